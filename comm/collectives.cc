@@ -1,0 +1,83 @@
+#include "copse/comm/collectives.h"
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <new>
+#include <numeric>
+#include <string>
+
+#include "copse/comm/internal/rank_state.h"
+
+namespace copse {
+namespace {
+
+// Empty if the step went well.
+internal::Bytes FailureOf(const std::function<void()>& step) {
+  bool bad_input = false;
+  std::string message;
+  try {
+    step();
+    return {};
+  } catch (const InputError& error) {
+    bad_input = true;
+    message = error.what();
+  } catch (const std::bad_alloc&) {
+    message = "out of memory";
+  } catch (const std::exception& error) {
+    message = error.what();
+  } catch (...) {
+    message = "an exception that is no std::exception was thrown";
+  }
+  internal::Bytes failure = internal::Pack(bad_input);
+  internal::AppendSized(failure, message);
+  return failure;
+}
+
+}  // namespace
+
+void Barrier(const Context& context) {
+  internal::AllReduceBytes(context.state(), {}, internal::Concatenate,
+                           "barrier");
+}
+
+void Together(const Context& context, const std::function<void()>& step) {
+  const internal::Runtime::Call call(context.state().runtime);
+  const internal::Bytes failure = internal::AllReduceBytes(
+      context.state(), FailureOf(step),
+      [](internal::Bytes& lower, const internal::Bytes& upper) {
+        if (lower.empty()) lower = upper;
+      },
+      "the check for errors");
+  if (failure.empty()) return;
+  internal::Reader reader(failure);
+  const bool bad_input = reader.Read<bool>();
+  const auto message = reader.ReadSized<std::string>();
+  if (bad_input) throw InputError(message);
+  throw Error(message);
+}
+
+void RequireMemory(const Context& context, double bytes,
+                   std::string_view what) {
+  constexpr double kGib = 1 << 30;
+  constexpr double kTrifle = 1 << 24;
+  Together(context, [&] {
+    if (bytes < kTrifle) return;
+    const double available = static_cast<double>(internal::AvailableMemory()) /
+                             context.state().host.ranks;
+    if (bytes <= available) return;
+    throw InputError(fmt::format(
+        "{} would take {:.1f} GiB on rank {}, which has {:.1f} GiB available",
+        what, bytes / kGib, context.rank(), available / kGib));
+  });
+}
+
+std::vector<std::int64_t> ShareOffsets(const Context& context,
+                                       std::int64_t count) {
+  std::vector<std::int64_t> offsets = AllGather(context, std::vector{count});
+  offsets.insert(offsets.begin(), 0);
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  return offsets;
+}
+
+}  // namespace copse

@@ -1,0 +1,46 @@
+#include "copse/comm/context.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "copse/comm/internal/mpi_transport.h"
+#include "copse/comm/internal/rank_state.h"
+
+namespace copse {
+namespace {
+
+constexpr int kMaxThreads = 4096;
+
+std::unique_ptr<internal::Transport> Connect(MPI_Comm communicator,
+ const ContextOptions& options) {
+  if (options.threads < 0 || options.threads > kMaxThreads) {
+    throw InputError(fmt::format("a rank takes up to {} threads, not {}",
+                                 kMaxThreads, options.threads));
+  }
+  if (!(options.timeout_seconds >= 0)) {
+    throw InputError(fmt::format("the timeout must be 0 or more, not {}",
+                                 options.timeout_seconds));
+  }
+  return internal::MakeMpiTransport(communicator);
+}
+
+}  // namespace
+
+Context::Context(const ContextOptions& options)
+    : Context(MPI_COMM_WORLD, options) {}
+
+Context::Context(MPI_Comm communicator, const ContextOptions& options)
+    : Context(Connect(communicator, options),
+              options) {}
+
+Context::Context(std::unique_ptr<internal::Transport> transport,
+                 const ContextOptions& options)
+    : state_(std::make_shared<internal::RankState>(std::move(transport),
+                                                   options)) {}
+
+int Context::rank() const { return state_->runtime.rank(); }
+int Context::size() const { return state_->runtime.size(); }
+int Context::threads() const { return state_->workers.threads(); }
+
+}  // namespace copse

@@ -1,0 +1,78 @@
+#include "copse/comm/internal/byte_collectives.h"
+
+#include <bit>
+#include <utility>
+
+#include "copse/comm/internal/rank_state.h"
+
+namespace copse::internal {
+
+Bytes ReduceBytes(RankState& state, Bytes mine, const Combine& combine,
+                  std::string_view operation) {
+  const Runtime::Call call(state.runtime);
+  const int rank = state.runtime.rank();
+  const int size = state.runtime.size();
+  const auto step = state.mailbox.NextStep();
+  for (int span = 1; span < size; span *= 2) {
+    if ((rank & span) != 0) {
+      state.mailbox.Send(rank - span, step, std::move(mine));
+      return {};
+    }
+    if (rank + span < size) {
+      combine(mine, state.mailbox.Receive(rank + span, step, operation));
+    }
+  }
+  return mine;
+}
+
+Bytes BroadcastBytes(RankState& state, Bytes bytes, int root,
+                     std::string_view operation) {
+  const Runtime::Call call(state.runtime);
+  const int size = state.runtime.size();
+  const int place = (state.runtime.rank() - root + size) % size;
+  const auto step = state.mailbox.NextStep();
+  int span = static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)));
+  if (place > 0) {
+    span = place & -place;
+    bytes = state.mailbox.Receive((place - span + root) % size, step, operation);
+  }
+  for (span /= 2; span > 0; span /= 2) {
+    if (place + span < size) {
+      state.mailbox.Send((place + span + root) % size, step, PackArray(bytes));
+    }
+  }
+  return bytes;
+}
+
+Bytes AllReduceBytes(RankState& state, Bytes mine, const Combine& combine,
+                     std::string_view operation) {
+  const Runtime::Call call(state.runtime);
+  return BroadcastBytes(state,
+                        ReduceBytes(state, std::move(mine), combine, operation),
+                        0, operation);
+}
+
+void Concatenate(Bytes& lower, const Bytes& upper) {
+  AppendArray(lower, upper.data(), upper.size());
+}
+
+std::vector<Message> ExchangeBytes(RankState& state,
+                                   std::map<int, Bytes> outgoing,
+                                   std::string_view operation) {
+  const Runtime::Call call(state.runtime);
+  const auto step = state.mailbox.NextStep();
+  std::vector<int> senders(state.runtime.size());
+  for (auto& [destination, bytes] : outgoing) {
+    senders.at(destination) = 1;
+    state.mailbox.Send(destination, step, std::move(bytes));
+  }
+  const auto add = [](Bytes& lower, const Bytes& upper) {
+    int* sum = View<int>(lower).data();
+    for (const int count : View<int>(upper)) *sum++ += count;
+  };
+  const Bytes counts = AllReduceBytes(state, PackArray(senders), add, operation);
+  return state.mailbox.ReceiveAll(View<int>(counts)[state.runtime.rank()], step,
+                                  operation);
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include "copse/comm/internal/tags.h"
+#include "copse/comm/internal/transport.h"
+#include "copse/comm/internal/watchdog.h"
+
+namespace copse::internal {
+
+// What a wait is for, to be named if it lasts. -1 stands for any rank or tag.
+struct Awaited {
+  std::string_view operation;
+  int rank = -1;
+  int tag = -1;
+};
+
+// Keeps one rank's messages moving, and holds the one function that waits.
+//
+// Whichever thread comes by drives progress: a waiting one, a worker between
+// node pairs, or else the service thread. Methods are thread-safe unless said.
+class Runtime {
+ public:
+  // Runs on any thread, beside other handlers. It may send, but not wait.
+  using Handler = std::function<void(Message)>;
+
+  // Spans a call into Copse, on the calling thread; may nest. Outside of all
+  // such scopes the transport is left alone.
+  class Call {
+   public:
+    explicit Call(Runtime& runtime) : runtime_(runtime) { runtime_.Enter(); }
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call() { runtime_.Leave(); }
+
+   private:
+    Runtime& runtime_;
+  };
+
+  // Waits for the other ranks to join.
+  Runtime(std::unique_ptr<Transport> transport, double timeout_seconds);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool Connected();
+
+  // Reserves a tag, and gives its messages to `handler`. Every rank does so in
+  // the same order, before its first `Call`.
+  int Listen(const std::string& tag_name, Handler handler);
+
+  void Send(int destination, int tag, Bytes bytes);
+
+  // Returns once `done` does, serving messages and watching the clock till
+  // then. Every wait in Copse goes through here.
+  void Wait(const Awaited& awaited, const std::function<bool()>& done);
+
+  // Drives progress unless that was done a moment ago. For busy threads.
+  void Poll();
+
+  // The watchdog takes a rank as busy while more threads work than wait. The
+  // thread in a `Call` is counted already.
+  void CountWorkingThreads(int change) { working_ += change; }
+
+  // Ends this rank's heartbeats and takes the last of its neighbour's. Within a
+  // `Call`, which is the last.
+  void SayFarewell();
+
+  // Prints the reason, and ends all ranks.
+  [[noreturn]] void Abort(const std::string& reason);
+
+ private:
+  void Enter();
+  void Leave();
+  void Serve();
+  bool Progress();
+  void Watch(double now);
+  void SendBeat(const Heartbeat& beat);
+  std::string Describe(const Awaited& awaited) const;
+  std::string DescribeWaits();
+
+  const int rank_;
+  const int size_;
+  const double timeout_;
+  Tags tags_;
+  const int heartbeat_tag_;
+  std::map<int, Handler> handlers_;
+
+  std::atomic<int> working_ = 0;
+  std::atomic<std::int64_t> progress_count_ = 0;
+  std::atomic<double> polled_at_ = 0;
+  std::atomic<int> call_depth_ = 0;
+
+  std::mutex mutex_;  // Guards the members from here to `waits_`.
+  std::unique_ptr<Transport> transport_;
+  Watchdog watchdog_;
+  bool watching_ = false;
+  std::list<Awaited> waits_;
+
+  std::mutex service_mutex_;  // Held while the service thread is awake.
+  std::condition_variable service_wakeup_;
+  bool serving_ = false;
+  bool stopping_ = false;
+  std::thread service_;
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "copse/comm/context.h"
+
+namespace copse::internal {
+
+struct ThreadRankOptions {
+  int ranks = 1;
+  ContextOptions context = {.threads = 1};
+  // Each message is held back for a seeded random time of up to this many
+  // seconds, which also reorders them.
+  double max_delay = 0;
+  std::uint64_t seed = 0;
+};
+
+// Runs `body` once a rank, on threads of this process and without MPI. Rethrows
+// the exception of the lowest rank that threw.
+void RunThreadRanks(const ThreadRankOptions& options,
+                    const std::function<void(const Context&)>& body);
+
+}  // namespace copse::internal

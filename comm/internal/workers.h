@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace copse::internal {
+
+// A rank's threads: a TBB arena of its own, so no global limit is touched. TBB
+// may lend it fewer threads than asked for, so no task may wait for another to
+// start.
+class Workers {
+ public:
+  explicit Workers(int threads);
+  ~Workers();
+
+  int threads() const { return threads_; }
+
+  // Runs task(i) for each i below `count`, and rethrows what a task throws.
+  void ForEach(std::int64_t count,
+               const std::function<void(std::int64_t)>& task);
+
+  // Runs task(begin, end) over [0, count) in ranges of `length`, bar the last.
+  void ForRanges(std::int64_t count, std::int64_t length,
+                 const std::function<void(std::int64_t, std::int64_t)>& task);
+
+ private:
+  struct Arena;
+
+  int threads_;
+  std::unique_ptr<Arena> arena_;
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+
+#include "copse/comm/internal/rpc.h"
+#include "copse/scheduler/internal/grain.h"
+
+namespace copse::internal {
+
+// Where the results for the rows that this rank gave belong. A row is a number
+// of entries, and an entry is an id, if the results have ids, and some words.
+struct Destination {
+  bool exists = false;  // Not for a rule with no result for each query.
+  bool has_ids = false;
+  std::int64_t words_per_entry = 0;
+  std::int64_t entries_per_row = 0;
+  const std::int64_t* offsets = nullptr;  // Instead, for rows of any length.
+  std::int64_t* ids = nullptr;
+  std::byte* words = nullptr;
+};
+
+// Room for one query's entries.
+struct RowSlots {
+  std::int64_t* ids;
+  std::byte* words;
+};
+
+// Carries results from the rank that ran a grain to the grain's owner, and from
+// there to their final rows on the ranks that gave the points.
+class Delivery {
+ public:
+  // One thread's outgoing rows.
+  class Writer {
+   public:
+    explicit Writer(Delivery& delivery) : delivery_(delivery) {}
+
+    void StartGrain(const Grain& grain);
+    // The slots are to be filled before the next call.
+    RowSlots Open(std::int64_t id, std::int64_t entries);
+    // Hints at an `Open` to come.
+    void Prefetch(std::int64_t id) const;
+    // Waits while too many bytes are on their way.
+    void FinishGrain();
+
+    // Sends all that is held.
+    void Flush();
+
+   private:
+    friend class Delivery;
+
+    void Send(int rank, int procedure, Bytes rows);
+
+    Delivery& delivery_;
+    int owner_elsewhere_ = -1;
+    Bytes stolen_;
+    Bytes discarded_;
+    std::map<int, Bytes> by_giver_;
+    std::size_t held_bytes_ = 0;
+    std::int64_t placed_ = 0;
+  };
+
+  // Before the session opens.
+  Delivery(RpcSession& session, const TreeData& queries,
+           const Destination& destination, std::int64_t own_grains);
+
+  // Whether all of this rank's grains have been run, and all its rows filled.
+  bool complete() const { return grains_left_ == 0 && rows_left_ == 0; }
+
+  // Throws if a row came with another length than `offsets` has room for.
+  void ThrowIfMisfit() const;
+
+ private:
+  void Forward(const Bytes& rows);
+
+  RpcSession& session_;
+  const TreeData& queries_;
+  const Destination destination_;
+  const std::int64_t first_row_;
+  const std::uint64_t rows_;
+  const int rows_procedure_;
+  const int grain_procedure_;
+  std::atomic<std::int64_t> grains_left_;
+  std::atomic<std::int64_t> rows_left_;
+  std::atomic<std::size_t> bytes_under_way_ = 0;
+  std::atomic<bool> misfit_ = false;
+};
+
+}  // namespace copse::internal

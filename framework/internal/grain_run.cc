@@ -1,0 +1,80 @@
+#include "copse/framework/internal/grain_run.h"
+
+#include <set>
+#include <utility>
+
+namespace copse::internal {
+namespace {
+
+// Enough to hide a slow network's latency, and a few megabytes at most.
+constexpr std::size_t kMostPagesAtOnce = 64;
+
+}  // namespace
+
+GrainRun::GrainRun(const Pass& pass, Grain grain, PageFetcher& fetcher,
+                   Pulse& pulse)
+    : pass_(pass),
+      grain_(std::move(grain)),
+      fetcher_(fetcher),
+      queries_(grain_.page.empty() ? pass.queries.local()
+                                   : pass.queries.ViewPage(grain_.page)),
+      parked_(pass.references.local().node_bytes, pass.references.stat_bytes()),
+      task_(pass.make_task(
+          {queries_, grain_.page.empty() ? grain_.node : 0, parked_, pulse})) {}
+
+bool GrainRun::Advance() {
+  if (!std::exchange(started_, true)) {
+    task_->Traverse(0, pass_.references.local(), 0);
+  }
+  for (; !awaiting_.empty(); awaiting_.pop_front()) {
+    const auto& [pair, page] = awaiting_.front();
+    if (!page->ready()) return false;
+    task_->Traverse(pair.query, page->view(), 0);
+  }
+  TakeParkedPairs();
+  return awaiting_.empty() && parked_.empty();
+}
+
+void GrainRun::Finish(Delivery::Writer& writer) {
+  writer.StartGrain(grain_);
+  task_->Finish(writer);
+}
+
+// Under a bound, nearer pages may prune the pair once they have been run.
+bool GrainRun::MustHoldBack(const ParkedPairs::Pair& pair) const {
+  if (!pass_.has_bound || awaiting_.empty()) return false;
+  return pair.link == nullptr ||
+         (pair.distance > 0 && task_->IsUnbounded(pair.query));
+}
+
+void GrainRun::TakeParkedPairs() {
+  PageFetcher::Batch batch;
+  std::set<PageId> pages;
+    while (!parked_.empty() && pages.size() < kMostPagesAtOnce &&
+           !MustHoldBack(parked_.top())) {
+      const ParkedPairs::Pair pair = parked_.top();
+      if (pair.link == nullptr) {
+        parked_.Pop();
+        fetcher_.Send(batch);
+        task_->Traverse(pair.query, pass_.references.local(),
+                        pass_.references.tree().own_root());
+        continue;
+      }
+      if (!task_->Wants(pair.query, *pair.link)) {
+        parked_.Pop();
+        continue;
+      }
+      auto page = fetcher_.Request(pair.link->page, awaiting_.empty(), batch);
+      if (!page) break;
+      parked_.Pop();
+      if (page->ready() && (awaiting_.empty() || !pass_.has_bound)) {
+        task_->Traverse(pair.query, page->view(), 0);
+      } else {
+        pages.insert(pair.link->page);
+        awaiting_.push_back({pair, std::move(page)});
+      }
+    }
+  fetcher_.Send(batch);
+}
+
+}  // namespace copse::internal

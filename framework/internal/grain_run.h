@@ -1,0 +1,49 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "copse/framework/internal/pass.h"
+#include "copse/trees/internal/page_fetcher.h"
+
+namespace copse::internal {
+
+// A grain between its start and its finish. It decides which parked pairs to
+// fetch pages for, and resumes them as the pages arrive. It never waits.
+class GrainRun {
+ public:
+  GrainRun(const Pass& pass, Grain grain, PageFetcher& fetcher, Pulse& pulse);
+
+  const Grain& grain() const { return grain_; }
+
+  // False while it can only wait for a page.
+  bool can_advance() const {
+    return awaiting_.empty() || awaiting_.front().page->ready();
+  }
+  int awaited_rank() const { return awaiting_.front().pair.link->page.owner; }
+
+  // Does what can be done now. Returns whether no pair is left.
+  bool Advance();
+
+  void Finish(Delivery::Writer& writer);
+
+ private:
+  struct Awaiting {
+    ParkedPairs::Pair pair;
+    std::shared_ptr<const PageCache::Page> page;
+  };
+
+  bool MustHoldBack(const ParkedPairs::Pair& pair) const;
+  void TakeParkedPairs();
+
+  const Pass& pass_;
+  const Grain grain_;
+  PageFetcher& fetcher_;
+  const Subtree queries_;
+  ParkedPairs parked_;
+  std::unique_ptr<GrainTask> task_;
+  bool started_ = false;
+  std::deque<Awaiting> awaiting_;
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,296 @@
+#pragma once
+
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "copse/framework/internal/grain_task.h"
+#include "copse/framework/internal/pair_filter.h"
+#include "copse/framework/internal/rule_traits.h"
+
+namespace copse::internal {
+
+// What the grains of one pass share on a rank.
+template <class Rule>
+struct PassState {
+  const Rule& rule;
+  const Geometry& geometry;
+  PairFilter filter;
+  int width;
+  const Node* own_root;  // Of the references.
+  GlobalOf<Rule> global;
+  std::mutex mutex{};  // For `global`.
+};
+
+// A grain's queries with their running results, and every call of the rule that
+// changes those. `Traversal` decides which to make.
+template <class Rule, class Kept, int kDimensions>
+class GrainState {
+ public:
+  using Views = RuleViews<Rule, kDimensions>;
+  using Bounds = typename Views::Bounds;
+  using Store = ResultStore<Kept>;
+  using Ruler = Metric<kDimensions>;
+
+  // Up to eight queries of a leaf.
+  struct Block {
+    std::int64_t first;  // A position.
+    int size;
+    int leaf;
+  };
+
+  struct Query {
+    const Node* node;
+    const void* stat;
+    int child = 0;  // The second follows it; 0 for a leaf.
+    int first_block = 0;
+    int end_block = 0;
+    [[no_unique_address]] typename Bounds::OfNode bound{};
+    [[no_unique_address]] PostponedOf<Rule> postponed{};
+  };
+
+  GrainState(PassState<Rule>& pass, const Subtree& queries, int root)
+      : pass_(pass),
+        rule_(pass.rule),
+        metric_(pass.geometry),
+        tree_(queries),
+        queries_(1),
+        store_({Lay(0, root), pass.width, metric_.on_sphere()}),
+        global_(StartingGlobal(rule_)) {
+    if constexpr (kNamesStart<Rule>) {
+      for (int block = 0; block < std::ssize(blocks_); ++block) {
+        store_.Update(block, true, [&](auto& result) {
+          rule_.Start(ViewBlock(metric_, block, ActiveIn(block)), result);
+        });
+      }
+    }
+    for (int query = std::ssize(queries_) - 1; query >= 0; --query) {
+      RefreshBound(query);
+    }
+  }
+
+  const Ruler& metric() const { return metric_; }
+  const Query& query(int index) const { return queries_[index]; }
+  const Block& block(int index) const { return blocks_[index]; }
+  const std::int64_t* ids_from(std::int64_t position) const {
+    return tree_.ids + (position - tree_.first);
+  }
+  HWY_INLINE Mask ActiveIn(int block) const {
+    return Mask::First(blocks_[block].size);
+  }
+
+  HWY_INLINE auto ScoreNode(int index, const typename Views::Reference& reference) const {
+    const Query& query = queries_[index];
+    return rule_.Score(
+        typename Views::ScoredNode(metric_, *query.node, query.stat, query.bound),
+        reference);
+  }
+
+  HWY_INLINE typename Views::Block ViewBlock(const Ruler& metric, int block,
+                                             const Mask& active) const {
+    return {metric, tree_, blocks_[block].first - tree_.first, active,
+            queries_[blocks_[block].leaf].stat};
+  }
+
+  HWY_INLINE typename Bounds::OfBlock BlockBound(int block) {
+    if constexpr (kHasBound<Rule>) {
+      const auto& result = store_.Read(block);
+      return rule_.BoundOf(ViewBlock(metric_, block, ActiveIn(block)), result);
+    } else {
+      return {};
+    }
+  }
+
+  // With its bound as of now.
+  HWY_INLINE typename Views::ScoredBlock ViewToScore(const Ruler& metric,
+                                                     int block) {
+    return {metric,
+            tree_,
+            blocks_[block].first - tree_.first,
+            ActiveIn(block),
+            queries_[blocks_[block].leaf].stat,
+            BlockBound(block)};
+  }
+
+  // From its blocks, or from its children's bounds.
+  HWY_INLINE void RefreshBound(int index) {
+    if constexpr (kHasBound<Rule>) {
+      Query& query = queries_[index];
+      if (query.child != 0) {
+        query.bound = Bounds::Looser(queries_[query.child].bound,
+                                     queries_[query.child + 1].bound);
+        return;
+      }
+      const auto loosest = [&](int block) {
+        return Bounds::Loosest(BlockBound(block), ActiveIn(block));
+      };
+      query.bound = loosest(query.first_block);
+      for (int block = query.first_block + 1; block < query.end_block; ++block) {
+        query.bound = Bounds::Looser(query.bound, loosest(block));
+      }
+    }
+  }
+
+  HWY_INLINE void BaseCases(const Ruler& metric, int block, const Mask& active,
+                            const typename Views::Leaf& leaf) {
+    const auto queries = ViewBlock(metric, block, active);
+    if constexpr (kNamesScalarCase<Rule>) {
+      ScalarCases(block, queries, leaf);
+    } else {
+      Update(block, active, [&](auto&... outputs) {
+        if constexpr (kNamesLeafCase<Rule>) {
+          rule_.LeafCase(queries, leaf, outputs...);
+        } else {
+          for (int i = 0; i < leaf.size(); ++i) {
+            rule_.BaseCase(PairOf(queries, leaf[i]), outputs...);
+          }
+        }
+      });
+    }
+  }
+
+  HWY_INLINE void SummarizeBlock(const Ruler& metric, int block, const Mask& active,
+                                 const typename Views::Reference& reference) {
+    Update(block, active, [&](auto&... outputs) {
+      rule_.Summarize(ViewBlock(metric, block, active), reference, outputs...);
+    });
+  }
+
+  void SummarizeNode(int index, const typename Views::Reference& reference) {
+    Query& query = queries_[index];
+    if constexpr (kNamesSummarizeNodes<Rule>) {
+      const auto summarize = [&](auto&... outputs) {
+        rule_.SummarizeNodes(ViewNode(index), reference, outputs...);
+      };
+      if constexpr (kHasPostponed<Rule>) {
+        WithShared(summarize, query.postponed);
+      } else {
+        WithShared(summarize);
+      }
+    } else if (query.child != 0) {
+      SummarizeNode(query.child, reference);
+      SummarizeNode(query.child + 1, reference);
+      RefreshBound(index);
+    } else {
+      for (int block = query.first_block; block < query.end_block; ++block) {
+        SummarizeBlock(metric_, block, ActiveIn(block), reference);
+      }
+      RefreshBound(index);
+    }
+  }
+
+  void Finish(Delivery::Writer& writer) {
+    if constexpr (kHasPostponed<Rule>) PushPostponedDown();
+    for (int block = 0; block < std::ssize(blocks_); ++block) {
+      if constexpr (kNamesFinish<Rule>) {
+        Update(block, ActiveIn(block), [&](auto&... outputs) {
+          rule_.Finish(ViewBlock(metric_, block, ActiveIn(block)), outputs...);
+        });
+      }
+      if constexpr (!std::is_same_v<Kept, Absent>) {
+        const std::int64_t* ids = ids_from(blocks_[block].first);
+        for (int lane = 0; lane < blocks_[block].size; ++lane) {
+          writer.Prefetch(ids[lane + kPointPadding]);
+          store_.Write(block, lane, ids[lane], writer);
+        }
+      }
+    }
+    if constexpr (kHasGlobal<Rule>) {
+      const std::lock_guard lock(pass_.mutex);
+      rule_.Combine(pass_.global, std::as_const(global_));
+    }
+  }
+
+ private:
+  // Copies the shape of the subtree, and returns the number of blocks so far.
+  std::size_t Lay(int index, int source) {
+    const Node& node = tree_.node(source);
+    Query query{&node, tree_.stats + source * kStatBytes<QueryStatOf<Rule>>};
+    query.first_block = static_cast<int>(blocks_.size());
+    if (node.is_leaf()) {
+      for (std::int64_t at = 0; at < node.size; at += kLanes) {
+        blocks_.push_back({node.first + at,
+                           static_cast<int>(Min(node.size - at, kLanes)), index});
+      }
+    } else {
+      query.child = static_cast<int>(queries_.size());
+      queries_.resize(queries_.size() + 2);
+      Lay(query.child, node.child);
+      Lay(query.child + 1, node.child + 1);
+    }
+    query.end_block = static_cast<int>(blocks_.size());
+    queries_[index] = query;
+    return blocks_.size();
+  }
+
+  typename Views::QueryNode ViewNode(int index) const {
+    return {metric_, *queries_[index].node, queries_[index].stat};
+  }
+
+  // Calls step(own..., global).
+  template <class Step, class... Own>
+  HWY_INLINE void WithShared(Step step, Own&... own) {
+    if constexpr (kHasGlobal<Rule>) {
+      step(own..., global_);
+    } else {
+      step(own...);
+    }
+  }
+
+  // Calls step with each output that the rule declares.
+  template <class Step>
+  HWY_INLINE void Update(int block, const Mask& active, Step step) {
+    store_.Update(block, active,
+                  [&](auto&... result) { WithShared(step, result...); });
+  }
+
+  void ScalarCases(int block, const typename Views::Block& queries,
+                   const typename Views::Leaf& leaf) {
+    store_.Update(block, queries.active(), [&](auto&... handle) {
+      ForEachLane(queries.active(), [&](int lane) {
+        const auto query = queries.lane(lane);
+        const auto cases = [&](auto&... outputs) {
+          for (int i = 0; i < leaf.size(); ++i) {
+            rule_.ScalarCase(PairOf(query, leaf[i]), outputs...);
+          }
+        };
+        if constexpr (kHasResult<Rule>) {
+          Store::UpdateLane(handle..., lane,
+                            [&](auto& result) { WithShared(cases, result); });
+        } else {
+          WithShared(cases);
+        }
+      });
+    });
+  }
+
+  void PushPostponedDown() {
+    for (int index = 0; index < std::ssize(queries_); ++index) {
+      const Query& query = queries_[index];
+      if (query.child != 0) {
+        for (const int child : {query.child, query.child + 1}) {
+          rule_.PushDown(ViewNode(index), query.postponed, ViewNode(child),
+                         queries_[child].postponed);
+        }
+        continue;
+      }
+      for (int block = query.first_block; block < query.end_block; ++block) {
+        Update(block, ActiveIn(block), [&](auto&... outputs) {
+          rule_.Apply(ViewNode(index), query.postponed,
+                      ViewBlock(metric_, block, ActiveIn(block)), outputs...);
+        });
+      }
+    }
+  }
+
+  PassState<Rule>& pass_;
+  const Rule& rule_;
+  const Ruler metric_;
+  const Subtree tree_;
+  std::vector<Query> queries_;  // A parent comes before its children.
+  std::vector<Block> blocks_;
+  Store store_;
+  GlobalOf<Rule> global_;
+};
+
+}  // namespace copse::internal

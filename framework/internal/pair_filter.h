@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "copse/trees/lanes.h"
+
+namespace copse::internal {
+
+// Which pairs of points a pass visits, by their positions. With two trees, all
+// do. With one, a point may be kept from itself, and a symmetric rule gets each
+// unordered pair once: a point takes the half of the others that follow it
+// round the circle of positions, which gives every grain an equal load.
+class PairFilter {
+ public:
+  enum class Share { kAll, kSome, kNone };
+
+  PairFilter(bool one_tree, bool self_pairs, bool symmetric, std::int64_t points)
+      : least_step_(self_pairs ? 0 : 1),
+        half_(points / 2),
+        one_tree_(one_tree),
+        symmetric_(one_tree && symmetric),
+        skips_self_(one_tree && !self_pairs) {}
+
+  bool one_tree() const { return one_tree_; }
+
+  // Of the pairs between two runs of positions.
+  HWY_INLINE Share Between(std::int64_t query, std::int64_t queries,
+                           std::int64_t reference, std::int64_t references) const {
+    const std::int64_t least = reference - (query + queries - 1);
+    const std::int64_t most = reference + references - 1 - query;
+    if (!symmetric_) {
+      return skips_self_ && least <= 0 && most >= 0 ? Share::kSome : Share::kAll;
+    }
+    if ((least >= least_step_ && most <= half_) || most < -half_) {
+      return Share::kAll;
+    }
+    return (least >= -half_ && most < least_step_) || least > half_
+               ? Share::kNone
+               : Share::kSome;
+  }
+
+  // For a block and a reference of which some pairs are visited.
+  HWY_INLINE Mask Visited(std::int64_t block, std::int64_t reference) const {
+    static constexpr std::array<std::int64_t, kLanes> kLane = {0, 1, 2, 3,
+                                                               4, 5, 6, 7};
+    const Integers step = reference - block - Integers::Load(kLane.data());
+    if (!symmetric_) return step != 0;
+    return (step >= least_step_ && step <= half_) || step < -half_;
+  }
+
+ private:
+  std::int64_t least_step_;
+  std::int64_t half_;
+  bool one_tree_;
+  bool symmetric_;
+  bool skips_self_;
+};
+
+}  // namespace copse::internal

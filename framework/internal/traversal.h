@@ -1,0 +1,272 @@
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "copse/framework/internal/audit.h"
+#include "copse/framework/internal/grain_state.h"
+
+namespace copse::internal {
+
+// The dual-tree traversal of one grain: node pairs high in the trees, and then
+// each block of a query leaf against the reference nodes that are left.
+template <class Rule, class Kept, int kDimensions, class Trust>
+class Traversal final : public GrainTask {
+  using State = GrainState<Rule, Kept, kDimensions>;
+  using Views = typename State::Views;
+  using Ruler = typename State::Ruler;
+  using Share = PairFilter::Share;
+
+ public:
+  Traversal(PassState<Rule>& pass, const GrainSetting& setting, Trust& trust)
+      : rule_(pass.rule),
+        filter_(pass.filter),
+        own_root_(pass.own_root),
+        parked_(setting.parked),
+        pulse_(setting.pulse),
+        trust_(trust),
+        state_(pass, setting.queries, setting.root) {}
+
+  void Traverse(int query, const Subtree& references, int root) override {
+    references_ = references;
+    // The own subtree takes its turn among the pages, so that it comes after
+    // nearer ones, and after the requests for the others have gone out.
+    deferred_ = &references.node(root) == own_root_ ? nullptr : own_root_;
+    VisitNodes(query, root);
+  }
+
+  bool Wants(int index, const ParkedPairs::Link& link) override {
+    if (Trust::kSkeptical) return true;
+    const typename Views::Reference reference(state_.metric(), link.node(),
+                                              link.stat.data());
+    if (state_.ScoreNode(index, reference).prune) return false;
+    const auto& query = state_.query(index);
+    if (query.child != 0) {
+      return Wants(query.child, link) || Wants(query.child + 1, link);
+    }
+    for (int block = query.first_block; block < query.end_block; ++block) {
+      const auto queries = state_.ViewToScore(state_.metric(), block);
+      if (Any(queries.active() && !Mask(rule_.Score(queries, reference).prune))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  bool IsUnbounded(int query) const override {
+    if constexpr (kHasBound<Rule>) {
+      return State::Bounds::IsInfinite(state_.query(query).bound);
+    } else {
+      return false;
+    }
+  }
+
+  void Finish(Delivery::Writer& writer) override { state_.Finish(writer); }
+
+ private:
+  // No tree is deeper: each level below the buckets halves the leaves.
+  static constexpr int kMaxDepth = 64;
+
+  HWY_INLINE bool MayScore() const {
+    if constexpr (Trust::kSkeptical) {
+      return !trust_.is_spent();
+    } else {
+      return true;
+    }
+  }
+
+  HWY_INLINE const void* StatOf(int reference) const {
+    return references_.stats + reference * kStatBytes<ReferenceStatOf<Rule>>;
+  }
+
+  HWY_INLINE const Node& NodeAt(int index) const {
+    if constexpr (kDimensions == kAnyDimensions) {
+      return references_.node(index);
+    } else {
+      return *reinterpret_cast<const Node*>(references_.nodes +
+                                            index * NodeBytes(kDimensions));
+    }
+  }
+
+  // Whether all of the node's points are in `references_`.
+  HWY_INLINE bool IsAtHand(const Node& node) const {
+    return node.first >= references_.first &&
+           node.first + node.size <=
+               references_.first + references_.axis_stride - kPointPadding;
+  }
+
+  // The child to visit first: under a bound, the one nearer to `place`, which
+  // is along the node's axis. A tie goes to the first, which has the lower ids.
+  HWY_INLINE int NearChild(const Node& node, double place) const {
+    if constexpr (kHasBound<Rule>) {
+      const double gap_middle = (NodeAt(node.child).high(node.axis) +
+                                 NodeAt(node.child + 1).low(node.axis)) / 2;
+      return place > gap_middle ? 1 : 0;
+    } else {
+      return 0;
+    }
+  }
+
+  // Returns whether the rule's verdict has dealt with the pair.
+  HWY_INLINE bool SettleNodes(int index, int reference, Share share) {
+    if (!MayScore()) return false;
+    const typename Views::Reference view(state_.metric(), NodeAt(reference),
+                                         StatOf(reference));
+    const auto verdict = state_.ScoreNode(index, view);
+    bool settled = verdict.prune;
+    if constexpr (kNamesSummarize<Rule> || kNamesSummarizeNodes<Rule>) {
+      if (!settled && verdict.summarize && share == Share::kAll) {
+        state_.SummarizeNode(index, view);
+        settled = true;
+      }
+    }
+    if constexpr (Trust::kSkeptical) {
+      const Node& query = *state_.query(index).node;
+      if (settled) {
+        trust_.Follow(verdict.prune, state_.ids_from(query.first), query.size,
+                      [](auto /*query*/) { return true; }, view.node());
+      }
+    }
+    return settled;
+  }
+
+  void VisitNodes(int index, int reference) {
+    const auto& query = state_.query(index);
+    const Node& node = NodeAt(reference);
+    if (node.size == 0) return;
+    const Share share =
+        filter_.Between(query.node->first, query.node->size, node.first, node.size);
+    if (share == Share::kNone || SettleNodes(index, reference, share)) return;
+
+    if (query.child != 0 && (node.is_leaf() || SplitsQuery(*query.node, node))) {
+      VisitNodes(query.child, reference);
+      VisitNodes(query.child + 1, reference);
+      state_.RefreshBound(index);
+    } else if (node.is_link() || &node == deferred_) {
+      Park(index, reference);
+    } else if (query.child == 0 && IsAtHand(node)) {
+      pulse_.Tick();
+      const Ruler metric = state_.metric().Within(*query.node, node);
+      for (int block = query.first_block; block < query.end_block; ++block) {
+        VisitBlock(metric, block, reference);
+      }
+      state_.RefreshBound(index);
+    } else {
+      const int near = NearChild(node, query.node->middle(node.axis));
+      VisitNodes(index, node.child + near);
+      VisitNodes(index, node.child + 1 - near);
+    }
+  }
+
+  HWY_INLINE static bool SplitsQuery(const Node& query, const Node& reference) {
+    // Equal boxes, as duplicates have, go by their counts.
+    return query.diameter != reference.diameter
+               ? query.diameter > reference.diameter
+               : query.size >= reference.size;
+  }
+
+  void Park(int index, int reference) {
+    const Node& node = NodeAt(reference);
+    double distance = 0;
+    if constexpr (kHasBound<Rule>) {
+      const Node& query = *state_.query(index).node;
+      // Queries that lie in the own subtree begin there.
+      distance = !node.is_link() && node.Overlaps(query) && filter_.one_tree()
+                     ? -1
+                     : state_.metric().MinSquared(query, node);
+    }
+    parked_.Park(index, distance, node, StatOf(reference));
+  }
+
+  // Returns the lanes that the rule's verdict has not dealt with.
+  HWY_INLINE Mask SettleBlock(const typename Views::ScoredBlock& queries,
+                              int block, const Mask& active, int reference,
+                              Share share) {
+    if (!MayScore()) return active;
+    const typename Views::Reference view(queries.metric(), NodeAt(reference),
+                                         StatOf(reference));
+    const auto verdict = rule_.Score(queries, view);
+    const auto note = [&](bool pruned, const Mask& lanes) {
+      if constexpr (Trust::kSkeptical) {
+        if (!Any(lanes)) return;
+        trust_.Follow(pruned, state_.ids_from(state_.block(block).first), kLanes,
+                      [&](auto lane) { return (lanes.bits() >> lane & 1) != 0; },
+                      view.node());
+      }
+    };
+    Mask rest = active && !Mask(verdict.prune);
+    note(true, active && !rest);
+    if constexpr (kNamesSummarize<Rule>) {
+      const Mask whole = rest && verdict.summarize;
+      if (share == Share::kAll && Any(whole) && MayScore()) {
+        state_.SummarizeBlock(queries.metric(), block, whole, view);
+        note(false, whole);
+        rest = rest && !whole;
+      }
+    }
+    return rest;
+  }
+
+  HWY_FLATTEN void VisitBlock(const Ruler metric, int block, int root) {
+    // Lanes that are done are left out below, where that is more than thrift.
+    constexpr bool kNarrows = kNamesSummarize<Rule> || Trust::kSkeptical;
+    const auto [first, size, leaf] = state_.block(block);
+    const Node& home = *state_.query(leaf).node;
+    const Mask all = state_.ActiveIn(block);
+    std::array<int, kMaxDepth> stack;
+    std::array<Mask, kNarrows ? kMaxDepth : 0> stacked_lanes;
+    int depth = 0;
+    int reference = root;
+    Mask active = all;
+    auto queries = state_.ViewToScore(metric, block);
+    while (true) {
+      const Node& node = NodeAt(reference);
+      const Share share = filter_.Between(first, size, node.first, node.size);
+      const Mask rest = share == Share::kNone
+                            ? Mask(false)
+                            : SettleBlock(queries, block, active, reference, share);
+      if constexpr (kNarrows) active = rest;
+      if (Any(rest) && !node.is_leaf()) {
+        const int near = NearChild(node, home.middle(node.axis));
+        if constexpr (kNarrows) stacked_lanes[depth] = active;
+        stack[depth++] = node.child + 1 - near;
+        reference = node.child + near;
+        continue;
+      }
+      if (Any(rest)) VisitLeaf(metric, block, active, node, share);
+      if (depth == 0) return;
+      if constexpr (kHasBound<Rule>) {
+        if (kNarrows || Any(rest)) queries.set_bound(state_.BlockBound(block));
+      }
+      reference = stack[--depth];
+      if constexpr (kNarrows) active = stacked_lanes[depth];
+    }
+  }
+
+  // Where only some pairs count, the references are taken one at a time.
+  HWY_INLINE void VisitLeaf(const Ruler& metric, int block, const Mask& active,
+                            const Node& leaf, Share share) {
+    const auto& queries = state_.block(block);
+    const std::int64_t step = share == Share::kAll ? leaf.size : 1;
+    for (std::int64_t at = leaf.first; at < leaf.first + leaf.size; at += step) {
+      Mask lanes = active;
+      if (share != Share::kAll) {
+        lanes = lanes && filter_.Visited(queries.first, at);
+        if (!Any(lanes)) continue;
+      }
+      state_.BaseCases(metric, block, lanes, {metric, leaf, references_, at, step});
+    }
+  }
+
+  const Rule& rule_;
+  const PairFilter filter_;
+  const Node* own_root_;
+  ParkedPairs& parked_;
+  Pulse& pulse_;
+  Trust& trust_;
+  State state_;
+  Subtree references_;
+  const Node* deferred_ = nullptr;
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "copse/framework/internal/execute.h"
+#include "copse/framework/internal/rule_contract.h"
+#include "copse/framework/results.h"
+#include "copse/framework/run_options.h"
+#include "copse/framework/verdict.h"
+#include "copse/framework/views.h"
+#include "copse/trees/kd_tree.h"
+
+// All that is needed to write a rule and run it. See docs/rule-reference.md.
+namespace copse {
+
+// Collective. Runs the rule for every query against all references, which may
+// be the same tree. The rule is equal on all ranks.
+//
+// Returns the results for the rows that this rank gave to `queries`, in their
+// order; or the rule's Global, the same on all ranks; or an Outcome of both.
+// What the rule throws, on any rank, is thrown on all as a copse::Error.
+template <class Rule>
+auto Run(const Rule& rule, const KdTree& queries, const KdTree& references,
+         const RunOptions& options = {}) {
+  if constexpr (internal::IsValidRule<Rule>()) {
+    internal::Trusting trust;
+    return internal::Execute(rule, {queries.data(), references.data()}, options,
+                             trust);
+  } else {
+    return internal::Absent();
+  }
+}
+
+// As `Run`, but never asks `Score`: every pair of points meets in a base case.
+template <class Rule>
+auto RunBruteForce(const Rule& rule, const KdTree& queries,
+                   const KdTree& references, const RunOptions& options = {}) {
+  if constexpr (internal::IsValidRule<Rule>()) {
+    internal::Audit trust;
+    return internal::Execute(rule, {queries.data(), references.data()}, options,
+                             trust);
+  } else {
+    return internal::Absent();
+  }
+}
+
+}  // namespace copse

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "copse/scheduler/policy.h"
+#include "copse/scheduler/statistics.h"
+
+namespace copse {
+
+// How a rule is run. Equal on all ranks; none changes an exact result.
+struct RunOptions {
+  Scheduler scheduler = Scheduler::kCentroid;
+  // A grain holds at most (the rank's points) / (granularity x threads).
+  int granularity = 12;
+  // For other ranks' pages, on each rank. Raised to a few pages a thread.
+  std::int64_t cache_bytes = std::int64_t{256} << 20;
+  // If set, this rank's figures are added to it.
+  Statistics* statistics = nullptr;
+  // If set, called on rank 0 with the share of queries done: a few times a
+  // second, from any one thread at a time, and with 1 at the end.
+  std::function<void(double)> progress{};
+};
+
+}  // namespace copse

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <type_traits>
+
+#include "copse/trees/lanes.h"
+
+namespace copse {
+namespace internal {
+
+// In a verdict, a choice that the rule never makes.
+struct Never {};
+
+template <class Condition>
+using AsCondition = std::conditional_t<kIsLanes<Condition>, Mask, bool>;
+
+}  // namespace internal
+
+// What `Score` says of a pair: for two nodes, or lane by lane for a block of
+// queries. Pruning wins over summarizing; where neither holds, the engine
+// descends.
+template <class Prune, class Summarize>
+struct Verdict {
+  template <class Condition>
+  HWY_INLINE auto OrSummarizeIf(const Condition& condition) const {
+    return Verdict<Prune, internal::AsCondition<Condition>>{prune, condition};
+  }
+
+  Prune prune;
+  Summarize summarize;
+};
+
+// The reference node has nothing to give where the condition holds.
+template <class Condition>
+HWY_INLINE auto PruneIf(const Condition& condition) {
+  return Verdict<internal::AsCondition<Condition>, internal::Never>{condition, {}};
+}
+
+// The reference node may be taken as a whole where the condition holds.
+template <class Condition>
+HWY_INLINE auto SummarizeIf(const Condition& condition) {
+  return PruneIf(false).OrSummarizeIf(condition);
+}
+
+}  // namespace copse

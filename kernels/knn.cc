@@ -1,0 +1,44 @@
+#include "copse/kernels/knn.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "copse/framework/run.h"
+#include "copse/kernels/internal/knn_rule.h"
+
+namespace copse {
+
+Neighbors Knn(const KdTree& queries, const KdTree& references,
+              const KnnParameters& parameters, const RunOptions& options) {
+  constexpr std::int64_t kMaxK = 1'000'000;
+  const auto& [k, max_distance] = parameters;
+  if (k < 1 || k > kMaxK) {
+    throw InputError(fmt::format("k must be from 1 to {}, not {}", kMaxK, k));
+  }
+  const std::int64_t candidates = references.size() - (queries == references ? 1 : 0);
+  if (k > candidates && queries.size() > 0 && !max_distance) {
+    throw InputError(fmt::format(
+        "k is {}, but a point has only {} others to choose from: lower k, or "
+        "give a maximum distance to have the rest filled with -1",
+        k, candidates));
+  }
+  const Radius reach(max_distance.value_or(std::numeric_limits<double>::infinity()));
+  return Run(internal::KnnRule{k, reach}, queries, references, options);
+}
+
+Neighbors Knn(const Context& context, const Points& points,
+              const KnnParameters& parameters, const KernelOptions& options) {
+  const KdTree tree = BuildTree(context, points, options.tree);
+  return Knn(tree, tree, parameters, options.run);
+}
+
+Neighbors Knn(const Context& context, const Points& queries,
+              const Points& references, const KnnParameters& parameters,
+              const KernelOptions& options) {
+  const KdTree query_tree = BuildTree(context, queries, options.tree);
+  return Knn(query_tree, BuildTree(context, references, options.tree),
+             parameters, options.run);
+}
+
+}  // namespace copse

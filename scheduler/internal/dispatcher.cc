@@ -1,0 +1,126 @@
+#include "copse/scheduler/internal/dispatcher.h"
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "copse/comm/collectives.h"
+#include "copse/scheduler/internal/centroid_queue.h"
+#include "copse/scheduler/internal/remote_queue.h"
+#include "copse/scheduler/internal/simple_queue.h"
+
+namespace copse::internal {
+namespace {
+
+// All ranks' grains on rank 0, and none elsewhere.
+std::vector<Grain> GatherGrains(const Context& context,
+                                const std::vector<Grain>& own) {
+  struct Listed {
+    std::int32_t owner;
+    std::int32_t node;
+    std::int64_t points;
+  };
+  std::vector<Listed> listed;
+  listed.reserve(own.size());
+  for (const Grain& grain : own) {
+    listed.push_back({grain.owner, grain.node, grain.points});
+  }
+  std::vector<Grain> all;
+  for (const auto& [owner, node, points] : Gather(context, listed)) {
+    all.push_back({owner, node, points});
+  }
+  return all;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(RpcSession& session, const TreeReading& queries,
+                       Scheduler policy, std::int64_t most_grain_points)
+    : session_(session),
+      queries_(queries),
+      rank_(session.runtime().rank()),
+      map_(MapDomains(queries.tree())),
+      queue_procedure_(ServeQueue(session, *this)),
+      notice_procedure_(session.Define([this](int /*caller*/, const Bytes& notice) {
+        Learn(Reader(notice).Read<RankRange>());
+        return Bytes();
+      })),
+      page_procedure_(session.Define([this](int /*caller*/, const Bytes& node) {
+        return PageOf(Reader(node).Read<int>());
+      })),
+      seeker_(policy, rank_, map_) {
+  const TreeData& tree = queries.tree();
+  std::vector<Grain> grains = CutGrains(tree, most_grain_points);
+  own_grains_ = std::ssize(grains);
+  if (policy == Scheduler::kSimple) {
+    queue_.emplace(std::make_unique<SimpleQueue>(
+        GatherGrains(tree.context, grains), map_.ranks));
+  } else {
+    queue_.emplace(std::make_unique<CentroidQueue>(
+        rank_, std::move(grains), map_.MiddleOf(rank_), tree.geometry));
+  }
+}
+
+bool Dispatcher::NextIsAtHand() {
+  const std::lock_guard lock(mutex_);
+  return seeker_.NextQueue() == rank_;
+}
+
+std::optional<Grain> Dispatcher::Next(bool only_at_hand) {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const std::optional<int> asked = seeker_.NextQueue();
+    const WorkRequest request = seeker_.request();
+    lock.unlock();
+    if (!asked || (only_at_hand && asked != rank_)) return std::nullopt;
+
+    WorkReply reply =
+        asked == rank_
+            ? queue_->GetWork(request)
+            : RemoteQueue(session_, queue_procedure_, *asked).GetWork(request);
+    if (!reply.grain) {
+      Learn(reply.exhausted);
+      continue;
+    }
+    Grain& grain = *reply.grain;
+    if (grain.owner != rank_ && grain.page.empty()) {
+      // The owner's pass cannot end while it lacks this grain's results.
+      grain.page = session_
+                       .CallAndWait(grain.owner, page_procedure_, Pack(grain.node),
+                                    "a request for a grain's points")
+                       .value();
+    }
+    lock.lock();
+    seeker_.Took(grain);
+    return std::move(grain);
+  }
+}
+
+WorkReply Dispatcher::GetWork(const WorkRequest& request) {
+  WorkReply reply = queue_->GetWork(request);
+  if (!reply.grain) {
+    Learn(reply.exhausted);
+    const std::lock_guard lock(mutex_);
+    reply.exhausted = seeker_.exhausted();
+  } else if (reply.grain->owner == rank_) {
+    reply.grain->page = PageOf(reply.grain->node);
+  }
+  return reply;
+}
+
+void Dispatcher::Learn(RankRange exhausted) {
+  std::unique_lock lock(mutex_);
+  const auto notice = seeker_.Learn(exhausted);
+  lock.unlock();
+  if (notice) {
+    session_.Call(notice->to, notice_procedure_, Pack(notice->exhausted));
+  }
+}
+
+Bytes Dispatcher::PageOf(int node) const {
+  Bytes page;
+  queries_.WritePage(node, /*whole=*/true, queries_.all_parts(), page);
+  return page;
+}
+
+}  // namespace copse::internal

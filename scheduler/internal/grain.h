@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "copse/comm/internal/bytes.h"
+#include "copse/trees/internal/tree_data.h"
+
+namespace copse::internal {
+
+using Position = std::vector<double>;
+
+// A subtree of queries, to be run against the whole reference tree.
+struct Grain {
+  int owner = 0;
+  int node = 0;  // Its root, in the owner's tree.
+  std::int64_t points = 0;
+  Position middle{};
+  Bytes page{};  // Its nodes and points, once it has left its owner.
+};
+
+Position MiddleOf(const Node& node, int dimensions);
+
+// This rank's points, in tree order, as the largest subtrees that hold at most
+// `most_points` or are single leaves.
+std::vector<Grain> CutGrains(const TreeData& tree, std::int64_t most_points);
+
+}  // namespace copse::internal

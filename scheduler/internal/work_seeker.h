@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "copse/scheduler/internal/overflow.h"
+#include "copse/scheduler/internal/work_queue.h"
+#include "copse/scheduler/policy.h"
+
+namespace copse::internal {
+
+// Decides, for one rank, whose queue to ask next.
+class WorkSeeker {
+ public:
+  // Tells the first rank of a node that the node's upper half is exhausted.
+  struct Notice {
+    int to;
+    RankRange exhausted;
+  };
+
+  WorkSeeker(Scheduler policy, int rank, const DomainMap& map);
+
+  // Nothing once there is no more work for this rank.
+  std::optional<int> NextQueue() const;
+
+  // Its position is the mean of the middles of the grains taken so far.
+  WorkRequest request() const { return {rank_, position_}; }
+
+  void Took(const Grain& grain);
+
+  // Takes in a refusal or a notice. May give a notice to pass on, once.
+  std::optional<Notice> Learn(RankRange exhausted);
+
+  // What this rank names when it refuses.
+  RankRange exhausted() const { return marks_.ExhaustedAround(rank_); }
+
+ private:
+  Scheduler policy_;
+  int rank_;
+  OverflowMarks marks_;
+  Position position_;
+  std::int64_t taken_ = 0;
+  std::optional<Notice> unsent_;
+};
+
+}  // namespace copse::internal

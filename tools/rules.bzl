@@ -1,0 +1,42 @@
+"""Macros for the libraries, programs and tests of Copse."""
+
+_WARNINGS = ["-Wall", "-Wextra"]
+
+def copse_library(name, **kwargs):
+    """A library whose headers are included as copse/FOLDER/NAME.h."""
+    native.cc_library(
+        name = name,
+        copts = _WARNINGS,
+        include_prefix = "copse/" + native.package_name(),
+        linkstatic = True,
+        **kwargs
+    )
+
+def copse_binary(name, **kwargs):
+    native.cc_binary(name = name, copts = _WARNINGS, **kwargs)
+
+def copse_test(name, deps = [], **kwargs):
+    """A GoogleTest binary that runs as one process, with no launcher."""
+    native.cc_test(
+        name = name,
+        copts = _WARNINGS,
+        deps = deps + ["//tests/support:main"],
+        **kwargs
+    )
+
+def mpi_test(name, ranks, deps = [], **kwargs):
+    """A GoogleTest binary that runs under mpirun, as NAME_N for each N of `ranks`."""
+    copse_binary(
+        name = name + "_binary",
+        testonly = True,
+        deps = deps + ["//tests/support:main"],
+        **kwargs
+    )
+    for count in ranks:
+        native.sh_test(
+            name = "%s_%d" % (name, count),
+            srcs = ["//tools:run_ranks.sh"],
+            args = [str(count), "$(rootpath :%s_binary)" % name],
+            data = [name + "_binary"],
+        )
+    native.test_suite(name = name, tests = ["%s_%d" % (name, count) for count in ranks])

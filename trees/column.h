@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace copse {
+namespace internal {
+
+template <std::size_t N>
+struct Literal {
+  constexpr Literal(const char (&literal)[N]) {  // NOLINT
+    std::copy_n(literal, N, text);
+  }
+  char text[N];
+};
+
+template <class T>
+concept Number = std::same_as<T, double> || std::same_as<T, std::int64_t>;
+
+}  // namespace internal
+
+// Names a value that every point of a tree has, a double or a std::int64_t:
+//
+//   inline constexpr copse::Column<"mass"> kMass;
+template <internal::Literal kText, internal::Number T = double>
+struct Column {
+  using Value = T;
+  static constexpr std::string_view kName = kText.text;
+};
+
+// The columns that a rule reads: `using ReferenceColumns = Columns<kMass>;`
+template <auto... kColumns>
+struct Columns {};
+
+}  // namespace copse

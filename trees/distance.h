@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "copse/trees/lanes.h"
+
+namespace copse {
+namespace internal {
+
+// A distance's key orders it exactly as its reported value does, and is cheap
+// on lanes. In flat space it is that value. On the sphere it is the chord, less
+// its last bits, so that no two keys round to one angle.
+template <class Real>
+HWY_INLINE Real KeyOfSquare(const Real& squared, bool on_sphere) {
+  const Real root = Sqrt(squared);
+  return on_sphere ? Min(KeepBits(root, ~std::int64_t{7}), 2.0) : root;
+}
+
+// Infinity stays infinite.
+double DegreesOfChord(double chord);
+
+template <class Real>
+HWY_INLINE Real ValueOfKey(const Real& key, bool on_sphere) {
+  return on_sphere ? Map(key, DegreesOfChord) : key;
+}
+
+}  // namespace internal
+
+// A distance, or a bound on one, whose root is not taken until it is asked for.
+// Real is double, or Reals for a block of queries.
+template <class Real>
+class Distance {
+ public:
+  HWY_INLINE Distance(const Real& squared, bool on_sphere)
+      : squared_(squared), on_sphere_(on_sphere) {}
+
+  // As Copse reports it: on the sphere, in great-circle degrees.
+  HWY_INLINE Real value() const {
+    return internal::ValueOfKey(internal::KeyOfSquare(squared_, on_sphere_),
+                                on_sphere_);
+  }
+
+  // Free of cost. On the sphere, the square of the chord of the unit sphere.
+  HWY_INLINE const Real& squared() const { return squared_; }
+
+  HWY_INLINE bool on_sphere() const { return on_sphere_; }
+
+ private:
+  Real squared_;
+  bool on_sphere_;
+};
+
+// A length to compare distances with. `distance <= radius` is exactly
+// `distance.value() <= radius.value()`, but takes no root; so too <, > and >=.
+class Radius {
+ public:
+  // Slow: make it once, outside the rule's methods. Throws InputError for a
+  // negative length or NaN; infinity is allowed.
+  explicit Radius(double length);
+
+  double value() const { return length_; }
+
+  template <class Real>
+  HWY_INLINE friend auto operator<=(const Distance<Real>& d, const Radius& r) {
+    return d.squared() <= r.last_within_[d.on_sphere()];
+  }
+  template <class Real>
+  HWY_INLINE friend auto operator>(const Distance<Real>& d, const Radius& r) {
+    return d.squared() > r.last_within_[d.on_sphere()];
+  }
+  template <class Real>
+  HWY_INLINE friend auto operator<(const Distance<Real>& d, const Radius& r) {
+    return d.squared() <= r.last_below_[d.on_sphere()];
+  }
+  template <class Real>
+  HWY_INLINE friend auto operator>=(const Distance<Real>& d, const Radius& r) {
+    return d.squared() > r.last_below_[d.on_sphere()];
+  }
+
+ private:
+  double length_;
+  // The largest squares that are reported as at most, and as less than, the
+  // length: in flat space and on the sphere. -1 where there is none.
+  std::array<double, 2> last_within_;
+  std::array<double, 2> last_below_;
+};
+
+}  // namespace copse

@@ -1,0 +1,143 @@
+#include "copse/trees/internal/embedding.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <utility>
+
+#include "copse/comm/error.h"
+
+namespace copse::internal {
+namespace {
+
+constexpr std::int64_t kRowsPerTask = 1 << 12;
+
+// Reduced in degrees, so that the poles and the date line are exact.
+std::pair<double, double> SineAndCosine(double degrees) {
+  int quarters = 0;
+  const double rest =
+      std::remquo(degrees, 90.0, &quarters) * (std::numbers::pi / 180);
+  std::pair result(std::sin(rest), std::cos(rest));
+  for (int turn = 0; turn < (quarters & 3); ++turn) {
+    result = {result.second, -result.first};
+  }
+  return result;
+}
+
+struct Interval {
+  double low = -kMaxCoordinate;
+  double high = kMaxCoordinate;
+  bool Holds(double value) const { return value >= low && value <= high; }
+};
+
+bool AllWithin(const Rows& rows, const std::vector<Interval>& intervals,
+               Workers& workers) {
+  std::atomic<bool> all = true;
+  workers.ForRanges(rows.count, kRowsPerTask, [&](auto begin, auto end) {
+    for (int axis = 0; axis < std::ssize(intervals); ++axis) {
+      const Interval interval = intervals[axis];
+      for (std::int64_t row = begin; row < end; ++row) {
+        if (!interval.Holds(rows.at(row, axis))) all = false;
+      }
+    }
+  });
+  return all;
+}
+
+void ThrowForFirstOutside(const Rows& rows,
+                          const std::vector<Interval>& intervals) {
+  for (std::int64_t row = 0; row < rows.count; ++row) {
+    for (int axis = 0; axis < std::ssize(intervals); ++axis) {
+      const double value = rows.at(row, axis);
+      if (intervals[axis].Holds(value)) continue;
+      throw InputError(fmt::format(
+          "row {}: coordinate {} is {}, {}", rows.id(row), axis, value,
+          !std::isfinite(value)     ? "not a finite number"
+          : Interval().Holds(value) ? "a latitude beyond 90 degrees"
+                                    : "beyond the limit of 1e150"));
+    }
+  }
+}
+
+}  // namespace
+
+Geometry ResolveSpace(const Space& space, std::int64_t columns) {
+  if (columns < 1 || columns > kMaxDimensions) {
+    throw InputError(fmt::format("points need 1 to {} coordinates, not {}",
+                                 kMaxDimensions, columns));
+  }
+  if (space.is_sphere()) {
+    if (columns == 2) return {3, {}, true};
+    throw InputError(fmt::format(
+        "points on the sphere need longitude and latitude, not {} coordinates",
+        columns));
+  }
+  const std::vector<double>& sides = space.sides();
+  Geometry geometry{static_cast<int>(columns), {}, false};
+  if (sides.size() > 1 && std::ssize(sides) != columns) {
+    throw InputError(
+        fmt::format("the box has {} sides, but the points have {} coordinates",
+                    sides.size(), columns));
+  }
+  bool periodic = false;
+  for (int axis = 0; axis < columns && !sides.empty(); ++axis) {
+    const double side = sides[sides.size() == 1 ? 0 : axis];
+    if (!(side >= 0 && side <= kMaxCoordinate)) {
+      throw InputError(fmt::format(
+          "a side of the box must be positive, or 0 for an open axis, not {}",
+          side));
+    }
+    periodic = periodic || side > 0;
+    geometry.periods.push_back(
+        side > 0 ? side : std::numeric_limits<double>::infinity());
+  }
+  if (!periodic) geometry.periods.clear();
+  return geometry;
+}
+
+Rows Embed(const Rows& given, const Geometry& geometry, Workers& workers,
+           Buffer<double>& storage) {
+  const int dimensions = geometry.dimensions;
+  std::vector<Interval> allowed(geometry.on_sphere ? 2 : dimensions);
+  if (geometry.on_sphere) allowed[1] = {-90, 90};
+  std::vector<Interval> unchanged = allowed;
+  for (std::size_t axis = 0; axis < geometry.periods.size(); ++axis) {
+    const double period = geometry.periods[axis];
+    if (std::isfinite(period)) unchanged[axis] = {0, std::nextafter(period, 0)};
+  }
+  if (!geometry.on_sphere && AllWithin(given, unchanged, workers)) return given;
+  if (!AllWithin(given, allowed, workers)) ThrowForFirstOutside(given, allowed);
+
+  storage.resize(given.count * dimensions);
+  workers.ForRanges(given.count, kRowsPerTask, [&](auto begin, auto end) {
+    double* out = &storage[begin * dimensions];
+    for (std::int64_t row = begin; row < end; ++row) {
+      if (geometry.on_sphere) {
+        const auto [sin_lon, cos_lon] = SineAndCosine(given.at(row, 0));
+        const auto [sin_lat, cos_lat] = SineAndCosine(given.at(row, 1));
+        *out++ = cos_lat * cos_lon;
+        *out++ = cos_lat * sin_lon;
+        *out++ = sin_lat;
+      } else {
+        for (int axis = 0; axis < dimensions; ++axis) {
+          *out++ = Wrap(given.at(row, axis), geometry.periods[axis]);
+        }
+      }
+    }
+  });
+  return {given.count, storage.data(), dimensions, 1, given.first_id};
+}
+
+double Wrap(double coordinate, double period) {
+  if (std::isinf(period) || (coordinate >= 0 && coordinate < period)) {
+    return coordinate;
+  }
+  const double rest = std::fmod(coordinate, period);
+  const double wrapped = rest < 0 ? rest + period : rest;
+  return wrapped < period ? wrapped : 0;  // A tiny negative rounds up to it.
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,167 @@
+#include "copse/trees/internal/median_splitter.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include "copse/comm/internal/hash.h"
+#include "copse/trees/lanes.h"
+
+namespace copse::internal {
+namespace {
+
+constexpr PartTag<double> kTag;
+constexpr std::int64_t kStep = kPartLanes;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// Up to here, comparing every key with every other beats partitioning.
+constexpr std::int64_t kFewKeys = 16;
+
+// The highest of the keys that have at most `nth` others below them. Overwrites
+// the places after the keys.
+double NthOfFew(double* keys, std::int64_t count, std::int64_t nth) {
+  for (std::int64_t at = 0; at < kFewKeys; at += kStep) {
+    hn::StoreU(hn::Set(kTag, kInfinity), kTag, keys + count + at);
+  }
+  Reals highest = -kInfinity;
+  for (std::int64_t at = 0; at < kFewKeys; at += kLanes) {
+    const Reals some = Reals::Load(keys + at);
+    Integers below = 0;
+    for (int i = 0; i < kFewKeys; ++i) below += CountIf(keys[i] < some);
+    highest = Max(highest, Select(below <= nth, some, -kInfinity));
+  }
+  return std::ranges::max(highest.ToArray());
+}
+
+}  // namespace
+
+MedianSplitter::MedianSplitter(const PointArrays& points, std::int64_t capacity)
+    : points_(points),
+      room_(capacity + 2 * kFewKeys),
+      scratch_(2 * room_),
+      marks_(capacity / kStep + 2 * kLanes) {}
+
+void MedianSplitter::Enclose(std::int64_t begin, std::int64_t count,
+                             double* box) const {
+  for (int axis = 0; axis < points_.dimensions; ++axis) {
+    const double* values = points_.along(axis) + begin;
+    if (count < kLanes) {
+      const auto [low, high] = std::minmax_element(values, values + count);
+      *box++ = *low;
+      *box++ = *high;
+      continue;
+    }
+    Reals low = Reals::Load(values + count - kLanes);
+    Reals high = low;
+    for (std::int64_t at = 0; at + kLanes < count; at += kLanes) {
+      low = Min(low, Reals::Load(values + at));
+      high = Max(high, Reals::Load(values + at));
+    }
+    for (int i = 1; i < kParts; ++i) {
+      low.parts[0] = hn::Min(low.parts[0], low.parts[i]);
+      high.parts[0] = hn::Max(high.parts[0], high.parts[i]);
+    }
+    *box++ = hn::GetLane(hn::MinOfLanes(kTag, low.parts[0]));
+    *box++ = hn::GetLane(hn::MaxOfLanes(kTag, high.parts[0]));
+  }
+}
+
+void MedianSplitter::Split(std::int64_t begin, std::int64_t count,
+                           std::int64_t left, int axis) {
+  MarkLeft(points_.along(axis) + begin, count, left);
+  for (int other = 0; other < points_.dimensions; ++other) {
+    Partition(points_.along(other) + begin, count);
+  }
+  Partition(points_.ids + begin, count);
+}
+
+double MedianSplitter::NthLowest(const double* keys, std::int64_t count,
+                                 std::int64_t nth) {
+  // Either array may also be the one being read: writing never runs ahead.
+  double* const lower = scratch_.data();
+  double* const higher = lower + room_;
+  if (count <= kFewKeys) {
+    std::copy_n(keys, count, lower);
+    return NthOfFew(lower, count, nth);
+  }
+  while (true) {
+    const std::uint64_t bits = SplitMix(0, pivots_++);
+    const auto pick = [&](int shift) {
+      return keys[((bits >> shift) & 0x1fffff) * count >> 21];
+    };
+    const double a = pick(0);
+    const double b = pick(21);
+    const double pivot = Max(Min(a, b), Min(Max(a, b), pick(42)));
+    const auto pivots = hn::Set(kTag, pivot);
+    std::int64_t below = 0;
+    std::int64_t above = 0;
+    const auto deal = [&](auto some) {
+      below += hn::CompressStore(some, some < pivots, kTag, lower + below);
+      above += hn::CompressStore(some, some > pivots, kTag, higher + above);
+    };
+    // The last vector ends with the keys, and its repeated lanes are dropped.
+    const auto last = hn::IfThenElse(hn::FirstN(kTag, kStep - count % kStep),
+                                     pivots, hn::LoadU(kTag, keys + count - kStep));
+    for (std::int64_t at = 0; at + kStep <= count; at += kStep) {
+      deal(hn::LoadU(kTag, keys + at));
+    }
+    deal(last);
+    if (nth >= below && nth < count - above) return pivot;
+    double* const rest = nth < below ? lower : higher;
+    nth -= nth < below ? 0 : count - above;
+    count = rest == lower ? below : above;
+    if (count <= kFewKeys) return NthOfFew(rest, count, nth);
+    keys = rest;
+  }
+}
+
+void MedianSplitter::MarkLeft(const double* keys, std::int64_t count,
+                              std::int64_t left) {
+  const double last = NthLowest(keys, count, left - 1);
+  std::uint8_t* const marks = marks_.data();
+  std::int64_t marked = 0;
+  std::int64_t at = 0;
+  for (; at + kStep <= count; at += kStep) {
+    const auto goes_left = hn::LoadU(kTag, keys + at) <= hn::Set(kTag, last);
+    hn::StoreMaskBits(kTag, goes_left, marks + at / kStep);
+    marked += static_cast<std::int64_t>(hn::CountTrue(kTag, goes_left));
+  }
+  marks[at / kStep] = 0;
+  for (; at < count; ++at) {
+    marks[at / kStep] |= int{keys[at] <= last} << at % kStep;
+    marked += int{keys[at] <= last};
+  }
+  // Of the points that tie with the last on the left, the later ones go right.
+  for (at = count - 1; marked > left; --at) {
+    marks[at / kStep] ^= int{keys[at] == last} << at % kStep;
+    marked -= int{keys[at] == last};
+  }
+}
+
+template <class T>
+void MedianSplitter::Partition(T* values, std::int64_t count) {
+  constexpr PartTag<T> kValues;
+  const std::uint8_t* marks = marks_.data();
+  T* const spare = reinterpret_cast<T*>(scratch_.data());
+  T* left = values;
+  T* right = spare;
+  std::int64_t at = 0;
+  for (; at + kStep <= count; at += kStep, ++marks) {
+    const auto some = hn::LoadU(kValues, values + at);
+    const std::array<std::uint8_t, 8> others = {
+        static_cast<std::uint8_t>(*marks ^ ((1 << kStep) - 1))};
+    const int going_left = std::popcount(*marks);
+    hn::StoreU(hn::CompressBits(some, marks), kValues, left);
+    hn::StoreU(hn::CompressBits(some, others.data()), kValues, right);
+    left += going_left;
+    right += kStep - going_left;
+  }
+  for (; at < count; ++at) {
+    T*& side = (*marks >> at % kStep & 1) != 0 ? left : right;
+    std::memmove(side++, values + at, sizeof(T));
+  }
+  std::memcpy(left, spare, (right - spare) * sizeof(T));
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,126 @@
+#include "copse/trees/internal/skeleton.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "copse/comm/internal/rank_state.h"
+
+namespace copse::internal {
+namespace {
+
+// Ranks number their skeletons differently, so a link from one names the depth
+// on the owner's path. Links made by the owner hold plain indices.
+int HandleOfDepth(int depth) { return -1 - depth; }
+
+Bytes PackValues(const TreeData& tree, const NodeValues& values,
+                 RankRange within, int depth) {
+  Bytes bytes;
+  for (int node = 0; node < std::ssize(tree.skeleton); ++node) {
+    const SkeletonNode& known = tree.skeleton[node];
+    if (known.depth <= std::max(depth, tree.layout.skeleton_levels) &&
+        known.ranks.begin >= within.begin && known.ranks.end <= within.end) {
+      Append(bytes, known.ranks);
+      AppendArray(bytes, values.at(node), values.bytes);
+    }
+  }
+  return bytes;
+}
+
+void UnpackValues(const TreeData& tree, const NodeValues& values,
+                  const Bytes& bytes) {
+  for (Reader reader(bytes); !reader.empty();) {
+    const auto ranks = reader.Read<RankRange>();
+    int node = 0;
+    while (tree.skeleton[node].ranks != ranks) {
+      const bool upper = ranks.begin >= tree.skeleton[node].ranks.middle();
+      node = tree.node(node).child + (upper ? 1 : 0);
+    }
+    std::memcpy(values.at(node), reader.Take(values.bytes).data(), values.bytes);
+  }
+}
+
+}  // namespace
+
+void LayOutSkeleton(TreeData& tree) {
+  const int rank = tree.context.rank();
+  tree.skeleton = {{{0, tree.context.size()}, 0}};
+  for (int index = 0; index < std::ssize(tree.skeleton); ++index) {
+    const auto [ranks, depth] = tree.skeleton[index];
+    Extend(tree.nodes, NodeBytes(tree.dimensions()));
+    Node& node = tree.node(index);
+    node = {.first = tree.shares.Start(ranks.begin),
+            .size = tree.shares.Count(ranks),
+            .lowest_id = std::numeric_limits<std::int64_t>::max()};
+    for (int end = 0; end < 2 * tree.dimensions(); ++end) {
+      node.box()[end] =
+          std::numeric_limits<double>::infinity() * (end % 2 == 0 ? 1 : -1);
+    }
+    if (ranks.Contains(rank)) tree.path.push_back(index);
+    if (ranks.size() > 1 &&
+        (depth < tree.layout.skeleton_levels || ranks.Contains(rank))) {
+      node.child = static_cast<int>(tree.skeleton.size());
+      tree.skeleton.push_back({ranks.lower(), depth + 1});
+      tree.skeleton.push_back({ranks.upper(), depth + 1});
+    } else if (!ranks.Contains(rank)) {
+      node.owner = ranks.begin;
+      node.child = HandleOfDepth(depth);
+    }
+  }
+}
+
+void SpreadOverSkeleton(const TreeData& tree, const NodeValues& values) {
+  constexpr std::string_view kOperation = "the sharing of the skeleton";
+  Mailbox& mailbox = tree.context.state().mailbox;
+  const std::uint64_t up = mailbox.NextStep();
+  const std::uint64_t down = mailbox.NextStep();
+  const auto ranks_at = [&](int depth) {
+    return tree.skeleton[tree.path[depth]].ranks;
+  };
+
+  // Upwards through the nodes that this rank speaks for, and then down again.
+  int depth = static_cast<int>(tree.path.size()) - 1;
+  while (depth > 0 && ranks_at(depth - 1).begin == tree.context.rank()) {
+    --depth;
+    UnpackValues(tree, values,
+                 mailbox.Receive(ranks_at(depth).middle(), up, kOperation));
+    values.merge_children(tree.path[depth]);
+  }
+  if (depth > 0) {
+    const int parent = ranks_at(depth - 1).begin;
+    mailbox.Send(parent, up, PackValues(tree, values, ranks_at(depth), depth));
+    UnpackValues(tree, values, mailbox.Receive(parent, down, kOperation));
+  }
+  for (; ranks_at(depth).size() > 1; ++depth) {
+    mailbox.Send(ranks_at(depth).middle(), down,
+                 PackValues(tree, values, ranks_at(0), depth + 1));
+  }
+}
+
+void CompleteSkeleton(TreeData& tree) {
+  // Whole records travel, but their links hold only where they were made.
+  const std::size_t bytes = NodeBytes(tree.dimensions());
+  Bytes records;
+  AppendArray(records, tree.nodes.data(), tree.skeleton.size() * bytes);
+  const auto record = [&](int node) -> Node& {
+    return *reinterpret_cast<Node*>(&records[node * bytes]);
+  };
+  SpreadOverSkeleton(
+      tree, {bytes, [&](int node) { return &records[node * bytes]; },
+             [&](int node) {
+               const int child = tree.node(node).child;
+               EncloseChildren(record(node), record(child), record(child + 1),
+                               tree.dimensions());
+             }});
+  for (int node = 0; node < std::ssize(tree.skeleton); ++node) {
+    record(node).child = tree.node(node).child;
+    record(node).owner = tree.node(node).owner;
+  }
+  std::ranges::copy(records, tree.nodes.begin());
+}
+
+int NodeOfHandle(const TreeData& tree, int handle) {
+  return handle >= 0 ? handle : tree.path.at(-1 - handle);
+}
+
+}  // namespace copse::internal

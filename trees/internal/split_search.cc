@@ -1,0 +1,230 @@
+#include "copse/trees/internal/split_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <mutex>
+#include <optional>
+
+#include "copse/comm/collectives.h"
+#include "copse/comm/internal/hash.h"
+#include "copse/comm/internal/rank_state.h"
+
+// Each round, the ranks pool a sample of the points that could still be a cut's
+// splitter, and bracket it with two of them. Only the points between those stay
+// candidates. Once all candidates fit in the sample, it holds the answer.
+namespace copse::internal {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr SplitKey kBelowAll = {-kInfinity, 0};
+constexpr SplitKey kAboveAll = {kInfinity, 0};
+
+constexpr std::int64_t kSamplesInAll = 4096;
+constexpr std::int64_t kLeastSamplesPerCut = 64;
+constexpr std::int64_t kRowsPerTask = 1 << 16;
+
+struct Sample {
+  std::uint64_t cut;
+  SplitKey key;
+};
+
+class SplitSearch {
+ public:
+  SplitSearch(const Context& context, const Rows& rows,
+              std::span<const std::uint32_t> cut_of,
+              const std::vector<Cut>& cuts)
+      : context_(context),
+        rows_(rows),
+        cut_of_(cut_of),
+        open_(cuts),
+        splits_(cuts.size()),
+        samples_per_cut_(
+            std::max(kLeastSamplesPerCut, kSamplesInAll / std::ssize(cuts))) {
+    for (std::size_t cut = 0; cut < cuts.size(); ++cut) {
+      if (open_[cut].left == open_[cut].points) Settle(cut, kAboveAll);
+    }
+  }
+
+  std::vector<Split> Run(int dimensions) {
+    if (AnyOpen()) ChooseAxes(dimensions);
+    while (AnyOpen()) {
+      std::vector<Bracket> brackets = BracketsFromSample();
+      while (AnyOpen() && !Narrow(brackets)) {
+      }
+    }
+    return splits_;
+  }
+
+ private:
+  struct Bracket {
+    SplitKey low = kAboveAll;
+    SplitKey high = kAboveAll;  // Not included.
+  };
+
+  bool AnyOpen() const {
+    return std::ranges::any_of(open_,
+                               [](const Cut& cut) { return cut.points > 0; });
+  }
+
+  void Settle(std::size_t cut, SplitKey key) {
+    splits_[cut].key = key;
+    open_[cut] = {};
+  }
+
+  std::int64_t candidate_count() const {
+    return candidates_ ? std::ssize(*candidates_) : rows_.count;
+  }
+  std::int64_t Candidate(std::int64_t i) const {
+    return candidates_ ? (*candidates_)[i] : i;
+  }
+
+  SplitKey KeyOf(std::int64_t row) const {
+    return {rows_.at(row, static_cast<int>(splits_[cut_of_[row]].axis)),
+            rows_.id(row)};
+  }
+
+  // One candidate from each stretch of them, or all where a cut is small.
+  std::vector<std::int64_t> SampleRows() {
+    std::int64_t fewest = std::numeric_limits<std::int64_t>::max();
+    for (const Cut& cut : open_) {
+      if (cut.points > 0) fewest = std::min(fewest, cut.points);
+    }
+    const std::int64_t stretch = std::max<std::int64_t>(1, fewest / samples_per_cut_);
+    const std::uint64_t seed = SplitMix(context_.rank(), ++round_);
+    std::vector<std::int64_t> sample;
+    for (std::int64_t at = 0; at < candidate_count(); at += stretch) {
+      const std::uint64_t bits = SplitMix(seed, at);
+      const auto i = at + static_cast<std::int64_t>(bits % stretch);
+      if (i >= candidate_count()) break;
+      const std::int64_t points = open_[cut_of_[Candidate(i)]].points;
+      // A larger cut is thinned further.
+      const double keep = static_cast<double>(2 * stretch * samples_per_cut_) /
+                          static_cast<double>(std::max<std::int64_t>(points, 1));
+      if (points > 0 && UnitInterval(bits) < keep) sample.push_back(Candidate(i));
+    }
+    return sample;
+  }
+
+  void ChooseAxes(int dimensions) {
+    // Lows are negated, so that one maximum serves both ends.
+    std::vector<double> ends(open_.size() * dimensions * 2, -kInfinity);
+    for (const std::int64_t row : SampleRows()) {
+      double* end = &ends[std::size_t{cut_of_[row]} * dimensions * 2];
+      for (int axis = 0; axis < dimensions; ++axis, end += 2) {
+        end[0] = std::max(end[0], -rows_.at(row, axis));
+        end[1] = std::max(end[1], rows_.at(row, axis));
+      }
+    }
+    ends = AllReduce(context_, ends,
+                     [](double a, double b) { return std::max(a, b); });
+    for (std::size_t cut = 0; cut < open_.size(); ++cut) {
+      splits_[cut].axis = WidestAxis(2, dimensions, [&](auto end, int axis) {
+        const double value = ends[(cut * dimensions + axis) * 2 + end];
+        return end == 0 ? -value : value;
+      });
+    }
+  }
+
+  std::vector<Bracket> BracketsFromSample() {
+    std::vector<Sample> mine;
+    for (const std::int64_t row : SampleRows()) {
+      mine.push_back({cut_of_[row], KeyOf(row)});
+    }
+    std::vector<std::vector<SplitKey>> keys(open_.size());
+    for (const Sample& sample : AllGather(context_, mine)) {
+      keys[sample.cut].push_back(sample.key);
+    }
+    std::vector<Bracket> brackets(open_.size());
+    for (std::size_t cut = 0; cut < open_.size(); ++cut) {
+      const auto [points, left] = open_[cut];
+      if (points == 0) continue;
+      const std::int64_t count = std::ssize(keys[cut]);
+      const auto nth = [&](std::int64_t place) {
+        if (place < 0) return kBelowAll;
+        if (place >= count) return kAboveAll;
+        std::nth_element(keys[cut].begin(), keys[cut].begin() + place,
+                         keys[cut].end());
+        return keys[cut][place];
+      };
+      if (count == points) {
+        Settle(cut, nth(left));
+        continue;
+      }
+      // Three standard deviations of the sample's median, to either side.
+      const auto margin = static_cast<std::int64_t>(1.5 * std::sqrt(count)) + 1;
+      const std::int64_t place = count * left / points;
+      brackets[cut] = {nth(place - margin), nth(place + margin)};
+    }
+    return brackets;
+  }
+
+  // Keeps the candidates within the brackets. If a bracket misses its splitter,
+  // it is moved to the side that has it instead, and false is returned.
+  bool Narrow(std::vector<Bracket>& brackets) {
+    std::vector<std::int64_t> counts(2 * open_.size());  // Below, and within.
+    std::vector<std::uint32_t> kept;
+    std::mutex mutex;
+    context_.state().workers.ForRanges(
+        candidate_count(), kRowsPerTask, [&](auto begin, auto end) {
+          std::vector<std::uint32_t> within(end - begin);
+          std::vector<std::int64_t> below(open_.size());
+          std::size_t found = 0;
+          for (std::int64_t i = begin; i < end; ++i) {
+            const std::int64_t row = Candidate(i);
+            const SplitKey key = KeyOf(row);
+            const Bracket& bracket = brackets[cut_of_[row]];
+            const int is_below = key < bracket.low;
+            below[cut_of_[row]] += is_below;
+            within[found] = static_cast<std::uint32_t>(row);
+            found += int{key < bracket.high} - is_below;
+          }
+          const std::lock_guard lock(mutex);
+          for (std::size_t cut = 0; cut < below.size(); ++cut) {
+            counts[2 * cut] += below[cut];
+          }
+          for (const std::size_t row : std::span(within).first(found)) {
+            ++counts[2 * std::size_t{cut_of_[row]} + 1];
+            kept.push_back(static_cast<std::uint32_t>(row));
+          }
+        });
+    counts = AllReduce(context_, counts);
+
+    std::vector<Cut> narrowed = open_;
+    bool all_hit = true;
+    for (std::size_t cut = 0; cut < open_.size(); ++cut) {
+      if (open_[cut].points == 0) continue;
+      const Cut rest = {counts[2 * cut + 1], open_[cut].left - counts[2 * cut]};
+      narrowed[cut] = rest;
+      if (rest.left >= 0 && rest.left < rest.points) continue;
+      all_hit = false;
+      brackets[cut] = rest.left < 0 ? Bracket{kBelowAll, brackets[cut].low}
+                                    : Bracket{brackets[cut].high, kAboveAll};
+    }
+    if (all_hit) {
+      open_ = narrowed;
+      candidates_ = std::move(kept);
+    }
+    return all_hit;
+  }
+
+  const Context& context_;
+  const Rows rows_;
+  std::span<const std::uint32_t> cut_of_;
+  std::vector<Cut> open_;  // Of the candidates; empty once settled.
+  std::vector<Split> splits_;
+  std::int64_t samples_per_cut_;
+  std::optional<std::vector<std::uint32_t>> candidates_;  // At first, all rows.
+  std::uint64_t round_ = 0;
+};
+
+}  // namespace
+
+std::vector<Split> FindSplits(const Context& context, const Rows& rows,
+                              int dimensions,
+                              std::span<const std::uint32_t> cut_of,
+                              const std::vector<Cut>& cuts) {
+  return SplitSearch(context, rows, cut_of, cuts).Run(dimensions);
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "copse/comm/context.h"
+#include "copse/comm/internal/bytes.h"
+#include "copse/trees/internal/metric.h"
+#include "copse/trees/internal/node.h"
+#include "copse/trees/internal/rank_range.h"
+
+namespace copse::internal {
+
+// Choices that users have no reason to make, and tests have.
+struct TreeLayout {
+  int owners = 0;  // How many ranks own points; 0 for all.
+  int skeleton_levels = 10;
+  std::int64_t page_bytes = 32 << 10;
+};
+
+struct SkeletonNode {
+  RankRange ranks;
+  int depth = 0;
+};
+
+struct ColumnData {
+  Bytes values;  // In tree order.
+  bool is_integer = false;
+  std::uint64_t epoch = 0;
+};
+
+// One rank's part of a tree.
+struct TreeData {
+  int dimensions() const { return geometry.dimensions; }
+
+  const Node& node(std::size_t index) const {
+    return *reinterpret_cast<const Node*>(&nodes[index * NodeBytes(dimensions())]);
+  }
+  Node& node(std::size_t index) {
+    return *reinterpret_cast<Node*>(&nodes[index * NodeBytes(dimensions())]);
+  }
+  std::int64_t node_count() const {
+    return static_cast<std::int64_t>(nodes.size() / NodeBytes(dimensions()));
+  }
+
+  // The root of the points that this rank owns.
+  int own_root() const { return path.back(); }
+  const Node& own() const { return node(own_root()); }
+  bool Owns(int index) const {
+    return index == own_root() || index >= std::ssize(skeleton);
+  }
+  std::int64_t axis_stride() const { return own().size + kPointPadding; }
+
+  // The rank whose caller gave the point.
+  int GiverOf(std::int64_t id) const {
+    const auto after =
+        std::upper_bound(given_offsets.begin(), given_offsets.end(), id);
+    return static_cast<int>(after - given_offsets.begin()) - 1;
+  }
+  std::int64_t first_given() const { return given_offsets[context.rank()]; }
+  std::int64_t given() const {
+    return given_offsets[context.rank() + 1] - first_given();
+  }
+
+  Context context;
+  Geometry geometry{};
+  int leaf_size = 0;
+  TreeLayout layout{};
+  std::vector<std::int64_t> given_offsets{};  // See `ShareOffsets`.
+  EvenShares shares{};                        // Of the positions.
+
+  // The skeleton's nodes come first, and then those below `own_root()`.
+  Bytes nodes{};
+  std::vector<SkeletonNode> skeleton{};
+  std::vector<int> path{};  // The skeleton nodes that hold this rank, by depth.
+
+  Buffer<double> coordinates{};  // One array an axis.
+  Buffer<std::int64_t> ids{};
+  std::map<std::string, ColumnData, std::less<>> columns{};
+  std::uint64_t epoch = 0;  // Of the geometry; it also names the tree.
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,310 @@
+#pragma once
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+// Eight numbers at once, with the operators of one. Each function here also
+// takes plain numbers, so one expression serves a block of queries and a node.
+namespace copse {
+
+inline constexpr int kLanes = 8;
+
+namespace internal {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Lanes are held in as many of the machine's vectors as they need.
+template <class T>
+using PartTag = hn::CappedTag<T, kLanes>;
+inline constexpr int kPartLanes = hn::MaxLanes(PartTag<double>());
+inline constexpr int kParts = kLanes / kPartLanes;
+
+template <class Result, class Make>
+HWY_INLINE Result FromParts(Make make) {
+  Result result;
+  for (int i = 0; i < kParts; ++i) result.parts[i] = make(i);
+  return result;
+}
+
+}  // namespace internal
+
+// A truth value for each lane. It is no condition for `if`: see `Select`.
+struct Mask {
+  Mask() = default;
+  template <std::same_as<bool> Bool>
+  HWY_INLINE Mask(Bool value) : Mask(First(value ? kLanes : 0)) {}  // NOLINT
+
+  // True in the first `count` lanes.
+  HWY_INLINE static Mask First(int count) {
+    return internal::FromParts<Mask>([&](int i) {
+      return internal::hn::FirstN(
+          internal::PartTag<double>(),
+          std::clamp(count - i * internal::kPartLanes, 0, internal::kPartLanes));
+    });
+  }
+
+  // Bit i tells of lane i.
+  HWY_INLINE unsigned bits() const {
+    unsigned all = 0;
+    for (int i = 0; i < internal::kParts; ++i) {
+      std::array<std::uint8_t, 8> stored{};
+      internal::hn::StoreMaskBits(internal::PartTag<double>(), parts[i],
+                                  stored.data());
+      all |= unsigned{stored[0]} << (i * internal::kPartLanes);
+    }
+    return all;
+  }
+
+  HWY_INLINE friend Mask operator&&(const Mask& a, const Mask& b) {
+    return internal::FromParts<Mask>(
+        [&](int i) { return internal::hn::And(a.parts[i], b.parts[i]); });
+  }
+  HWY_INLINE friend Mask operator||(const Mask& a, const Mask& b) {
+    return internal::FromParts<Mask>(
+        [&](int i) { return internal::hn::Or(a.parts[i], b.parts[i]); });
+  }
+  HWY_INLINE friend Mask operator!(const Mask& a) {
+    return internal::FromParts<Mask>(
+        [&](int i) { return internal::hn::Not(a.parts[i]); });
+  }
+
+  internal::hn::Mask<internal::PartTag<double>> parts[internal::kParts];
+};
+
+// T is double or std::int64_t. A plain number converts to equal lanes.
+template <class T>
+struct Lanes {
+  using Tag = internal::PartTag<T>;
+
+  Lanes() = default;
+  template <class Number>
+    requires std::integral<Number> ||
+             (std::floating_point<Number> && std::floating_point<T>)
+  HWY_INLINE Lanes(Number value) {  // NOLINT
+    for (auto& part : parts) {
+      part = internal::hn::Set(Tag(), static_cast<T>(value));
+    }
+  }
+
+  HWY_INLINE static Lanes Load(const T* values) {
+    return internal::FromParts<Lanes>([&](int i) {
+      return internal::hn::LoadU(Tag(), values + i * internal::kPartLanes);
+    });
+  }
+
+  HWY_INLINE std::array<T, kLanes> ToArray() const {
+    std::array<T, kLanes> values;
+    for (int i = 0; i < internal::kParts; ++i) {
+      internal::hn::StoreU(parts[i], Tag(), &values[i * internal::kPartLanes]);
+    }
+    return values;
+  }
+
+#define COPSE_ARITHMETIC(op, function)                                  \
+  HWY_INLINE friend Lanes operator op(const Lanes& a, const Lanes& b) { \
+    return internal::FromParts<Lanes>(                                  \
+        [&](int i) { return function(a.parts[i], b.parts[i]); });       \
+  }                                                                     \
+  HWY_INLINE Lanes& operator op##=(const Lanes& b) { return *this = *this op b; }
+  COPSE_ARITHMETIC(+, internal::hn::Add)
+  COPSE_ARITHMETIC(-, internal::hn::Sub)
+  COPSE_ARITHMETIC(*, internal::hn::Mul)
+  COPSE_ARITHMETIC(/, internal::hn::Div)
+#undef COPSE_ARITHMETIC
+
+  HWY_INLINE friend Lanes operator-(const Lanes& a) {
+    return internal::FromParts<Lanes>(
+        [&](int i) { return internal::hn::Neg(a.parts[i]); });
+  }
+
+  HWY_INLINE friend Mask operator<(const Lanes& a, const Lanes& b) {
+    return Compare([&](int i) { return a.parts[i] < b.parts[i]; });
+  }
+  HWY_INLINE friend Mask operator==(const Lanes& a, const Lanes& b) {
+    return Compare([&](int i) { return a.parts[i] == b.parts[i]; });
+  }
+  HWY_INLINE friend Mask operator<=(const Lanes& a, const Lanes& b) {
+    if constexpr (std::integral<T>) {
+      return !(b < a);
+    } else {
+      return Compare([&](int i) { return a.parts[i] <= b.parts[i]; });
+    }
+  }
+  HWY_INLINE friend Mask operator>(const Lanes& a, const Lanes& b) {
+    return b < a;
+  }
+  HWY_INLINE friend Mask operator>=(const Lanes& a, const Lanes& b) {
+    return b <= a;
+  }
+  HWY_INLINE friend Mask operator!=(const Lanes& a, const Lanes& b) {
+    return !(a == b);
+  }
+
+  internal::hn::Vec<Tag> parts[internal::kParts];
+
+ private:
+  template <class Test>
+  HWY_INLINE static Mask Compare(Test test) {
+    return internal::FromParts<Mask>([&](int i) {
+      return internal::hn::RebindMask(internal::PartTag<double>(), test(i));
+    });
+  }
+};
+
+using Reals = Lanes<double>;
+using Integers = Lanes<std::int64_t>;
+
+namespace internal {
+
+template <class T>
+inline constexpr bool kIsLanes = false;
+template <class T>
+inline constexpr bool kIsLanes<Lanes<T>> = true;
+template <>
+inline constexpr bool kIsLanes<Mask> = true;
+
+template <class T>
+inline constexpr bool kIsReal =
+    std::floating_point<T> || std::same_as<T, Reals>;
+
+// What a mixture of plain numbers and lanes is computed in.
+template <class... T>
+using CommonNumber =
+    std::conditional_t<(kIsReal<T> || ...), double, std::int64_t>;
+template <class... T>
+using Common = std::conditional_t<(kIsLanes<T> || ...),
+                                  Lanes<CommonNumber<T...>>, CommonNumber<T...>>;
+
+}  // namespace internal
+
+HWY_INLINE bool Any(bool value) { return value; }
+HWY_INLINE bool Any(const Mask& mask) {
+  auto any = mask.parts[0];
+  for (int i = 1; i < internal::kParts; ++i) {
+    any = internal::hn::Or(any, mask.parts[i]);
+  }
+  return !internal::hn::AllFalse(internal::PartTag<double>(), any);
+}
+
+// Lane by lane, `condition ? yes : no`.
+template <class Condition, class Yes, class No>
+HWY_INLINE auto Select(const Condition& condition, const Yes& yes,
+                       const No& no) {
+  using Value = internal::Common<Condition, Yes, No>;
+  if constexpr (internal::kIsLanes<Condition>) {
+    return internal::FromParts<Value>([&](int i) {
+      const auto mask =
+          internal::hn::RebindMask(typename Value::Tag(), condition.parts[i]);
+      return internal::hn::IfThenElse(mask, Value(yes).parts[i],
+                                      Value(no).parts[i]);
+    });
+  } else {
+    return condition ? Value(yes) : Value(no);
+  }
+}
+
+// 1 where the condition holds, else 0.
+HWY_INLINE std::int64_t CountIf(bool condition) { return condition ? 1 : 0; }
+HWY_INLINE Integers CountIf(const Mask& condition) {
+  return -internal::FromParts<Integers>([&](int i) {
+    const Integers::Tag tag;
+    return internal::hn::VecFromMask(
+        tag, internal::hn::RebindMask(tag, condition.parts[i]));
+  });
+}
+
+template <class A, class B>
+HWY_INLINE auto Min(const A& a, const B& b) {
+  using Value = internal::Common<A, B>;
+  if constexpr (internal::kIsLanes<Value>) {
+    return internal::FromParts<Value>([&](int i) {
+      return internal::hn::Min(Value(a).parts[i], Value(b).parts[i]);
+    });
+  } else {
+    return Value(a) < Value(b) ? Value(a) : Value(b);
+  }
+}
+
+template <class A, class B>
+HWY_INLINE auto Max(const A& a, const B& b) {
+  using Value = internal::Common<A, B>;
+  if constexpr (internal::kIsLanes<Value>) {
+    return internal::FromParts<Value>([&](int i) {
+      return internal::hn::Max(Value(a).parts[i], Value(b).parts[i]);
+    });
+  } else {
+    return Value(a) > Value(b) ? Value(a) : Value(b);
+  }
+}
+
+// a * b + c, rounded once where the machine can. Not for exact results.
+HWY_INLINE double MulAdd(double a, double b, double c) {
+  return HWY_NATIVE_FMA ? std::fma(a, b, c) : a * b + c;
+}
+HWY_INLINE Reals MulAdd(const Reals& a, const Reals& b, const Reals& c) {
+  return internal::FromParts<Reals>([&](int i) {
+    return internal::hn::MulAdd(a.parts[i], b.parts[i], c.parts[i]);
+  });
+}
+
+HWY_INLINE double Abs(double x) { return std::abs(x); }
+HWY_INLINE Reals Abs(const Reals& x) {
+  return internal::FromParts<Reals>(
+      [&](int i) { return internal::hn::Abs(x.parts[i]); });
+}
+
+HWY_INLINE double Sqrt(double x) { return std::sqrt(x); }
+HWY_INLINE Reals Sqrt(const Reals& x) {
+  return internal::FromParts<Reals>(
+      [&](int i) { return internal::hn::Sqrt(x.parts[i]); });
+}
+
+// Any other function, called for one lane after another.
+template <class Function>
+double Map(double x, Function function) {
+  return function(x);
+}
+template <class Function>
+Reals Map(const Reals& x, Function function) {
+  std::array<double, kLanes> values = x.ToArray();
+  for (double& value : values) value = function(value);
+  return Reals::Load(values.data());
+}
+
+namespace internal {
+
+// The same bits as the other type.
+HWY_INLINE std::int64_t BitsOf(double x) {
+  return std::bit_cast<std::int64_t>(x);
+}
+HWY_INLINE Integers BitsOf(const Reals& x) {
+  return FromParts<Integers>(
+      [&](int i) { return hn::BitCast(Integers::Tag(), x.parts[i]); });
+}
+
+HWY_INLINE double KeepBits(double x, std::int64_t bits) {
+  return std::bit_cast<double>(BitsOf(x) & bits);
+}
+HWY_INLINE Reals KeepBits(const Reals& x, std::int64_t bits) {
+  const Reals pattern = std::bit_cast<double>(bits);
+  return FromParts<Reals>(
+      [&](int i) { return hn::And(x.parts[i], pattern.parts[i]); });
+}
+
+// Calls visit(lane) for each lane where the mask is true.
+template <class Visit>
+HWY_INLINE void ForEachLane(const Mask& mask, Visit visit) {
+  for (unsigned bits = mask.bits(); bits != 0; bits &= bits - 1) {
+    visit(std::countr_zero(bits));
+  }
+}
+
+}  // namespace internal
+}  // namespace copse
