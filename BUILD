@@ -1,4 +1,23 @@
-# Who may use each layer. A program outside the project takes //:library.
+load("//tools:rules.bzl", "copse_binary")
+
+copse_binary(
+    name = "copse",
+    srcs = ["//cli:main.cc"],
+    visibility = ["//visibility:public"],
+    deps = ["//cli"],
+)
+
+# What a user's program depends on.
+cc_library(
+    name = "library",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//io",
+        "//kernels",
+    ],
+)
+
+# Who may use each layer.
 
 package_group(
     name = "above_kernels",

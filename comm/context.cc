@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "copse/comm/internal/instruction_set.h"
 #include "copse/comm/internal/mpi_transport.h"
 #include "copse/comm/internal/rank_state.h"
 
@@ -14,6 +15,7 @@ constexpr int kMaxThreads = 4096;
 
 std::unique_ptr<internal::Transport> Connect(MPI_Comm communicator,
  const ContextOptions& options) {
+  internal::RequireInstructionSet();
   if (options.threads < 0 || options.threads > kMaxThreads) {
     throw InputError(fmt::format("a rank takes up to {} threads, not {}",
                                  kMaxThreads, options.threads));

@@ -5,6 +5,9 @@
 
 namespace copse {
 
+// Kernels that take weights or masses find them in this column of a tree.
+inline constexpr Column<"weight"> kWeight;
+
 // For the form of a kernel that takes points, and builds its own trees.
 struct KernelOptions {
   TreeOptions tree{};

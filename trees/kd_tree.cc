@@ -106,6 +106,10 @@ std::int64_t KdTree::given_points() const { return data_->given(); }
 std::int64_t KdTree::owned_points() const { return data_->own().size; }
 int KdTree::dimensions() const { return data_->dimensions(); }
 
+bool KdTree::HasWords(std::string_view name) const {
+  return data_->columns.contains(name);
+}
+
 void KdTree::SetWords(std::string_view name, bool is_integer,
                       const void* values, std::int64_t count) {
   const internal::Runtime::Call call(context().state().runtime);

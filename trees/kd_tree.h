@@ -48,12 +48,18 @@ class KdTree {
              values.size());
   }
 
+  template <class Named>
+  bool HasColumn(Named /*column*/) const {
+    return HasWords(Named::kName);
+  }
+
   // For Copse's own use.
   KdTree(const Context& context, const Points& points,
          const TreeOptions& options, const internal::TreeLayout& layout);
   const internal::TreeData& data() const { return *data_; }
 
  private:
+  bool HasWords(std::string_view name) const;
   void SetWords(std::string_view name, bool is_integer, const void* values,
                 std::int64_t count);
 

@@ -224,4 +224,11 @@ std::unique_ptr<Transport> MakeMpiTransport(MPI_Comm communicator,
   return std::make_unique<MpiTransport>(communicator, chunk_bytes);
 }
 
+std::string MpiVersion() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, 0);
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return text.substr(0, text.find_first_of(std::string_view(",\n\0", 3)));
+}
+
 }  // namespace copse::internal

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "copse/comm/internal/transport.h"
 
@@ -16,5 +17,8 @@ inline constexpr std::size_t kDefaultChunkBytes = std::size_t{1} << 30;
 // not, and then also ends it when the program exits.
 std::unique_ptr<Transport> MakeMpiTransport(
     MPI_Comm communicator, std::size_t chunk_bytes = kDefaultChunkBytes);
+
+// The library's name and version, such as "Open MPI v4.1.4". Does not start it.
+std::string MpiVersion();
 
 }  // namespace copse::internal

@@ -40,4 +40,9 @@ void Workers::ForRanges(
   });
 }
 
+std::shared_ptr<void> AllowThreads(int threads) {
+  return std::make_shared<tbb::global_control>(
+      tbb::global_control::max_allowed_parallelism, threads);
+}
+
 }  // namespace copse::internal

@@ -31,4 +31,8 @@ class Workers {
   std::unique_ptr<Arena> arena_;
 };
 
+// While the result is held, TBB runs this many threads even on fewer cores. The
+// limit is global, so it is for a program to set, and never for the library.
+std::shared_ptr<void> AllowThreads(int threads);
+
 }  // namespace copse::internal

@@ -100,7 +100,7 @@ consteval bool PartsAreValid() {
       "needs a QueryStat and ReferenceStat that own no memory: they travel as bytes.")
   COPSE_REQUIRE(kNamesBaseCase<Rule> + kNamesLeafCase<Rule> + kNamesScalarCase<Rule> == 1,
       "needs exactly one of BaseCase, LeafCase and ScalarCase.")
-  COPSE_REQUIRE(!kNamesScalarCase<Rule> || std::is_same_v<KeptOf<Rule>, Absent> ||
+  COPSE_REQUIRE(!kNamesScalarCase<Rule> || !(kHasResult<Rule> || kHasRecord<Rule>) ||
                 Shape<ResultOf<Rule>>::kValid,
       "has a ScalarCase, which takes only a Global or a Result of fixed width.")
   return true;

@@ -1,0 +1,33 @@
+#include "copse/cli/kernel_command.h"
+
+namespace copse::cli {
+namespace {
+
+class PointsCommand final : public KernelCommand {
+ public:
+  Synopsis synopsis() const override {
+    return {"points", "the coordinates, as read or generated",
+            "--generate plummer:1e6 --seed 7 --output sample"};
+  }
+
+  Abilities abilities() const override { return {.weights = true, .sphere = true}; }
+
+  std::vector<Option> Options() override { return {}; }
+
+  Words Prepare(const CommonOptions& common) override {
+    return common.input.has_weights() ? Words{"points", "weights"} : Words{"points"};
+  }
+
+  void Compute(Workbench& bench) const override {
+    Input& input = bench.inputs.input;
+    bench.owned_points = input.set.points.rows();
+    bench.Add("points", std::move(input.set.points), bench.AxisNames());
+    if (input.weights) bench.Add("weights", std::move(*input.weights));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<KernelCommand> MakePointsCommand() { return std::make_unique<PointsCommand>(); }
+
+}  // namespace copse::cli

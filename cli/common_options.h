@@ -1,0 +1,71 @@
+#pragma once
+
+#include "copse/cli/option.h"
+#include "copse/comm/context.h"
+#include "copse/framework/run_options.h"
+#include "copse/io/generate.h"
+#include "copse/trees/kd_tree.h"
+
+namespace copse::cli {
+
+// What a kernel can honour, beyond one set of points in open space.
+struct Abilities {
+  bool query = false;
+  bool randoms = false;
+  bool weights = false;
+  bool box = true;
+  bool sphere = false;
+};
+
+// Where one set of points comes from.
+struct SetOptions {
+  bool is_given() const { return !files.empty(); }
+  bool has_weights() const { return weights || weights_file; }
+
+  Words files;
+  std::optional<std::string> columns;
+  std::optional<std::string> weights;
+  std::optional<std::string> weights_file;
+};
+
+// How many ranks and threads there are, and how long they wait for each other.
+struct RankOptions {
+  std::vector<Option> Options();
+  void Check() const;
+  ContextOptions ForContext() const;
+
+  std::optional<std::int64_t> ranks;
+  std::optional<std::int64_t> threads;
+  std::optional<double> timeout;
+};
+
+// The options that all kernels share, as they were typed.
+struct CommonOptions {
+  std::vector<Option> Options(const Abilities& abilities);
+
+  // Throws InputError for values that are wrong, alone or together.
+  void Check() const;
+
+  Sample ForSample() const;
+  TreeOptions ForTree() const;
+  RunOptions ForRun() const;
+
+  SetOptions input;
+  SetOptions query;
+  SetOptions randoms;
+  std::optional<std::string> generate;
+  std::optional<std::int64_t> seed;
+  std::optional<std::string> box;
+  bool sphere = false;
+
+  std::optional<std::string> output;
+  std::optional<std::string> format;
+
+  RankOptions ranks;
+  std::optional<std::string> scheduler;
+  std::optional<std::int64_t> granularity;
+  std::optional<std::int64_t> leaf_size;
+  std::optional<double> cache_mib;
+};
+
+}  // namespace copse::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "copse/cli/common_options.h"
+#include "copse/io/read_points.h"
+
+namespace copse::cli {
+
+// One set of points: this rank's rows.
+struct Input {
+  std::string role;  // "input", "query" or "randoms".
+  std::string name;  // For messages: its first file, or the sample.
+  PointSet set;
+  std::optional<Eigen::VectorXd> weights{};
+  std::int64_t size = 0;  // Over all ranks.
+  std::int64_t dimensions = 0;
+};
+
+struct Inputs {
+  // Those that are there.
+  std::vector<const Input*> all() const;
+
+  Input input;
+  std::optional<Input> query{};
+  std::optional<Input> randoms{};
+};
+
+// Collective. `extra_columns` of the input are read into its `set.extras`.
+Inputs LoadInputs(const Context& context, const CommonOptions& options,
+                  const Words& extra_columns);
+
+// Collective. Reads a file with a row for each point of `input`, and returns
+// the rows of this rank's points.
+Matrix<double> ReadBeside(const Context& context, const Input& input, const Source& source);
+
+}  // namespace copse::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "copse/cli/kernel_command.h"
+
+namespace copse::cli {
+
+// One run of a kernel, as a command line asks for it. Its options point into
+// it, so it stays where it is made.
+class Job {
+ public:
+  // Throws InputError if there is no such kernel.
+  explicit Job(const std::string& kernel_name);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  // Throws InputError for bad usage.
+  void Parse(const Words& arguments);
+
+  std::string name() const { return kernel_->synopsis().name; }
+  const KernelCommand& kernel() const { return *kernel_; }
+  const CommonOptions& common() const { return common_; }
+  const std::vector<Option>& options() const { return options_; }
+
+  // The names of the results' files.
+  Words files() const;
+  std::string FileOf(const std::string& result) const;
+
+  // Every file that the options name for reading.
+  Words InputFiles() const;
+
+ private:
+  void RefuseWhatItCannotHonour(const Words& arguments) const;
+
+  std::unique_ptr<KernelCommand> kernel_;
+  CommonOptions common_;
+  std::vector<Option> options_;
+  Words results_;
+};
+
+}  // namespace copse::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "copse/cli/help.h"
+#include "copse/cli/workbench.h"
+
+namespace copse::cli {
+
+// The subcommand of one kernel.
+class KernelCommand {
+ public:
+  virtual ~KernelCommand() = default;
+
+  virtual Synopsis synopsis() const = 0;
+  virtual Abilities abilities() const = 0;
+
+  // What it runs on when it is given no points.
+  virtual std::string sample() const { return "clustered:100000"; }
+
+  // Its own options, whose values it holds.
+  virtual std::vector<Option> Options() = 0;
+
+  // Throws InputError for values that are wrong, and else names the results
+  // that `Compute` will give.
+  virtual Words Prepare(const CommonOptions& common) = 0;
+
+  // Columns of the input that it needs beside coordinates and weights.
+  virtual Words extra_columns() const { return {}; }
+
+  // Collective.
+  virtual void Compute(Workbench& bench) const = 0;
+};
+
+using KernelCommands = std::vector<std::unique_ptr<KernelCommand>>;
+
+// A fresh one of each, in the order of the help.
+KernelCommands MakeKernelCommands();
+
+std::unique_ptr<KernelCommand> MakeKnnCommand();
+std::unique_ptr<KernelCommand> MakePointsCommand();
+
+}  // namespace copse::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace copse::cli {
+
+using Words = std::vector<std::string>;
+
+// One option of a command, and the variable that takes its value.
+struct Option {
+  // A flag, a number, a text, or texts from repeating the option.
+  using Target = std::variant<bool*, std::optional<std::int64_t>*, std::optional<double>*,
+                              std::optional<std::string>*, Words*>;
+
+  bool is_set() const;
+
+  // Throws InputError if the text does not suit the target.
+  void Set(const std::string& text) const;
+
+  std::string name;   // Without its dashes.
+  std::string value;  // As the help shows it.
+  std::string help;
+  Target target;
+  std::string fallback{};  // Its value if it is not given.
+  // Its value on a generated sample. With an input file it is required.
+  std::string for_sample{};
+  bool is_rare = false;  // The short help only names it.
+};
+
+// Sets the options that `arguments` give, and then the fallbacks of the others.
+// Returns the words that belong to no option, which may be `most_plain_words`.
+// Throws InputError.
+Words ParseOptions(const Words& arguments, const std::vector<Option>& options,
+                   std::size_t most_plain_words = 0);
+
+// Throws InputError unless the option's value is one of `choices`, in any
+// letter case. Returns its place among them.
+int ChoiceOf(const std::string& option, const std::string& value, const Words& choices);
+
+// Throws InputError unless the value, if there is one, lies in the range.
+void RequireWithin(const std::string& option, std::optional<double> value, double least,
+                   double most);
+
+}  // namespace copse::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+namespace copse::internal {
+
+// The widest vectors that this build uses, such as "AVX-512".
+const char* InstructionSet();
+
+// Ends the program with a message if the processor lacks an instruction set
+// that this build uses. It also runs before `main`.
+void RequireInstructionSet();
+
+}  // namespace copse::internal

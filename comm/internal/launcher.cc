@@ -1,0 +1,69 @@
+#include "copse/comm/internal/launcher.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "copse/comm/error.h"
+
+namespace copse::internal {
+namespace {
+
+// Set to "terminal" or "pipe", by where the launcher's standard error goes.
+constexpr const char* kLocalRank = "COPSE_LOCAL_RANK";
+
+constexpr std::pair<const char*, const char*> kOpenMpiSettings[] = {
+    {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+    {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+    {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
+    {"OMPI_MCA_hwloc_base_binding_policy", "none"},
+    {"OMPI_MCA_oob_tcp_if_include", "lo"},
+    {"OMPI_MCA_btl_tcp_if_include", "lo"},
+    {"OMPI_MCA_plm", "isolated"},
+    // The ranks say what went wrong, once.
+    {"OMPI_MCA_orte_execute_quiet", "1"},
+    // One host needs no search for network hardware, which takes 0.2 s.
+    {"OMPI_MCA_pml", "ob1"},
+};
+
+std::string_view Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+bool IsUnderLauncher() {
+  const std::string_view tasks = Variable("SLURM_STEP_NUM_TASKS");
+  return !Variable("OMPI_COMM_WORLD_SIZE").empty() || !Variable("PMI_RANK").empty() ||
+         !Variable("PMIX_RANK").empty() || (!tasks.empty() && tasks != "1");
+}
+
+bool IsLocalRank() { return !Variable(kLocalRank).empty(); }
+
+bool ErrorsGoToTerminal() {
+  return Variable(kLocalRank) == "terminal" || isatty(STDERR_FILENO) != 0;
+}
+
+void BecomeLocalRanks(int ranks, const std::vector<std::string>& arguments) {
+  setenv(kLocalRank, ErrorsGoToTerminal() ? "terminal" : "pipe", 1);
+  setenv("HOME", std::filesystem::temp_directory_path().c_str(), 0);
+  for (const auto& [name, value] : kOpenMpiSettings) setenv(name, value, 0);
+
+  std::vector<std::string> command = {"mpirun", "-n", std::to_string(ranks),
+                                      std::filesystem::read_symlink("/proc/self/exe")};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(words[0], words.data());
+  throw InputError("starting ranks needs mpirun on the PATH: " +
+                   std::generic_category().message(errno));
+}
+
+}  // namespace copse::internal

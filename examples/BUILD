@@ -1,0 +1,13 @@
+load("//tools:rules.bzl", "copse_binary")
+
+package(default_visibility = ["//tests:__subpackages__"])
+
+[copse_binary(
+    name = kernel,
+    srcs = ["kernel.cc"],
+    local_defines = ["COPSE_KERNEL='\"%s\"'" % kernel],
+    deps = ["//cli"],
+) for kernel in [
+    "knn",
+    "points",
+]]

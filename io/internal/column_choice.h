@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "copse/io/internal/table.h"
+#include "copse/io/read_points.h"
+
+namespace copse::internal {
+
+// The columns that `source` asks for: its coordinates, and then its extras.
+// Throws an InputError that lists the file's columns if they are not clear.
+std::vector<int> ChooseColumns(const Schema& schema, const Source& source,
+                               const std::string& file);
+
+// Its name, or else its number.
+std::string LabelOf(const Schema& schema, int column);
+
+}  // namespace copse::internal

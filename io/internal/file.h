@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace copse::internal {
+
+// An open regular file. Reads and writes name their place, so threads and ranks
+// may share one.
+class File {
+ public:
+  enum class Mode { kRead, kCreate, kUpdate };
+
+  // For reading, a failure is an InputError. Every message names the path.
+  explicit File(const std::filesystem::path& path, Mode mode = Mode::kRead);
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  const std::string& name() const { return name_; }
+  std::int64_t size() const { return size_; }  // When it was opened.
+
+  // Up to `count` bytes: fewer where the file ends.
+  std::string Read(std::int64_t offset, std::int64_t count) const;
+  void Write(std::int64_t offset, std::string_view bytes) const;
+
+  // Returns once what was written is on the disk.
+  void Sync() const;
+
+  // Throws an InputError that starts with the file's name.
+  [[noreturn]] void Refuse(std::string_view cause) const;
+
+ private:
+  std::string name_;
+  int descriptor_;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace copse::internal

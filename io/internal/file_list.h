@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace copse::internal {
+
+// Replaces each glob by its matches, with 2 before 10. A name that exists as it
+// stands is no glob. Throws InputError for a glob that matches nothing.
+std::vector<std::string> ExpandGlobs(const std::vector<std::string>& patterns);
+
+}  // namespace copse::internal

@@ -1,0 +1,156 @@
+#include "copse/io/internal/npy_reader.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "copse/io/internal/record_table.h"
+#include "copse/io/internal/words.h"
+
+namespace copse::internal {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::int64_t kMaxHeaderBytes = 1 << 20;
+constexpr std::int64_t kMaxColumns = 1 << 16;
+constexpr int kMaxNesting = 16;
+
+// The header is a Python literal, which differs from JSON only in spelling.
+Json ParseLiteral(std::string_view literal, const File& file) {
+  std::string json;
+  int depth = 0;
+  for (std::size_t at = 0; at < literal.size(); ++at) {
+    const char c = literal[at];
+    if (c == '\'' || c == '"') {
+      const std::size_t end = std::min(literal.find(c, at + 1), literal.size());
+      json += Json(literal.substr(at + 1, end - at - 1))
+                  .dump(-1, ' ', false, Json::error_handler_t::replace);
+      at = end;
+    } else if (c == '(' || c == '[' || c == '{') {
+      if (++depth > kMaxNesting) file.Refuse("its .npy header is nested too deeply");
+      json += c == '{' ? '{' : '[';
+    } else if (c == ')' || c == ']' || c == '}') {
+      --depth;
+      if (json.ends_with(',')) json.pop_back();
+      json += c == '}' ? '}' : ']';
+    } else if (c != ' ' && c != 'L') {  // Python 2 marked long integers.
+      json += Lowered({&c, 1});
+    }
+  }
+  return Json::parse(json);
+}
+
+// From a type such as "<f8".
+Field FieldOf(const std::string& type, const File& file) {
+  const std::size_t at = type.find_first_not_of("<>|=");
+  const char code = at == std::string::npos ? '?' : type[at];
+  if (code == 'O') file.Refuse("it holds pickled Python objects, not numbers");
+  const auto size = ParseInteger(type.substr(at + 1, type.find('[') - at - 1));
+  if (!size || *size < 0 || *size > kMaxHeaderBytes) {
+    file.Refuse(fmt::format("its type {} is unknown", Quoted(type)));
+  }
+  using enum Field::Kind;
+  return {.kind = code == 'f'                  ? kFloat
+                  : code == 'i'                ? kSigned
+                  : code == 'u' || code == 'b' ? kUnsigned
+                                               : kOther,
+          .bytes = *size * (code == 'U' ? 4 : 1),
+          .big_endian = type.starts_with('>')};
+}
+
+std::int64_t SizeOf(const Json& number, const File& file) {
+  if (!number.is_number_unsigned() || number > std::int64_t{1} << 56) {
+    file.Refuse("its .npy header gives an impossible shape");
+  }
+  return number;
+}
+
+void RequireFewColumns(std::int64_t columns, const File& file) {
+  if (columns <= kMaxColumns) return;
+  file.Refuse(fmt::format(
+      "it has {} columns, over the limit of {}: points go one a row, so it may "
+      "need transposing", columns, kMaxColumns));
+}
+
+std::vector<Field> MatrixFields(const Json& header, std::int64_t rows,
+                                std::int64_t start, const File& file) {
+  Field field = FieldOf(header.at("descr"), file);
+  if (!field.is_numeric()) {
+    file.Refuse(fmt::format("its type {} is no real number",
+                            Quoted(header.at("descr").get<std::string>())));
+  }
+  const Json& shape = header.at("shape");
+  const std::int64_t columns = shape.size() == 2 ? SizeOf(shape[1], file) : 1;
+  RequireFewColumns(columns, file);
+  const bool by_column = header.at("fortran_order");
+  field.stride = field.bytes * (by_column ? 1 : columns);
+  std::vector<Field> fields(columns, field);
+  for (Field& column : fields) {
+    column.offset = start;
+    start = std::min(start + field.bytes * (by_column ? rows : 1), std::int64_t{1} << 61);
+  }
+  return fields;
+}
+
+// A field of n values, such as `pos`, gives the columns pos[0] to pos[n - 1].
+std::vector<Field> RecordFields(const Json& members, std::int64_t start,
+                                const File& file) {
+  std::vector<Field> fields;
+  std::int64_t stride = 0;
+  for (const Json& member : members) {
+    if (!member.at(1).is_string()) file.Refuse("its records are nested");
+    Field field = FieldOf(member[1], file);
+    const std::string name = member[0].is_array() ? member[0].at(1) : member[0];
+    std::int64_t count = 1;
+    for (const Json& length : member.size() > 2 ? member[2] : Json::array()) {
+      RequireFewColumns(SizeOf(length, file), file);
+      count *= length.get<std::int64_t>();
+      RequireFewColumns(std::ssize(fields) + count, file);
+    }
+    for (std::int64_t i = 0; i < count; ++i, stride += field.bytes) {
+      field.name = member.size() > 2 ? fmt::format("{}[{}]", name, i) : name;
+      field.offset = start + stride;
+      if (!name.empty()) fields.push_back(field);  // Padding has no name.
+    }
+  }
+  for (Field& field : fields) field.stride = stride;
+  return fields;
+}
+
+}  // namespace
+
+std::unique_ptr<Table> OpenNpy(File file) {
+  const std::string lead = file.Read(0, 12);
+  if (lead.size() < 12) file.Refuse("it is cut short in its .npy header");
+  const int version = static_cast<unsigned char>(lead[6]);
+  if (version < 1 || version > 3) {
+    file.Refuse(fmt::format("version {} of .npy is unknown", version));
+  }
+  const int text_start = version == 1 ? 10 : 12;
+  std::int64_t length = 0;
+  for (int at = text_start - 1; at >= 8; --at) {
+    length = length << 8 | static_cast<unsigned char>(lead[at]);
+  }
+  const std::int64_t start = text_start + length;
+  if (start > file.size()) file.Refuse("it is cut short in its .npy header");
+  if (length > kMaxHeaderBytes) file.Refuse("its .npy header is over 1 MiB long");
+
+  try {
+    const Json header = ParseLiteral(file.Read(text_start, length), file);
+    const Json& shape = header.at("shape");
+    const bool has_records = header.at("descr").is_array();
+    if (!shape.is_array() || shape.empty() || shape.size() > (has_records ? 1 : 2)) {
+      file.Refuse(fmt::format("its shape is {}, but points are n x d, one a row",
+                              Quoted(shape.dump())));
+    }
+    const std::int64_t rows = SizeOf(shape[0], file);
+    auto fields = has_records ? RecordFields(header["descr"], start, file)
+                              : MatrixFields(header, rows, start, file);
+    return std::make_unique<RecordTable>(std::move(file), rows, std::move(fields));
+  } catch (const Json::exception&) {
+    file.Refuse("its .npy header is malformed");
+  }
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "copse/io/internal/table.h"
+
+namespace copse::internal {
+
+// Opens a file of any format, which is told by its first bytes.
+std::unique_ptr<Table> OpenTable(const std::string& name);
+
+}  // namespace copse::internal

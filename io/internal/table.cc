@@ -1,0 +1,30 @@
+#include "copse/io/internal/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "copse/comm/error.h"
+#include "copse/io/internal/words.h"
+
+namespace copse::internal {
+
+std::string Table::Describe(int column) const {
+  const std::string& name = schema_.columns[column].name;
+  return name.empty() ? fmt::format("column {}", column)
+                      : "column " + Quoted(name);
+}
+
+void Table::RequireFinite(const std::string& file, std::int64_t first_row,
+                          std::span<const int> columns,
+                          const Buffer<double>& values) const {
+  const auto bad = std::ranges::find_if(
+      values, [](double value) { return !std::isfinite(value); });
+  if (bad == values.end()) return;
+  const auto [row, place] = std::div(bad - values.begin(), std::ssize(columns));
+  throw InputError(fmt::format("{}: row {}, {}: {} is not a finite number", file,
+                               first_row + row, Describe(columns[place]), *bad));
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "copse/comm/internal/buffer.h"
+
+namespace copse::internal {
+
+struct TableColumn {
+  std::string name{};  // Empty if it has none.
+  bool numeric = true;
+};
+
+// What a format tells of a file before any row is read.
+struct Schema {
+  std::vector<TableColumn> columns{};
+  // The names come from a comment, which might be a sentence instead.
+  bool names_are_doubtful = false;
+  // Ranks divide the file by units: rows, or for text bytes.
+  std::int64_t units = 0;
+  std::int64_t unit_bytes = 1;
+  // What the user should hear of, such as lines that were passed over.
+  std::vector<std::string> notes{};
+};
+
+// Thrown by `Table::Read` on finding that a row may not start where it assumed.
+struct RowSpansLines {};
+
+// One file of any format, as columns of numbers. Opening and reading throw an
+// InputError that names the file, the place and the cause.
+class Table {
+ public:
+  virtual ~Table() = default;
+
+  const Schema& schema() const { return schema_; }
+
+  // The chosen columns, row by row, of the rows that start in the units from
+  // `begin` to `end`. All values are finite. Thread-safe.
+  virtual Buffer<double> Read(std::int64_t begin, std::int64_t end,
+                              std::span<const int> columns) const = 0;
+
+  // Scans the whole file, after which `Read` throws no RowSpansLines.
+  virtual void FindRowStarts() {}
+
+ protected:
+  // "column 'x'" or "column 2".
+  std::string Describe(int column) const;
+
+  // For formats that number their rows: throws for a value that is not finite.
+  void RequireFinite(const std::string& file, std::int64_t first_row,
+                     std::span<const int> columns,
+                     const Buffer<double>& values) const;
+
+  Schema schema_;
+};
+
+}  // namespace copse::internal

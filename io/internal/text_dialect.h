@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "copse/io/internal/text_rows.h"
+
+namespace copse::internal {
+
+// The first rows of a text, cut by the dialect that fits them best.
+struct TextSample {
+  // Whether the row has the table's cells, but for empty ones at its end, and
+  // for words that run on from a last column of text.
+  bool Fits(const TextRow& row) const;
+
+  Dialect dialect;
+  std::vector<TextRow> rows;  // None is blank.
+  std::vector<bool> numeric;  // Of each column, going by most of its cells.
+};
+
+// The result views `text`, which holds whole lines.
+TextSample SampleText(std::string_view text);
+
+}  // namespace copse::internal

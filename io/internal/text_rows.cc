@@ -1,0 +1,136 @@
+#include "copse/io/internal/text_rows.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "copse/io/internal/words.h"
+
+namespace copse::internal {
+namespace {
+
+constexpr std::size_t kNone = std::string_view::npos;
+
+bool IsBlank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+
+// How many characters mark the line as a comment.
+std::size_t CommentMark(std::string_view line) {
+  if (line.starts_with("//")) return 2;
+  if (line.starts_with('%')) return 1;
+  if (!line.starts_with('#')) return 0;
+  // A spreadsheet's error in the first cell is a bad value, not a comment.
+  constexpr std::array<std::string_view, 7> kErrors = {
+      "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
+  const auto starts = [&](std::string_view error) { return line.starts_with(error); };
+  return std::ranges::any_of(kErrors, starts) ? 0 : 1;
+}
+
+class RowCutter {
+ public:
+  RowCutter(std::string_view text, const Dialect& dialect, TextRow& row)
+      : text_(text), dialect_(dialect), row_(row), end_(LineEndFrom(0)) {}
+
+  // Returns the length of the row.
+  std::size_t Cut() {
+    SkipBlanks();
+    const std::size_t mark = CommentMark(text_.substr(at_, end_ - at_));
+    row_.is_comment = mark > 0;
+    at_ += mark;
+    for (SkipBlanks(); !by_spaces() || (at_ < end_ && !AtRemark()); SkipBlanks()) {
+      if (!TakeQuoted()) TakePlain();
+      if (at_ == end_) break;
+      ++at_;
+    }
+    return end_;
+  }
+
+ private:
+  bool by_spaces() const { return dialect_.separator == ' '; }
+  bool AtRemark() const { return text_[at_] == '#' && !row_.cells.empty(); }
+
+  std::size_t LineEndFrom(std::size_t at) const {
+    return std::min(text_.find(dialect_.line_end, at), text_.size());
+  }
+
+  bool IsPadding(char c) const {
+    return IsBlank(c) && c != dialect_.line_end && (by_spaces() || c != dialect_.separator);
+  }
+
+  void SkipBlanks() {
+    while (at_ < end_ && IsPadding(text_[at_])) ++at_;
+  }
+
+  void TakePlain() {
+    const std::size_t start = at_;
+    if (by_spaces()) {
+      // Cheaper than naming each blank, and control characters are no digits.
+      while (at_ < end_ && static_cast<unsigned char>(text_[at_]) > ' ') ++at_;
+    } else {
+      at_ = std::min(text_.substr(0, end_).find(dialect_.separator, at_), end_);
+    }
+    std::size_t stop = at_;
+    while (stop > start && IsBlank(text_[stop - 1])) --stop;
+    row_.cells.push_back(text_.substr(start, stop - start));
+  }
+
+  // A quote that is not closed just before the cell's end is only a character.
+  bool TakeQuoted() {
+    if (at_ == end_ || text_[at_] != '"') return false;
+    const std::string_view reach = text_.substr(0, row_.is_comment ? end_ : kMaxRowBytes);
+    std::size_t close = reach.find('"', at_ + 1);
+    while (close != kNone && reach.substr(close).starts_with("\"\"")) {
+      close = reach.find('"', close + 2);
+    }
+    if (close == kNone) return false;
+    std::size_t after = close + 1;
+    while (after < text_.size() && !by_spaces() && IsPadding(text_[after])) ++after;
+    if (after < text_.size() && text_[after] != dialect_.line_end &&
+        text_[after] != dialect_.separator && !IsPadding(text_[after])) {
+      return false;
+    }
+    row_.cells.push_back(Trimmed(text_.substr(at_ + 1, close - at_ - 1)));
+    at_ = after;
+    if (close > end_) {
+      row_.spans_lines = true;
+      end_ = LineEndFrom(after);
+    }
+    return true;
+  }
+
+  std::string_view text_;
+  const Dialect& dialect_;
+  TextRow& row_;
+  std::size_t end_;
+  std::size_t at_ = 0;
+};
+
+}  // namespace
+
+bool TextRow::is_blank() const {
+  return std::ranges::all_of(cells, &std::string_view::empty);
+}
+
+void TakeRow(std::string_view& text, const Dialect& dialect, TextRow& row) {
+  row.cells.clear();
+  row.spans_lines = false;
+  const std::size_t length = RowCutter(text, dialect, row).Cut();
+  row.text = text.substr(0, length);
+  text.remove_prefix(std::min(length + 1, text.size()));
+}
+
+std::optional<double> ParseCell(std::string_view cell, Dialect::Decimal decimal) {
+  if (decimal == Dialect::Decimal::kPoint) return ParseReal(cell);
+  const std::size_t comma = cell.find(',');
+  if (comma == kNone) {
+    // Among decimal commas, a point may group thousands.
+    if (decimal == Dialect::Decimal::kComma && cell.find('.') != kNone) return std::nullopt;
+    return ParseReal(cell);
+  }
+  std::array<char, 128> copy;  // NOLINT: filled as far as it is read.
+  if (cell.size() > copy.size() || comma + 1 == cell.size()) return std::nullopt;
+  std::memcpy(copy.data(), cell.data(), cell.size());
+  copy[comma] = '.';
+  return ParseReal({copy.data(), cell.size()});
+}
+
+}  // namespace copse::internal

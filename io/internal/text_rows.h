@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+// Cuts text into rows and cells, once its dialect is known.
+
+namespace copse::internal {
+
+// A row, with any line breaks in its quoted cells, is at most this long.
+inline constexpr std::int64_t kMaxRowBytes = 1 << 20;
+
+struct Dialect {
+  enum class Decimal { kPoint, kComma, kEither };
+
+  char separator = ',';  // A space stands for any run of spaces and tabs.
+  char line_end = '\n';
+  Decimal decimal = Decimal::kPoint;
+};
+
+struct TextRow {
+  bool is_blank() const;
+
+  std::string_view text;  // Without its line end.
+  bool is_comment = false;
+  bool spans_lines = false;
+  // Without quotes, or blanks around them. Of a comment, those after its mark.
+  std::vector<std::string_view> cells;
+};
+
+// Takes the first row off `text`.
+void TakeRow(std::string_view& text, const Dialect& dialect, TextRow& row);
+
+// It may be infinite or NaN.
+std::optional<double> ParseCell(std::string_view cell, Dialect::Decimal decimal);
+
+}  // namespace copse::internal

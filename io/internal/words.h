@@ -1,0 +1,33 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Names and numbers as people type them.
+
+namespace copse::internal {
+
+std::string Lowered(std::string_view text);
+std::string_view Trimmed(std::string_view text);
+std::vector<std::string> SplitAt(char separator, std::string_view text);
+
+// With control characters made harmless, for a terminal.
+std::string Printable(std::string_view text);
+
+// Printable, cut short if long, and in quotes.
+std::string Quoted(std::string_view text);
+
+// " Did you mean 'x'?" if one of `known` is close to `typed`, else nothing.
+std::string Suggestion(std::string_view typed, const std::vector<std::string>& known);
+
+// The whole text as a double, with an optional plus sign or Fortran exponent.
+// It may be infinite or NaN.
+std::optional<double> ParseReal(std::string_view text);
+
+// The whole text as an integer, which may be written as 1e6.
+std::optional<std::int64_t> ParseInteger(std::string_view text);
+
+}  // namespace copse::internal

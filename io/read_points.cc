@@ -1,0 +1,200 @@
+#include "copse/io/read_points.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <exception>
+
+#include "copse/comm/collectives.h"
+#include "copse/comm/internal/rank_state.h"
+#include "copse/io/internal/column_choice.h"
+#include "copse/io/internal/file_list.h"
+#include "copse/io/internal/open_table.h"
+#include "copse/io/internal/words.h"
+#include "copse/trees/internal/rank_range.h"
+
+namespace copse {
+namespace {
+
+using internal::Buffer;
+using internal::EvenShares;
+
+constexpr std::int64_t kBytesPerTask = 8 << 20;
+
+// What all ranks learn of a file from the one that looked at it.
+struct Extent {
+  std::int64_t units;
+  std::int64_t unit_bytes;
+  std::int64_t columns;  // Chosen.
+};
+
+std::vector<std::string> GatherTexts(const Context& context,
+                                     const std::vector<std::string>& texts) {
+  std::vector<char> joined;
+  for (const std::string& text : texts) {
+    joined.insert(joined.end(), text.c_str(), text.c_str() + text.size() + 1);
+  }
+  joined = AllGather(context, joined);
+  std::vector<std::string> all;
+  for (std::size_t at = 0; at < joined.size(); at += all.back().size() + 1) {
+    all.emplace_back(&joined[at]);
+  }
+  return all;
+}
+
+class PointReader {
+ public:
+  PointReader(const Context& context, const Source& source)
+      : context_(context), source_(source) {}
+
+  PointSet Read() {
+    ListFiles();
+    Survey();
+    if (!ReadShare(/*scan_first=*/false)) ReadShare(/*scan_first=*/true);
+    Assemble();
+    return std::move(set_);
+  }
+
+ private:
+  void ListFiles() {
+    Together(context_, [&] {
+      if (source_.files.empty()) throw InputError("no file was named to read");
+      if (context_.rank() == 0) set_.files = internal::ExpandGlobs(source_.files);
+    });
+    set_.files = GatherTexts(context_, set_.files);
+  }
+
+  // The ranks divide the headers among them.
+  void Survey() {
+    const EvenShares shares{std::ssize(set_.files), context_.size()};
+    Together(context_, [&] {
+      for (auto i = shares.Start(context_.rank()); i < shares.Start(context_.rank() + 1); ++i) {
+        SurveyFile(set_.files[i], /*is_first=*/i == 0);
+      }
+    });
+    extents_ = AllGather(context_, extents_);
+    set_.columns = GatherTexts(context_, set_.columns);
+    set_.notes = GatherTexts(context_, set_.notes);
+    for (std::size_t i = 1; i < extents_.size(); ++i) {
+      if (extents_[i].columns == extents_[0].columns) continue;
+      const std::int64_t extras = std::ssize(source_.extra_columns);
+      throw InputError(fmt::format("{}: it has {} coordinates, but {} has {}", set_.files[i],
+                                   extents_[i].columns - extras, set_.files[0],
+                                   extents_[0].columns - extras));
+    }
+  }
+
+  void SurveyFile(const std::string& name, bool is_first) {
+    const auto table = internal::OpenTable(name);
+    const internal::Schema& schema = table->schema();
+    const std::vector<int> columns = ChooseColumns(schema, source_, name);
+    extents_.push_back({schema.units, schema.unit_bytes, std::ssize(columns)});
+    set_.notes.insert(set_.notes.end(), schema.notes.begin(), schema.notes.end());
+    for (std::size_t i = 0; is_first && i + source_.extra_columns.size() < columns.size(); ++i) {
+      set_.columns.push_back(LabelOf(schema, columns[i]));
+    }
+  }
+
+  // Returns false if some rank may have begun in the middle of a row.
+  bool ReadShare(bool scan_first) {
+    EvenShares bytes{0, context_.size()};
+    for (const Extent& extent : extents_) bytes.total += extent.units * extent.unit_bytes;
+    std::int64_t begin = bytes.Start(context_.rank());
+    std::int64_t end = bytes.Start(context_.rank() + 1);
+    RequireMemory(context_, static_cast<double>(LeastMemory(begin, end)), "the points");
+
+    blocks_.clear();
+    int must_scan = 0;
+    std::exception_ptr error;
+    try {
+      for (std::size_t i = 0; i < extents_.size(); ++i) {
+        const auto [units, unit_bytes, columns] = extents_[i];
+        const auto unit_at = [&](std::int64_t byte) {
+          return std::clamp<std::int64_t>((byte + unit_bytes - 1) / unit_bytes, 0, units);
+        };
+        if (unit_at(begin) < unit_at(end)) {
+          ReadFile(set_.files[i], unit_at(begin), unit_at(end), scan_first);
+        }
+        begin -= units * unit_bytes;
+        end -= units * unit_bytes;
+      }
+    } catch (const internal::RowSpansLines&) {
+      must_scan = 1;
+    } catch (...) {
+      error = std::current_exception();
+    }
+    if (AllReduce(context_, must_scan) > 0) return false;
+    Together(context_, [&] {
+      if (error) std::rethrow_exception(error);
+    });
+    return true;
+  }
+
+  // Going by the first file. The rows of a text are not known beforehand.
+  std::int64_t LeastMemory(std::int64_t begin, std::int64_t end) const {
+    const Extent& first = extents_[0];
+    if (first.unit_bytes == 1) return 0;
+    return (end - begin) / first.unit_bytes * first.columns * std::int64_t{sizeof(double)};
+  }
+
+  void ReadFile(const std::string& name, std::int64_t begin, std::int64_t end,
+                bool scan_first) {
+    const auto table = internal::OpenTable(name);
+    const std::vector<int> columns = ChooseColumns(table->schema(), source_, name);
+    if (scan_first) table->FindRowStarts();
+    const std::int64_t length = kBytesPerTask / table->schema().unit_bytes + 1;
+    const std::int64_t tasks = (end - begin + length - 1) / length;
+    const std::size_t first = blocks_.size();
+    blocks_.resize(first + tasks);
+    // The earliest failure is the one to report, however the threads race.
+    std::vector<std::exception_ptr> errors(tasks);
+    std::atomic<std::int64_t> failed = tasks;
+    context_.state().workers.ForEach(tasks, [&](std::int64_t task) {
+      if (task > failed) return;
+      const std::int64_t from = begin + task * length;
+      try {
+        blocks_[first + task] = table->Read(from, std::min(from + length, end), columns);
+      } catch (...) {
+        errors[task] = std::current_exception();
+        failed = task;
+      }
+    });
+    for (const std::exception_ptr& error : errors) {
+      if (error) std::rethrow_exception(error);
+    }
+  }
+
+  // Each block is freed as it is copied, so the points are held only once.
+  void Assemble() {
+    const std::int64_t width = extents_[0].columns;
+    const std::int64_t extras = std::ssize(source_.extra_columns);
+    std::vector<std::int64_t> starts = {0};
+    for (const auto& block : blocks_) starts.push_back(starts.back() + std::ssize(block) / width);
+    Together(context_, [&] {
+      set_.points.resize(starts.back(), width - extras);
+      set_.extras.resize(starts.back(), extras);
+      internal::AdviseHugePages(set_.points.data(), set_.points.size() * sizeof(double));
+      context_.state().workers.ForEach(std::ssize(blocks_), [&](std::int64_t i) {
+        const Buffer<double> block = std::move(blocks_[i]);
+        const Eigen::Map<const Matrix<double>> rows(block.data(), starts[i + 1] - starts[i], width);
+        set_.points.middleRows(starts[i], rows.rows()) = rows.leftCols(width - extras);
+        set_.extras.middleRows(starts[i], rows.rows()) = rows.rightCols(extras);
+      });
+    });
+  }
+
+  const Context& context_;
+  const Source& source_;
+  PointSet set_;
+  std::vector<Extent> extents_;
+  std::vector<Buffer<double>> blocks_;
+};
+
+}  // namespace
+
+PointSet ReadPoints(const Context& context, const Source& source) {
+  const internal::Runtime::Call call(context.state().runtime);
+  return PointReader(context, source).Read();
+}
+
+}  // namespace copse
