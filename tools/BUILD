@@ -1,1 +1,14 @@
-exports_files(["run_ranks.sh"])
+package(default_visibility = ["//:__subpackages__"])
+
+exports_files([
+    "run_pytest.sh",
+    "run_ranks.sh",
+])
+
+filegroup(
+    name = "scripts",
+    srcs = [
+        "local_mpi.sh",
+        "python",
+    ],
+)

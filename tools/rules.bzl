@@ -24,6 +24,16 @@ def copse_test(name, deps = [], **kwargs):
         **kwargs
     )
 
+def python_test(name, src, data = [], **kwargs):
+    """A pytest file, which may import tests/support and run the programs in `data`."""
+    native.sh_test(
+        name = name,
+        srcs = ["//tools:run_pytest.sh"],
+        args = ["$(rootpath %s)" % src],
+        data = data + [src, "//:copse", "//tests/support:python", "//tools:scripts"],
+        **kwargs
+    )
+
 def mpi_test(name, ranks, deps = [], **kwargs):
     """A GoogleTest binary that runs under mpirun, as NAME_N for each N of `ranks`."""
     copse_binary(
@@ -37,6 +47,6 @@ def mpi_test(name, ranks, deps = [], **kwargs):
             name = "%s_%d" % (name, count),
             srcs = ["//tools:run_ranks.sh"],
             args = [str(count), "$(rootpath :%s_binary)" % name],
-            data = [name + "_binary"],
+            data = [name + "_binary", "//tools:scripts"],
         )
     native.test_suite(name = name, tests = ["%s_%d" % (name, count) for count in ranks])

@@ -2,15 +2,5 @@
 # run_ranks.sh RANKS PROGRAM [ARGS]: runs a test on local ranks, on loopback.
 set -euo pipefail
 
-# Short, as it holds sockets, and unique, as tests run side by side.
-session=$(mktemp -d /tmp/copse.XXXXXX)
-trap 'rm -rf "$session"' EXIT
-
-export HOME=${HOME:-$session}
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_orte_tmpdir_base=$session
-export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo
-export OMPI_MCA_plm=^rsh OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
-export OMPI_MCA_rmaps_base_oversubscribe=1
-export OMPI_MCA_hwloc_base_binding_policy=none
+source tools/local_mpi.sh
 mpirun -n "$@" </dev/null

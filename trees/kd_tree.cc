@@ -19,7 +19,7 @@ namespace {
 
 using internal::TreeData;
 
-constexpr int kDefaultLeafSize = 16;
+constexpr int kDefaultLeafSize = 32;
 constexpr int kMaxLeafSize = 1 << 16;
 
 // A rank numbers its nodes, up to two a point, in 32 bits.

@@ -54,8 +54,22 @@ class NearestLanes {
     return k + (k > kLongestSorted ? 2 : 1);
   }
 
-  HWY_INLINE NearestLanes(NearestSlot* slots, int k, const Mask& active)
-      : slots_(slots), k_(k), active_(active) {}
+  // Offers wait here until the end of a leaf. Deciding on each at once would
+  // cost a branch that cannot be predicted.
+  struct Offers {
+    static constexpr int kCapacity = 32;
+    std::array<Reals, kCapacity + 1> squares;
+    std::array<std::int64_t, kCapacity + 1> ids;
+  };
+
+  HWY_INLINE NearestLanes(NearestSlot* slots, int k, bool on_sphere,
+                          const Mask& active = false, Offers* offers = nullptr)
+      : slots_(slots),
+        offers_(offers),
+        k_(k),
+        on_sphere_(on_sphere),
+        active_(active),
+        limit_(Select(active, slots[0].key, -1)) {}
 
   // Each reference may be offered once to a query.
   template <class Pair>
@@ -65,18 +79,13 @@ class NearestLanes {
 
   template <class Pair>
   HWY_INLINE void OfferIf(const Mask& condition, const Pair& pair) {
-    const Distance<Reals>& distance = pair.distance;
-    const std::int64_t id = pair.reference.id();
-    const Mask near = distance.squared() <= slots_[0].key && condition && active_;
-    if (!Any(near)) return;
-    const Reals squared = Select(near, distance.squared(), kInfinity);
-    if (k_ > kLongestSorted) [[unlikely]] {
-      PushOnHeaps(slots_, k_, near.bits(),
-                  KeyOfSquare(squared, distance.on_sphere()).ToArray(), id);
-      return;
-    }
-    Insert(Select(near, KeyOfSquare(squared, distance.on_sphere()), kInfinity),
-           Select(near, id, kNoId));
+    const Mask near = pair.distance.squared() <= limit_ && condition;
+    offers_->squares[waiting_] = Select(near, pair.distance.squared(), kInfinity);
+    offers_->ids[waiting_] = pair.reference.id();
+    waiting_ += Any(near) ? 1 : 0;
+    if (waiting_ < Offers::kCapacity) [[likely]] return;
+    Settle();
+    limit_ = Select(active_, slots_[0].key, -1);
   }
 
   HWY_INLINE Worst<Reals, Integers> worst() const {
@@ -85,38 +94,22 @@ class NearestLanes {
 
   // For the engine.
   void Clear();
-  void Write(int lane, bool on_sphere, const RowSlots& row);
-
- private:
-  HWY_INLINE void Insert(const Reals& key, const Integers& id) {
-    // Keys from 0 up are ordered as their bits, and a lower id takes one off.
-    const Integers bits = BitsOf(key);
-    const auto beats = [&](const NearestSlot& slot) {
-      return bits - CountIf(id < slot.id) < BitsOf(slot.key);
-    };
-    NearestSlot* slot = slots_ + 1;
-    NearestSlot here = *slot;
-    Mask beats_here = beats(here);
-    for (; slot != slots_ + k_; ++slot) {
-      const NearestSlot next = slot[1];
-      const Mask beats_next = beats(next);
-      slot->key = Min(here.key, Max(next.key, key));
-      slot->id = Select(beats_next, next.id, Select(beats_here, id, here.id));
-      here = next;
-      beats_here = beats_next;
-    }
-    slot->key = Min(here.key, key);
-    slot->id = Select(beats_here, id, here.id);
-    slots_[0].key = slots_[1].key * slots_[1].key * kKeySlack;
+  void Write(int lane, const RowSlots& row);
+  HWY_INLINE void Settle() {
+    if (waiting_ > 0) Take(slots_, k_, on_sphere_, *offers_, waiting_);
+    waiting_ = 0;
   }
 
-  static void PushOnHeaps(NearestSlot* slots, int k, unsigned lanes,
-                          const std::array<double, kLanes>& keys,
-                          std::int64_t id);
+ private:
+  static void Take(NearestSlot* slots, int k, bool on_sphere, const Offers& offers, int count);
 
   NearestSlot* slots_;
+  Offers* offers_;
   int k_;
+  int waiting_ = 0;
+  bool on_sphere_;
   Mask active_;
+  Reals limit_;
 };
 
 }  // namespace copse::internal

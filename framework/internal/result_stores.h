@@ -236,19 +236,21 @@ class ResultStore<Nearest> {
     for (std::size_t block = 0; block < shape.blocks; ++block) Read(block).Clear();
   }
 
-  HWY_INLINE Handle Read(std::size_t block, const Mask& active = false) {
-    return {&slots_[block * stride_], shape_.width, active};
+  HWY_INLINE Handle Read(std::size_t block) {
+    return {&slots_[block * stride_], shape_.width, shape_.on_sphere};
   }
 
   template <class Step>
   HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
-    Handle nearest = Read(block, active);
+    NearestLanes::Offers offers;
+    Handle nearest(&slots_[block * stride_], shape_.width, shape_.on_sphere, active, &offers);
     step(nearest);
+    nearest.Settle();
   }
 
   void Write(std::size_t block, int lane, std::int64_t id,
              Delivery::Writer& writer) {
-    Read(block).Write(lane, shape_.on_sphere, writer.Open(id, shape_.width));
+    Read(block).Write(lane, writer.Open(id, shape_.width));
   }
 
  private:

@@ -159,9 +159,11 @@ class Traversal final : public GrainTask {
   }
 
   HWY_INLINE static bool SplitsQuery(const Node& query, const Node& reference) {
-    // Equal boxes, as duplicates have, go by their counts.
-    return query.diameter != reference.diameter
-               ? query.diameter > reference.diameter
+    // A bound is tighter for a block than for a node, so it pays to get there
+    // sooner. Boxes of no size, as duplicates have, go by their counts.
+    constexpr float kBias = kHasBound<Rule> ? 4 : 1;
+    return query.diameter > 0 || reference.diameter > 0
+               ? query.diameter * kBias >= reference.diameter
                : query.size >= reference.size;
   }
 

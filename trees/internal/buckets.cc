@@ -38,7 +38,7 @@ void SplitSample(std::span<SampledRow> sample, int dimensions, std::size_t node,
                  std::vector<Split>& splits) {
   if (node >= splits.size()) return;
   const int axis =
-      WidestAxis(std::ssize(sample), dimensions, [&](auto i, int along) {
+      SplitAxis(std::ssize(sample), dimensions, [&](auto i, int along) {
         return sample[i].rows->at(sample[i].row, along);
       });
   for (auto& [rows, row, key] : sample) {

@@ -49,6 +49,10 @@ class BucketBuilder {
   void Measure(Node& node, std::int64_t begin, std::int64_t count) const {
     splitter_.Enclose(begin, count, node.box());
     MeasureNode(node, tree_.dimensions());
+    if (tree_.dimensions() > kMostDimensionsByBox && count >= 2 * kLanes) {
+      const int axis = splitter_.BroadestAxis(begin, count);
+      if (node.low(axis) < node.high(axis)) node.axis = axis;
+    }
   }
 
   std::int64_t Halve(std::int64_t begin, std::int64_t count, std::int64_t unit,

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 #include "copse/comm/internal/hash.h"
 #include "copse/trees/lanes.h"
@@ -17,6 +18,37 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Up to here, comparing every key with every other beats partitioning.
 constexpr std::int64_t kFewKeys = 16;
+
+constexpr unsigned kAllLanes = (1U << kStep) - 1;
+
+// For each set of lanes, their numbers in order.
+constexpr auto kChosenLanes = [] {
+  std::array<std::array<std::int64_t, kStep>, kAllLanes + 1> table{};
+  for (unsigned lanes = 0; lanes <= kAllLanes; ++lanes) {
+    int place = 0;
+    for (int lane = 0; lane < kStep; ++lane) {
+      if ((lanes >> lane & 1) != 0) table[lanes][place++] = lane;
+    }
+  }
+  return table;
+}();
+
+HWY_INLINE unsigned LanesOf(hn::Mask<PartTag<double>> mask) {
+  std::array<std::uint8_t, 8> bits{};
+  hn::StoreMaskBits(kTag, mask, bits.data());
+  return bits[0];
+}
+
+// Writes a whole vector that starts with the chosen lanes, and counts those.
+// Highway's own Compress copies its table at each call under g++ 12, and the
+// instruction behind its CompressStore is very slow on Zen 4.
+template <class T>
+HWY_INLINE int StoreChosen(hn::Vec<PartTag<T>> values, unsigned lanes, T* to) {
+  constexpr PartTag<T> kValues;
+  const auto order = hn::SetTableIndices(kValues, kChosenLanes[lanes].data());
+  hn::StoreU(hn::TableLookupLanes(values, order), kValues, to);
+  return std::popcount(lanes);
+}
 
 // The highest of the keys that have at most `nth` others below them. Overwrites
 // the places after the keys.
@@ -67,6 +99,21 @@ void MedianSplitter::Enclose(std::int64_t begin, std::int64_t count,
   }
 }
 
+int MedianSplitter::BroadestAxis(std::int64_t begin, std::int64_t count) const {
+  constexpr std::int64_t kMostVectors = 8;
+  const std::int64_t half = count / 2;
+  const std::int64_t step = std::max<std::int64_t>(kLanes, half / kMostVectors);
+  return ArgMax(points_.dimensions, [&](int axis) {
+    const double* values = points_.along(axis) + begin;
+    Reals sum = 0;
+    for (std::int64_t at = 0; at + kLanes <= half; at += step) {
+      sum += Breadth(Reals::Load(values + at), Reals::Load(values + at + half));
+    }
+    const auto lanes = sum.ToArray();
+    return std::accumulate(lanes.begin(), lanes.end(), 0.0);
+  });
+}
+
 void MedianSplitter::Split(std::int64_t begin, std::int64_t count,
                            std::int64_t left, int axis) {
   MarkLeft(points_.along(axis) + begin, count, left);
@@ -97,8 +144,8 @@ double MedianSplitter::NthLowest(const double* keys, std::int64_t count,
     std::int64_t below = 0;
     std::int64_t above = 0;
     const auto deal = [&](auto some) {
-      below += hn::CompressStore(some, some < pivots, kTag, lower + below);
-      above += hn::CompressStore(some, some > pivots, kTag, higher + above);
+      below += StoreChosen(some, LanesOf(some < pivots), lower + below);
+      above += StoreChosen(some, LanesOf(some > pivots), higher + above);
     };
     // The last vector ends with the keys, and its repeated lanes are dropped.
     const auto last = hn::IfThenElse(hn::FirstN(kTag, kStep - count % kStep),
@@ -147,15 +194,11 @@ void MedianSplitter::Partition(T* values, std::int64_t count) {
   T* left = values;
   T* right = spare;
   std::int64_t at = 0;
-  for (; at + kStep <= count; at += kStep, ++marks) {
+  for (; at + kStep <= count; at += kStep) {
     const auto some = hn::LoadU(kValues, values + at);
-    const std::array<std::uint8_t, 8> others = {
-        static_cast<std::uint8_t>(*marks ^ ((1 << kStep) - 1))};
-    const int going_left = std::popcount(*marks);
-    hn::StoreU(hn::CompressBits(some, marks), kValues, left);
-    hn::StoreU(hn::CompressBits(some, others.data()), kValues, right);
-    left += going_left;
-    right += kStep - going_left;
+    const unsigned mark = *marks++;
+    left += StoreChosen(some, mark, left);
+    right += StoreChosen(some, mark ^ kAllLanes, right);
   }
   for (; at < count; ++at) {
     T*& side = (*marks >> at % kStep & 1) != 0 ? left : right;

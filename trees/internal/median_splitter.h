@@ -16,6 +16,9 @@ class MedianSplitter {
   // Writes the low and high of each axis.
   void Enclose(std::int64_t begin, std::int64_t count, double* box) const;
 
+  // The axis along which most of the points spread most.
+  int BroadestAxis(std::int64_t begin, std::int64_t count) const;
+
   // Moves the `left` points that are lowest along `axis` to the front. Both
   // sides keep their order, so ties go by id where the run was in that order.
   void Split(std::int64_t begin, std::int64_t count, std::int64_t left,

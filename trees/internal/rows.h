@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+
+#include "copse/trees/lanes.h"
 
 namespace copse::internal {
 
@@ -42,25 +45,44 @@ struct Split {
   }
 };
 
-// The axis along which some points, given by `coordinate(i, axis)`, spread most.
+// The first axis with the highest measure.
+template <class Measure>
+int ArgMax(int dimensions, Measure measure) {
+  int best = 0;
+  double highest = 0;
+  for (int axis = 0; axis < dimensions; ++axis) {
+    const double value = measure(axis);
+    best = value > highest ? axis : best;
+    highest = std::max(highest, value);
+  }
+  return best;
+}
+
+// Summed over pairs of points, a measure of an axis that outliers cannot sway,
+// as they do the side of a box. Tables of many columns are full of them.
+template <class Real>
+Real Breadth(const Real& a, const Real& b) {
+  return Sqrt(Abs(a - b));
+}
+
+// Up to here, a box's longest side is as good a guide, and costs nothing.
+inline constexpr int kMostDimensionsByBox = 3;
+
+// The axis along which to split some points, given by `coordinate(i, axis)`.
 template <class Coordinate>
-int WidestAxis(std::int64_t count, int dimensions, Coordinate coordinate) {
-  int widest = 0;
-  double width = 0;
-  for (int axis = 0; axis < dimensions && count > 0; ++axis) {
+int SplitAxis(std::int64_t count, int dimensions, Coordinate coordinate) {
+  return ArgMax(dimensions, [&](int axis) {
     double low = coordinate(0, axis);
     double high = low;
+    double breadth = 0;
     for (std::int64_t i = 1; i < count; ++i) {
       const double value = coordinate(i, axis);
-      low = value < low ? value : low;
-      high = value > high ? value : high;
+      low = Min(low, value);
+      high = Max(high, value);
+      if (dimensions > kMostDimensionsByBox) breadth += Breadth(value, coordinate(i / 2, axis));
     }
-    if (high - low > width) {
-      width = high - low;
-      widest = axis;
-    }
-  }
-  return widest;
+    return dimensions > kMostDimensionsByBox ? breadth : high - low;
+  });
 }
 
 }  // namespace copse::internal

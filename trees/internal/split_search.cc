@@ -119,9 +119,9 @@ class SplitSearch {
     ends = AllReduce(context_, ends,
                      [](double a, double b) { return std::max(a, b); });
     for (std::size_t cut = 0; cut < open_.size(); ++cut) {
-      splits_[cut].axis = WidestAxis(2, dimensions, [&](auto end, int axis) {
-        const double value = ends[(cut * dimensions + axis) * 2 + end];
-        return end == 0 ? -value : value;
+      splits_[cut].axis = ArgMax(dimensions, [&](int axis) {
+        const double* end = &ends[(cut * dimensions + axis) * 2];
+        return end[0] + end[1];
       });
     }
   }

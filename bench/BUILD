@@ -1,0 +1,9 @@
+load("//tools:rules.bzl", "copse_binary")
+
+# Manual, since only bench/run installs its header.
+copse_binary(
+    name = "nanoflann",
+    srcs = ["peers/nanoflann.cc"],
+    tags = ["manual"],
+    deps = ["//io"],
+)

@@ -1,0 +1,7 @@
+load("//tools:rules.bzl", "python_test")
+
+[python_test(
+    name = src[:-len("_test.py")],
+    src = src,
+    data = ["//examples:knn"],
+) for src in glob(["*_test.py"])]

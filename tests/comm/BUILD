@@ -1,0 +1,12 @@
+load("//tools:rules.bzl", "mpi_test")
+
+mpi_test(
+    name = "comm",
+    srcs = glob(["*_test.cc"]),
+    ranks = [
+        1,
+        2,
+        3,
+        7,
+    ],
+)

@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+
+from tests.support.command import refusal, results, run, saved
+
+POINTS = [[1.5, -2], [3, 4000], [0.25, 6]]
+
+SAME_POINTS = {
+    "plain": "x,y\n1.5,-2\n3,4000\n0.25,6\n",
+    "no header or last line end": "1.5,-2\n3,4e3\n.25,+6",
+    "tabs": "x\ty\n1.5\t-2\n3\t4000\n0.25\t6\n",
+    "aligned": "  X      Y\n  1.5   -2\n  3   4.0D+03 # a remark\n  0.25\t 6 \n",
+    "decimal commas": "x;y\n1,5;-2\n3;4000\n0,25;6\n",
+    "decimal commas, no header": "1,5;-2\n3;4000\n0,25;6\n",
+    "quoted decimal commas": 'x,y\n"1,5",-2\n3,4000\n"0,25",6\n',
+    "semicolons": "x;y\n1.5;-2\n3;4000\n0.25;6\n",
+    "windows": "\ufeffX, Y\r\n1.5, -2\r\n3, 4000\r\n0.25, 6\r\n",
+    "old mac": "x,y\r1.5,-2\r3,4000\r0.25,6\r",
+    "empty rows": "\n\nx,y\n,\n1.5,-2\n\n3,4000\n  \n0.25,6\n,\n,\n",
+    "title": "Survey of 2024, north\nPage 1,\n\nx,y\n1.5,-2\n3,4000\n0.25,6\n",
+    "title with a number": "Survey 2024\nx y\n1.5 -2\n3 4000\n0.25 6\n",
+    "title, no header": "My points\n1.5,-2\n3,4000\n0.25,6\n",
+    "count": "3\n1.5 -2\n3 4000\n0.25 6\n",
+    "comments": "# made by hand\nx,y\n1.5,-2\n# 9,9\n3,4000\n% so\n0.25,6\n",
+    "header in a comment": "# id y x\n0 -2 1.5\n1 4000 3\n2 6 0.25\n",
+    "sentence in a comment": "# two words\n1.5 -2\n3 4000\n0.25 6\n",
+    "ruler": "x | y\n--+--\n1.5 | -2\n3 | 4000\n0.25 | 6\n",
+    "quotes and text": '"name","y","x"\n"a, ""b""","-2",1.5\n5" pipe,4000,3\n,6,0.25\n',
+    "text with no header": "Route 66\t1.5\t-2\nb\t3\t4000\nc 5\t0.25\t6\n",
+    "last column of words": "x y town\n1.5 -2 Rome\n3 4000 New York\n0.25 6 Oslo\n",
+    "line break in a cell": 'x,note,y\n1.5,"a\n7,b,8\nc",-2\n3,d,4000\n0.25,e,6\n',
+    "index from pandas": ",x,y\n0,1.5,-2\n1,3,4000\n2,0.25,6\n",
+    "row names from R": '"x" "y"\n"1" 1.5 -2\n"2" 3 4000\n"3" 0.25 6\n',
+    "separators at the end": "x,y,\n1.5,-2,\n3,4000,\n0.25,6,\n",
+    "separators after the rows only": "x,y\n1.5,-2,\n3,4000,\n0.25,6,\n",
+    "gaps in an unused column": "x,m,y\n1.5,,-2\n3,NA,4000\n0.25,1,6\n",
+}
+
+REFUSED = [
+    ("x,y\n1,2\n3,\n5,6\n", "line 3, column 'y': the cell is empty"),
+    ("x,y\n1,2\n\n3,abc\n5,6\n", "line 4, column 'y': 'abc' is not a number"),
+    ("1,abc\n3,4\n5,6\n", "line 1, column 1: 'abc'"),
+    ("NA,NA\n3,4\n5,6\n", "line 1, column 0: 'NA'"),
+    ("x,y\nm,m\n3,4\n5,6\n", "line 2, column 'x': 'm'"),
+    ("x,y\n1,2\n#N/A,4\n", "line 3, column 'x': '#N/A'"),
+    ("x,y\n1,2\n3,nan\n", "not a finite number"),
+    ("x,y\n1,2\n3,1e999\n", "not a finite number"),
+    ("1,2,3\n4,5\n6,7,8\n", "line 2: it has 2 cells"),
+    ("4,5\n1,2,3\n6,7,8\n", "line 1: it has 2 cells"),
+    ("x,y\n1,2\n3,4,5\n6,7\n", "line 3: it has 3 cells"),
+    ("x\ty\n1,234\t5\n2,500\t6\n", "line 2, column 'x': '1,234' may have a decimal mark"),
+    ("x;y\n1,5;2,5\n1.234;6,5\n", "line 3, column 'x': '1.234' may have"),
+    ("x\n1,5\n2,5\n", "may be two columns"),
+    ("name,x,y\na,1,2\n#1,3,4\n", "line 3: this may be a comment or a row"),
+    ("a,b\n1,2\n", "--columns. Its columns are: a, b"),
+    ("x,x,y\n1,2,3\n", "both named 'x'"),
+    ("x,y\n1,\x1b[2J\n3,4\n", "'?[2J'"),
+    ("", "empty"),
+    ("\n\n", "no table"),
+    ("x,y\n1,2\n" + "1" * 3_000_000, "line 3: it is longer than the limit"),
+]
+
+
+def written(tmp_path, text, name="a.csv"):
+    (tmp_path / name).write_bytes(text.encode())
+    return tmp_path / name
+
+
+@pytest.mark.parametrize("form", SAME_POINTS)
+def test_reads_a_table_as_people_save_it(tmp_path, form):
+    file = written(tmp_path, SAME_POINTS[form])
+    assert results(tmp_path, "points", "--input", file)["points"].tolist() == POINTS
+
+
+@pytest.mark.parametrize("form", ["windows", "empty rows", "line break in a cell", "old mac"])
+@pytest.mark.parametrize("ranks", [3, 7])
+def test_ranks_may_cut_the_text_anywhere(tmp_path, form, ranks):
+    file = written(tmp_path, SAME_POINTS[form])
+    read = results(tmp_path, "points", "--input", file, "--ranks", ranks)
+    assert read["points"].tolist() == POINTS
+
+
+@pytest.mark.parametrize("text, cause", REFUSED, ids=range(len(REFUSED)))
+def test_names_the_line_and_the_cause(tmp_path, text, cause):
+    file = written(tmp_path, text)
+    message = refusal("points", "--input", file)
+    assert message.startswith(f"copse: {file}: ")
+    assert cause in message
+
+
+def test_names_the_first_bad_line_on_any_ranks(tmp_path):
+    file = written(tmp_path, "x,y\n" + ("1,2\n" * 500 + "1,-\n") * 3)
+    assert "line 502," in refusal("points", "--input", file, "--ranks", 5)
+
+
+def test_says_what_it_took_and_passed_over(tmp_path):
+    done = run("points", "--input", written(tmp_path, "My towns\n1,a,2\n3,b,4\n"))
+    assert "columns 0, 2" in done.stdout
+    assert "line 1, 'My towns', was taken as a title" in done.stderr
+
+
+def test_suggests_a_column(tmp_path):
+    file = written(tmp_path, "easting,northing\n1,2\n")
+    assert "Did you mean 'easting'?" in refusal("points", "--input", file, "--columns", "estng")
+
+
+def test_refuses_utf16_by_name(tmp_path):
+    (tmp_path / "a.txt").write_bytes(SAME_POINTS["tabs"].encode("utf-16"))
+    assert "UTF-16" in refusal("points", "--input", tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize("dimensions", [3, 5])
+def test_written_numbers_read_back_to_the_same_bits(tmp_path, dimensions):
+    bits = np.random.default_rng(2).integers(0, 2**64, (150_000, dimensions), dtype=np.uint64)
+    values = np.nan_to_num(bits.view(float))
+    file = saved(tmp_path / "a.npy", values)
+    run("points", "--input", file, "--format", "csv", "--output", tmp_path / "csv", "--ranks", 3)
+    text = tmp_path / "csv/points.csv"
+    assert np.array_equal(np.loadtxt(text, delimiter=",", skiprows=1), values)
+    assert results(tmp_path, "points", "--input", text)["points"].tobytes() == values.tobytes()
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_pieces_run_on_in_numeric_order_with_their_weights(tmp_path, ranks):
+    for piece in [10, 2, 1]:
+        written(tmp_path, f"y,x\n0,{piece}\n1,{piece}\n", f"part{piece}.csv")
+    last = saved(tmp_path / "last.npy", [[7.0, 7.0]])
+    weights = written(tmp_path, "mass\n" + "".join(f"{i}\n" for i in range(7)), "w.txt")
+    arguments = ["--input", tmp_path / "part*.csv", "--input", last, "--weights-file", weights]
+    read = results(tmp_path, "points", *arguments, "--ranks", ranks)
+    assert read["points"][:, 0].tolist() == [1, 1, 2, 2, 10, 10, 7]
+    assert read["weights"].tolist() == list(range(7))

@@ -1,0 +1,13 @@
+load("//tools:rules.bzl", "mpi_test")
+
+mpi_test(
+    name = "kernels",
+    srcs = glob(["*_test.cc"]),
+    ranks = [
+        1,
+        2,
+        3,
+        7,
+    ],
+    deps = ["//kernels"],
+)

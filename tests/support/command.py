@@ -1,0 +1,46 @@
+"""Runs the built `copse` program, as a user would."""
+
+import itertools
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+COPSE = str(Path("copse").resolve())
+_folders = itertools.count()
+
+
+def run(*arguments, launcher=(), program=COPSE, **options):
+    command = [*launcher, program, *map(str, arguments)]
+    return subprocess.run(
+        command, capture_output=True, text=True, errors="replace", timeout=120, **options
+    )
+
+
+def report_of(folder):
+    return json.loads((folder / "report.json").read_text())
+
+
+def results(scratch, *arguments, **options):
+    """The arrays that a successful run wrote, by name, and its "report"."""
+    folder = scratch / f"out{next(_folders)}"
+    done = run(*arguments, "--output", folder, **options)
+    assert done.returncode == 0, done.stderr
+    report = report_of(folder)
+    arrays = {Path(name).stem: np.load(folder / name) for name in report["files"]}
+    return {**arrays, "report": report}
+
+
+def refusal(*arguments, **options):
+    """The one line with which a run was refused."""
+    done = run(*arguments, **options)
+    assert done.returncode == 2, done.stdout + done.stderr
+    assert done.stdout == ""
+    assert done.stderr.count("\n") == 1, done.stderr
+    return done.stderr
+
+
+def saved(path, array):
+    np.save(path, array)
+    return path

@@ -1,0 +1,60 @@
+#include "copse/tests/support/oracle.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "copse/tests/support/ranks.h"
+
+namespace copse::test {
+namespace {
+
+// Vincenty's formula, which is sound at every separation.
+double Arc(const double* a, const double* b) {
+  constexpr long double kRadians = std::numbers::pi_v<long double> / 180;
+  const long double turn = (b[0] - static_cast<long double>(a[0])) * kRadians;
+  const long double from = a[1] * kRadians;
+  const long double to = b[1] * kRadians;
+  const long double across = std::hypot(
+      std::cos(to) * std::sin(turn),
+      std::cos(from) * std::sin(to) - std::sin(from) * std::cos(to) * std::cos(turn));
+  const long double along =
+      std::sin(from) * std::sin(to) + std::cos(from) * std::cos(to) * std::cos(turn);
+  return static_cast<double>(std::atan2(across, along) / kRadians);
+}
+
+double Straight(const double* a, const double* b, std::int64_t dimensions,
+                const std::vector<double>& sides) {
+  double squared = 0;
+  for (std::int64_t axis = 0; axis < dimensions; ++axis) {
+    double length = std::abs(a[axis] - b[axis]);
+    const double side = sides.empty() ? 0 : sides[axis % sides.size()];
+    if (side > 0) length = std::min(length, side - length);
+    squared += length * length;
+  }
+  return std::sqrt(squared);
+}
+
+}  // namespace
+
+Matrix<double> AllDistances(const Matrix<double>& queries, const Matrix<double>& references,
+                            const Space& space) {
+  Matrix<double> distances(queries.rows(), references.rows());
+  for (std::int64_t i = 0; i < queries.rows(); ++i) {
+    for (std::int64_t j = 0; j < references.rows(); ++j) {
+      const double* a = &queries(i, 0);
+      const double* b = &references(j, 0);
+      distances(i, j) = space.is_sphere() ? Arc(a, b) : Straight(a, b, queries.cols(), space.sides());
+    }
+  }
+  return distances;
+}
+
+Space DrawSpace(std::uint64_t seed, int dimensions) {
+  const int kind = Draw(seed, 200, 0, 3);
+  if (kind < 2) return {};
+  std::vector<double> sides(dimensions, 1);
+  for (int axis = 1; axis < dimensions && kind == 3; axis += 2) sides[axis] = 0;
+  return Space::Periodic(sides);
+}
+
+}  // namespace copse::test

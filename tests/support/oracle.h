@@ -1,0 +1,17 @@
+#pragma once
+
+#include "copse/trees/points.h"
+#include "copse/trees/space.h"
+
+namespace copse::test {
+
+// The distance of every query to every reference, by plain loops that share no
+// code with the library. Points lie inside any box. On the sphere it is right to
+// about 1e-13 degrees, and else to the last bit.
+Matrix<double> AllDistances(const Matrix<double>& queries, const Matrix<double>& references,
+                            const Space& space = {});
+
+// Open, a periodic unit cube, or periodic on every other axis.
+Space DrawSpace(std::uint64_t seed, int dimensions);
+
+}  // namespace copse::test
