@@ -19,18 +19,23 @@ Option Rare(Option option) {
   return option;
 }
 
-void AddSecondSet(const std::string& name, const std::string& help, SetOptions& set,
-                  bool takes_weights, std::vector<Option>& options) {
+void AddSecondSet(const std::string& name, const std::string& help,
+                  SetOptions& set, bool takes_weights,
+                  std::vector<Option>& options) {
   options.push_back({name, "FILE", help, &set.files});
-  options.push_back(Rare({name + "-columns", "A,B", "Its coordinates, if not --columns", &set.columns}));
+  options.push_back(Rare({name + "-columns", "A,B",
+                          "Its coordinates, if not --columns", &set.columns}));
   if (!takes_weights) return;
-  options.push_back(Rare({name + "-weights", "COLUMN", "Its weights", &set.weights}));
-  options.push_back(Rare({name + "-weights-file", "FILE", "A file of them", &set.weights_file}));
+  options.push_back(
+      Rare({name + "-weights", "COLUMN", "Its weights", &set.weights}));
+  options.push_back(Rare(
+      {name + "-weights-file", "FILE", "A file of them", &set.weights_file}));
 }
 
 void CheckSecondSet(const std::string& name, const SetOptions& set) {
   if (set.is_given() || !(set.columns || set.has_weights())) return;
-  throw InputError(fmt::format("--{0}-columns and --{0}-weights need --{0}", name));
+  throw InputError(
+      fmt::format("--{0}-columns and --{0}-weights need --{0}", name));
 }
 
 }  // namespace
@@ -39,7 +44,8 @@ std::vector<Option> RankOptions::Options() {
   return {
       {"ranks", "N", "Start N ranks on this host", &ranks},
       {"threads", "T", "Threads a rank (its share of the cores)", &threads},
-      Rare({"timeout", "SECONDS", "How long a rank may stay silent; 0 for ever", &timeout, "300"}),
+      Rare({"timeout", "SECONDS", "How long a rank may stay silent; 0 for ever",
+            &timeout, "300"}),
   };
 }
 
@@ -55,31 +61,48 @@ ContextOptions RankOptions::ForContext() const {
 
 std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
   std::vector<Option> options = {
-      {"input", "FILE", "The points, one a row; may repeat, or be a glob", &input.files},
-      {"generate", "KIND:N[:D]", "Instead: uniform, clustered, plummer or grid", &generate},
+      {"input", "FILE", "The points, one a row; may repeat, or be a glob",
+       &input.files},
+      {"generate", "KIND:N[:D]", "Instead: uniform, clustered, plummer or grid",
+       &generate},
       Rare({"seed", "S", "Of the generated points", &seed, "1"}),
-      {"columns", "A,B", "Coordinates, by name or number from 0 (x,y,z)", &input.columns},
+      {"columns", "A,B", "Coordinates, by name or number from 0 (x,y,z)",
+       &input.columns},
   };
   if (abilities.weights) {
-    options.push_back({"weights", "COLUMN", "Weights or masses", &input.weights});
-    options.push_back(Rare({"weights-file", "FILE", "A file of them, one a point", &input.weights_file}));
+    options.push_back(
+        {"weights", "COLUMN", "Weights or masses", &input.weights});
+    options.push_back(
+        Rare({"weights-file", "FILE", "A file of them, one a point",
+              &input.weights_file}));
   }
   if (abilities.query) {
-    AddSecondSet("query", "A second set, to look up in the input", query, abilities.weights && abilities.randoms, options);
+    AddSecondSet("query", "A second set, to look up in the input", query,
+                 abilities.weights && abilities.randoms, options);
   }
   if (abilities.randoms) {
-    AddSecondSet("randoms", "Random points, for the correlation function", randoms, true, options);
+    AddSecondSet("randoms", "Random points, for the correlation function",
+                 randoms, true, options);
   }
-  if (abilities.box) options.push_back({"box", "L[,L]", "Periodic box; 0 leaves an axis open", &box});
-  if (abilities.sphere) options.push_back({"sphere", "", "Longitude and latitude, in degrees", &sphere});
-  options.push_back({"output", "DIR", "Write the results and report.json there", &output});
-  options.push_back(Rare({"format", "npy|csv", "Of the results", &format, "npy"}));
+  if (abilities.box)
+    options.push_back(
+        {"box", "L[,L]", "Periodic box; 0 leaves an axis open", &box});
+  if (abilities.sphere)
+    options.push_back(
+        {"sphere", "", "Longitude and latitude, in degrees", &sphere});
+  options.push_back(
+      {"output", "DIR", "Write the results and report.json there", &output});
+  options.push_back(
+      Rare({"format", "npy|csv", "Of the results", &format, "npy"}));
   for (const Option& option : ranks.Options()) options.push_back(option);
   for (const Option& option : std::vector<Option>{
-           {"scheduler", "NAME", "centroid, static or simple", &scheduler, "centroid"},
-           {"granularity", "G", "Grains a thread, at least", &granularity, "12"},
+           {"scheduler", "NAME", "centroid, static or simple", &scheduler,
+            "centroid"},
+           {"granularity", "G", "Grains a thread, at least", &granularity,
+            "12"},
            {"leaf-size", "N", "Most points in a leaf", &leaf_size},
-           {"cache-mib", "M", "A rank's cache of other ranks' points", &cache_mib, "256"},
+           {"cache-mib", "M", "A rank's cache of other ranks' points",
+            &cache_mib, "256"},
        }) {
     options.push_back(Rare(option));
   }
@@ -87,15 +110,19 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
 }
 
 void CommonOptions::Check() const {
-  if (input.is_given() && generate) throw InputError("give --input or --generate, not both");
+  if (input.is_given() && generate)
+    throw InputError("give --input or --generate, not both");
   if (!input.is_given() && (input.weights && !input.weights_file)) {
-    throw InputError("--weights names a column of --input, and generated points have none");
+    throw InputError(
+        "--weights names a column of --input, and generated points have none");
   }
-  if (!input.is_given() && input.columns && !query.is_given() && !randoms.is_given()) {
+  if (!input.is_given() && input.columns && !query.is_given() &&
+      !randoms.is_given()) {
     throw InputError("--columns needs --input");
   }
   if (box && sphere) throw InputError("give --box or --sphere, not both");
-  if (query.is_given() && randoms.is_given()) throw InputError("give --query or --randoms, not both");
+  if (query.is_given() && randoms.is_given())
+    throw InputError("give --query or --randoms, not both");
   CheckSecondSet("query", query);
   CheckSecondSet("randoms", randoms);
   ChoiceOf("format", format.value_or(""), {"npy", "csv"});
@@ -124,14 +151,18 @@ TreeOptions CommonOptions::ForTree() const {
   for (const std::string& text : internal::SplitAt(',', *box)) {
     sides.push_back(internal::ParseReal(text).value_or(NAN));
     if (sides.back() >= 0 && std::isfinite(sides.back())) continue;
-    throw InputError("--box takes sides of 0 or more, such as 100 or 100,100,0, not " + internal::Quoted(*box));
+    throw InputError(
+        "--box takes sides of 0 or more, such as 100 or 100,100,0, not " +
+        internal::Quoted(*box));
   }
   options.space = Space::Periodic(sides);
   return options;
 }
 
 RunOptions CommonOptions::ForRun() const {
-  return {.scheduler = static_cast<Scheduler>(ChoiceOf("scheduler", scheduler.value_or(""), {"centroid", "static", "simple"})),
+  return {.scheduler = static_cast<Scheduler>(
+              ChoiceOf("scheduler", scheduler.value_or(""),
+                       {"centroid", "static", "simple"})),
           .granularity = static_cast<int>(granularity.value_or(0)),
           .cache_bytes = std::llround(cache_mib.value_or(0) * (1 << 20))};
 }

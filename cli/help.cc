@@ -11,10 +11,12 @@ namespace {
 constexpr std::size_t kScreenWidth = 80;
 
 void PrintOption(const Option& option) {
-  const std::string note = !option.fallback.empty()     ? " (" + option.fallback + ")"
-                           : !option.for_sample.empty() ? " (required with --input)"
-                                                        : "";
-  fmt::print("  {:<24} {}{}\n", "--" + option.name + ' ' + option.value, option.help, note);
+  const std::string note =
+      !option.fallback.empty()     ? " (" + option.fallback + ")"
+      : !option.for_sample.empty() ? " (required with --input)"
+                                   : "";
+  fmt::print("  {:<24} {}{}\n", "--" + option.name + ' ' + option.value,
+             option.help, note);
 }
 
 void PrintNamesOfRare(const std::vector<Option>& options) {
@@ -35,10 +37,13 @@ void PrintNamesOfRare(const std::vector<Option>& options) {
 
 bool AnswerHelp(const Words& arguments, const Synopsis& synopsis,
                 const std::vector<Option>& options) {
-  const auto has = [&](const char* word) { return std::ranges::count(arguments, word) > 0; };
+  const auto has = [&](const char* word) {
+    return std::ranges::count(arguments, word) > 0;
+  };
   const bool all = has("--help-all");
   if (!all && !has("--help") && !has("-h")) return false;
-  fmt::print("copse {} {}: {}\n\n", synopsis.name, synopsis.operands, synopsis.summary);
+  fmt::print("copse {} {}: {}\n\n", synopsis.name, synopsis.operands,
+             synopsis.summary);
   for (const Option& option : options) {
     if (all || !option.is_rare) PrintOption(option);
   }
@@ -48,13 +53,17 @@ bool AnswerHelp(const Words& arguments, const Synopsis& synopsis,
 }
 
 void PrintOverview(const std::vector<Synopsis>& subcommands) {
-  fmt::print("copse COMMAND [OPTIONS]: dual-tree algorithms, on one machine or many\n\n");
+  fmt::print(
+      "copse COMMAND [OPTIONS]: dual-tree algorithms, on one machine or "
+      "many\n\n");
   for (const Synopsis& subcommand : subcommands) {
     fmt::print("  {:<10} {}\n", subcommand.name, subcommand.summary);
   }
   fmt::print(
-      "\n`copse COMMAND --help` lists its options, and `copse --version` the build.\n"
-      "\nExample:\n  copse knn --input points.npy --k 10 --ranks 2 --output out\n");
+      "\n`copse COMMAND --help` lists its options, and `copse --version` the "
+      "build.\n"
+      "\nExample:\n  copse knn --input points.npy --k 10 --ranks 2 --output "
+      "out\n");
 }
 
 }  // namespace copse::cli

@@ -30,6 +30,7 @@ Inputs LoadInputs(const Context& context, const CommonOptions& options,
 
 // Collective. Reads a file with a row for each point of `input`, and returns
 // the rows of this rank's points.
-Matrix<double> ReadBeside(const Context& context, const Input& input, const Source& source);
+Matrix<double> ReadBeside(const Context& context, const Input& input,
+                          const Source& source);
 
 }  // namespace copse::cli

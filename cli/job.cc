@@ -21,17 +21,20 @@ Job::Job(const std::string& kernel_name) {
                                  internal::Suggestion(kernel_name, names)));
   }
   options_ = kernel_->Options();
-  for (const Option& option : common_.Options(kernel_->abilities())) options_.push_back(option);
+  for (const Option& option : common_.Options(kernel_->abilities()))
+    options_.push_back(option);
 }
 
 void Job::Parse(const Words& arguments) {
   RefuseWhatItCannotHonour(arguments);
   ParseOptions(arguments, options_);
-  if (!common_.input.is_given() && !common_.generate) common_.generate = kernel_->sample();
+  if (!common_.input.is_given() && !common_.generate)
+    common_.generate = kernel_->sample();
   for (const Option& option : options_) {
     if (option.is_set() || option.for_sample.empty()) continue;
     if (common_.input.is_given()) {
-      throw InputError(fmt::format("{} needs --{} {}", name(), option.name, option.value));
+      throw InputError(
+          fmt::format("{} needs --{} {}", name(), option.name, option.value));
     }
     option.Set(option.for_sample);
   }
@@ -54,9 +57,11 @@ Words Job::InputFiles() const {
   for (const Option& option : options_) {
     if (!option.value.starts_with("FILE") || !option.is_set()) continue;
     if (Words* const* patterns = std::get_if<Words*>(&option.target)) {
-      std::ranges::copy(internal::ExpandGlobs(**patterns), std::back_inserter(files));
+      std::ranges::copy(internal::ExpandGlobs(**patterns),
+                        std::back_inserter(files));
     } else {
-      files.push_back(std::get<std::optional<std::string>*>(option.target)->value_or(""));
+      files.push_back(
+          std::get<std::optional<std::string>*>(option.target)->value_or(""));
     }
   }
   return files;
@@ -70,7 +75,8 @@ void Job::RefuseWhatItCannotHonour(const Words& arguments) const {
     };
     if (std::ranges::any_of(arguments, names_it) &&
         std::ranges::count(options_, option.name, &Option::name) == 0) {
-      throw InputError(fmt::format("{} cannot honour --{}", name(), option.name));
+      throw InputError(
+          fmt::format("{} cannot honour --{}", name(), option.name));
     }
   }
 }

@@ -32,17 +32,21 @@ struct Setter {
   }
 
   [[noreturn]] void Refuse(std::string_view kind) const {
-    throw InputError(fmt::format("--{} takes {}, not {}", name, kind, Quoted(text)));
+    throw InputError(
+        fmt::format("--{} takes {}, not {}", name, kind, Quoted(text)));
   }
 
   const std::string& name;
   const std::string& text;
 };
 
-[[noreturn]] void RefuseStray(const std::string& word, const std::vector<Option>& options) {
+[[noreturn]] void RefuseStray(const std::string& word,
+                              const std::vector<Option>& options) {
   if (!word.starts_with('-')) {
-    throw InputError(fmt::format(
-        "{} belongs to no option. A file goes after --input, and a glob in quotes", Quoted(word)));
+    throw InputError(
+        fmt::format("{} belongs to no option. A file goes after --input, and a "
+                    "glob in quotes",
+                    Quoted(word)));
   }
   Words names;
   for (const Option& option : options) names.push_back("--" + option.name);
@@ -66,7 +70,9 @@ bool Option::is_set() const {
       target);
 }
 
-void Option::Set(const std::string& text) const { std::visit(Setter{name, text}, target); }
+void Option::Set(const std::string& text) const {
+  std::visit(Setter{name, text}, target);
+}
 
 Words ParseOptions(const Words& arguments, const std::vector<Option>& options,
                    std::size_t most_plain_words) {
@@ -89,11 +95,13 @@ Words ParseOptions(const Words& arguments, const std::vector<Option>& options,
     if (std::holds_alternative<bool*>(option.target)) continue;
     const Words& given = app.get_option("--" + option.name)->results();
     if (given.size() > 1 && !std::holds_alternative<Words*>(option.target)) {
-      throw InputError(fmt::format("--{} is given more than once", option.name));
+      throw InputError(
+          fmt::format("--{} is given more than once", option.name));
     }
     for (const std::string& text : given) {
       if (text.empty() || text.starts_with("--")) {
-        throw InputError(fmt::format("--{} needs a value: {}", option.name, option.value));
+        throw InputError(
+            fmt::format("--{} needs a value: {}", option.name, option.value));
       }
       option.Set(text);
     }
@@ -101,24 +109,29 @@ Words ParseOptions(const Words& arguments, const std::vector<Option>& options,
   }
   Words plain = app.remaining();
   for (std::size_t i = 0; i < plain.size(); ++i) {
-    if (plain[i].starts_with('-') || i >= most_plain_words) RefuseStray(plain[i], options);
+    if (plain[i].starts_with('-') || i >= most_plain_words)
+      RefuseStray(plain[i], options);
   }
   return plain;
 }
 
-int ChoiceOf(const std::string& option, const std::string& value, const Words& choices) {
+int ChoiceOf(const std::string& option, const std::string& value,
+             const Words& choices) {
   const auto found = std::ranges::find(choices, internal::Lowered(value));
   if (found != choices.end()) return static_cast<int>(found - choices.begin());
-  throw InputError(fmt::format("--{} takes {}, not {}.{}", option, fmt::join(choices, " or "),
-                               Quoted(value), internal::Suggestion(value, choices)));
+  throw InputError(fmt::format("--{} takes {}, not {}.{}", option,
+                               fmt::join(choices, " or "), Quoted(value),
+                               internal::Suggestion(value, choices)));
 }
 
-void RequireWithin(const std::string& option, std::optional<double> value, double least,
-                   double most) {
+void RequireWithin(const std::string& option, std::optional<double> value,
+                   double least, double most) {
   if (!value || (*value >= least && *value <= most)) return;
   throw InputError(std::isinf(most)
-                       ? fmt::format("--{} must be {} or more, not {}", option, least, *value)
-                       : fmt::format("--{} must be from {} to {}, not {}", option, least, most, *value));
+                       ? fmt::format("--{} must be {} or more, not {}", option,
+                                     least, *value)
+                       : fmt::format("--{} must be from {} to {}, not {}",
+                                     option, least, most, *value));
 }
 
 }  // namespace copse::cli

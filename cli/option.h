@@ -13,8 +13,9 @@ using Words = std::vector<std::string>;
 // One option of a command, and the variable that takes its value.
 struct Option {
   // A flag, a number, a text, or texts from repeating the option.
-  using Target = std::variant<bool*, std::optional<std::int64_t>*, std::optional<double>*,
-                              std::optional<std::string>*, Words*>;
+  using Target =
+      std::variant<bool*, std::optional<std::int64_t>*, std::optional<double>*,
+                   std::optional<std::string>*, Words*>;
 
   bool is_set() const;
 
@@ -39,10 +40,11 @@ Words ParseOptions(const Words& arguments, const std::vector<Option>& options,
 
 // Throws InputError unless the option's value is one of `choices`, in any
 // letter case. Returns its place among them.
-int ChoiceOf(const std::string& option, const std::string& value, const Words& choices);
+int ChoiceOf(const std::string& option, const std::string& value,
+             const Words& choices);
 
 // Throws InputError unless the value, if there is one, lies in the range.
-void RequireWithin(const std::string& option, std::optional<double> value, double least,
-                   double most);
+void RequireWithin(const std::string& option, std::optional<double> value,
+                   double least, double most);
 
 }  // namespace copse::cli

@@ -14,27 +14,31 @@
 namespace copse::cli {
 namespace {
 
-int RunKernel(const std::string& name, const Words& arguments, const Words& command_line) {
+int RunKernel(const std::string& name, const Words& arguments,
+              const Words& command_line) {
   Job job(name);
   if (AnswerHelp(arguments, job.kernel().synopsis(), job.options())) return 0;
   job.Parse(arguments);
-  return RunOnRanks(job.common().ranks, command_line, [&](const Context& context) {
-    RunJob(context, job);
-    return 0;
-  });
+  return RunOnRanks(job.common().ranks, command_line,
+                    [&](const Context& context) {
+                      RunJob(context, job);
+                      return 0;
+                    });
 }
 
 int Dispatch(const Words& words, const Words& command_line) {
-  if (words.empty()) throw InputError("name a command, such as knn. See copse --help");
+  if (words.empty())
+    throw InputError("name a command, such as knn. See copse --help");
   const std::string& name = words.front();
   if (name == "--version") {
-    fmt::print("copse {}\nMPI: {}\ninstruction set: {}\n", kVersion, internal::MpiVersion(),
-               internal::InstructionSet());
+    fmt::print("copse {}\nMPI: {}\ninstruction set: {}\n", kVersion,
+               internal::MpiVersion(), internal::InstructionSet());
     return 0;
   }
   if (name == "--help" || name == "-h" || name == "help") {
     std::vector<Synopsis> all;
-    for (const auto& kernel : MakeKernelCommands()) all.push_back(kernel->synopsis());
+    for (const auto& kernel : MakeKernelCommands())
+      all.push_back(kernel->synopsis());
     PrintOverview(all);
     return 0;
   }
@@ -44,7 +48,8 @@ int Dispatch(const Words& words, const Words& command_line) {
 // `bazel run` starts a program in a folder of its own.
 void ReturnToUsersFolder() {
   constexpr const char* kVariable = "BUILD_WORKING_DIRECTORY";
-  if (const char* folder = std::getenv(kVariable)) std::filesystem::current_path(folder);
+  if (const char* folder = std::getenv(kVariable))
+    std::filesystem::current_path(folder);
   unsetenv(kVariable);
 }
 

@@ -28,15 +28,19 @@ ProgressDisplay::~ProgressDisplay() {
 
 void ProgressDisplay::Show(double share) {
   const double seconds = internal::Now() - pass_start_;
-  const std::string name = pass_ == 1 ? label_ : fmt::format("{}, pass {}", label_, pass_);
+  const std::string name =
+      pass_ == 1 ? label_ : fmt::format("{}, pass {}", label_, pass_);
   const auto steps = static_cast<int>(share * kLinesPerPass);
   if (on_terminal_ && (has_bar_ || seconds > kSecondsBeforeBar)) {
     has_bar_ = true;
     fmt::print(stderr, "\r{} [{:<{}}] {:3.0f}%\x1b[K", name,
-               std::string(static_cast<int>(share * kBarWidth), '#'), kBarWidth, 100 * share);
-  } else if (!on_terminal_ && seconds > kSecondsBeforeLines && steps > steps_shown_) {
+               std::string(static_cast<int>(share * kBarWidth), '#'), kBarWidth,
+               100 * share);
+  } else if (!on_terminal_ && seconds > kSecondsBeforeLines &&
+             steps > steps_shown_) {
     steps_shown_ = steps;
-    fmt::print(stderr, "{}: {}% after {:.0f} s\n", name, steps * 100 / kLinesPerPass, seconds);
+    fmt::print(stderr, "{}: {}% after {:.0f} s\n", name,
+               steps * 100 / kLinesPerPass, seconds);
   }
   if (share < 1) return;
   ++pass_;

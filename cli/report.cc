@@ -29,8 +29,8 @@ struct ToJson {
 Json OptionsOf(const Job& job, const std::vector<RankFigures>& ranks) {
   Json options;
   for (const Option& option : job.options()) {
-    options[option.name] =
-        std::visit([](const auto* value) { return ToJson()(value); }, option.target);
+    options[option.name] = std::visit(
+        [](const auto* value) { return ToJson()(value); }, option.target);
   }
   options["ranks"] = ranks.size();
   options["threads"] = ranks[0].threads;
@@ -56,25 +56,29 @@ Json JsonOf(const RankFigures& rank) {
 PhaseSeconds Slowest(const std::vector<RankFigures>& ranks) {
   PhaseSeconds slowest;
   for (const RankFigures& rank : ranks) {
-    for (const auto phase : {&PhaseSeconds::read, &PhaseSeconds::build, &PhaseSeconds::compute,
-                             &PhaseSeconds::write}) {
+    for (const auto phase : {&PhaseSeconds::read, &PhaseSeconds::build,
+                             &PhaseSeconds::compute, &PhaseSeconds::write}) {
       slowest.*phase = std::max(slowest.*phase, rank.seconds.*phase);
     }
   }
   return slowest;
 }
 
-std::string ReportOf(const Job& job, const Inputs& inputs, const std::vector<RankFigures>& ranks) {
+std::string ReportOf(const Job& job, const Inputs& inputs,
+                     const std::vector<RankFigures>& ranks) {
   const auto [read, build, compute, write] = Slowest(ranks);
-  Json report = {
-      {"version", kReportVersion},
-      {"copse", kVersion},
-      {"kernel", job.name()},
-      {"points", inputs.input.size},
-      {"dimensions", inputs.input.dimensions},
-      {"options", OptionsOf(job, ranks)},
-      {"files", job.files()},
-      {"seconds", {{"read", read}, {"build", build}, {"compute", compute}, {"write", write}}}};
+  Json report = {{"version", kReportVersion},
+                 {"copse", kVersion},
+                 {"kernel", job.name()},
+                 {"points", inputs.input.size},
+                 {"dimensions", inputs.input.dimensions},
+                 {"options", OptionsOf(job, ranks)},
+                 {"files", job.files()},
+                 {"seconds",
+                  {{"read", read},
+                   {"build", build},
+                   {"compute", compute},
+                   {"write", write}}}};
   for (const Input* input : inputs.all()) {
     report["inputs"][input->role] = {{"files", input->set.files},
                                      {"columns", input->set.columns},

@@ -25,6 +25,7 @@ struct RankFigures {
 PhaseSeconds Slowest(const std::vector<RankFigures>& ranks);
 
 // The text of report.json.
-std::string ReportOf(const Job& job, const Inputs& inputs, const std::vector<RankFigures>& ranks);
+std::string ReportOf(const Job& job, const Inputs& inputs,
+                     const std::vector<RankFigures>& ranks);
 
 }  // namespace copse::cli

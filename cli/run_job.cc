@@ -22,10 +22,12 @@ double Timed(const Context& context, Step step) {
   return internal::Now() - start;
 }
 
-void WriteResults(const Job& job, const Workbench& bench, const internal::ResultFolder& folder) {
+void WriteResults(const Job& job, const Workbench& bench,
+                  const internal::ResultFolder& folder) {
   for (const internal::Array& result : bench.results) {
     const std::string file = job.FileOf(result.name);
-    const auto write = file.ends_with(".csv") ? internal::WriteCsv : internal::WriteNpy;
+    const auto write =
+        file.ends_with(".csv") ? internal::WriteCsv : internal::WriteNpy;
     write(bench.context, result, folder.Staged(file));
   }
 }
@@ -57,12 +59,16 @@ void RunJob(const Context& context, const Job& job) {
   }
   mine.seconds.build = bench.build_seconds;
   mine.seconds.compute -= bench.build_seconds;
-  if (folder) mine.seconds.write = Timed(context, [&] { WriteResults(job, bench, *folder); });
+  if (folder)
+    mine.seconds.write =
+        Timed(context, [&] { WriteResults(job, bench, *folder); });
   mine.owned_points = bench.owned_points;
   mine.peak_rss_bytes = internal::PeakResidentBytes();
 
   const std::vector<RankFigures> ranks = Gather(context, std::vector{mine});
-  if (folder) folder->Commit(context.rank() == 0 ? ReportOf(job, bench.inputs, ranks) : "");
+  if (folder)
+    folder->Commit(context.rank() == 0 ? ReportOf(job, bench.inputs, ranks)
+                                       : "");
   PrintSummary(job, bench, ranks);
 }
 

@@ -20,11 +20,14 @@ std::string Counted(std::int64_t count, std::string_view thing) {
 
 std::string RowText(const internal::Array& array, std::int64_t row) {
   std::string text;
-  for (std::int64_t column = 0; column < std::min(array.columns, kColumnsShown); ++column) {
+  for (std::int64_t column = 0; column < std::min(array.columns, kColumnsShown);
+       ++column) {
     const std::int64_t at = row * array.columns + column;
     text += array.is_integer
-                ? fmt::format(" {:>11}", static_cast<const std::int64_t*>(array.data.get())[at])
-                : fmt::format(" {:>11.7g}", static_cast<const double*>(array.data.get())[at]);
+                ? fmt::format(" {:>11}", static_cast<const std::int64_t*>(
+                                             array.data.get())[at])
+                : fmt::format(" {:>11.7g}",
+                              static_cast<const double*>(array.data.get())[at]);
   }
   return text + (array.columns > kColumnsShown ? " ...\n" : "\n");
 }
@@ -34,44 +37,55 @@ std::string FirstRows(const Context& context, const internal::Array& array) {
   const auto offsets = ShareOffsets(context, array.rows);
   std::string text;
   if (context.rank() == 0) {
-    text = fmt::format("\n{}, {}{}\n", array.name, offsets.back(),
-                       array.is_vector ? "" : fmt::format(" x {}", array.columns));
+    text =
+        fmt::format("\n{}, {}{}\n", array.name, offsets.back(),
+                    array.is_vector ? "" : fmt::format(" x {}", array.columns));
   }
-  for (std::int64_t row = 0; row < std::min(array.rows, kRowsShown - offsets[context.rank()]); ++row) {
+  for (std::int64_t row = 0;
+       row < std::min(array.rows, kRowsShown - offsets[context.rank()]);
+       ++row) {
     text += RowText(array, row);
   }
-  const std::vector<char> all = Gather(context, std::vector<char>(text.begin(), text.end()));
+  const std::vector<char> all =
+      Gather(context, std::vector<char>(text.begin(), text.end()));
   return {all.begin(), all.end()};
 }
 
 void PrintInput(const Input& input) {
   const Words& columns = input.set.columns;
-  fmt::print("{}: {} in {}-D from {}{}\n", input.role, Counted(input.size, "point"),
-             input.dimensions, internal::Printable(input.name),
-             columns.empty()       ? ""
-             : columns.size() > 20 ? fmt::format(", columns {} to {}", columns.front(), columns.back())
-                                   : fmt::format(", columns {}", fmt::join(columns, ", ")));
+  fmt::print(
+      "{}: {} in {}-D from {}{}\n", input.role, Counted(input.size, "point"),
+      input.dimensions, internal::Printable(input.name),
+      columns.empty() ? ""
+      : columns.size() > 20
+          ? fmt::format(", columns {} to {}", columns.front(), columns.back())
+          : fmt::format(", columns {}", fmt::join(columns, ", ")));
   const Words& notes = input.set.notes;
   for (std::size_t i = 0; i < std::min(notes.size(), kNotesShown); ++i) {
     fmt::print(stderr, "copse: note: {}\n", internal::Printable(notes[i]));
   }
   if (notes.size() > kNotesShown) {
-    fmt::print(stderr, "copse: note: report.json has {} more notes\n", notes.size() - kNotesShown);
+    fmt::print(stderr, "copse: note: report.json has {} more notes\n",
+               notes.size() - kNotesShown);
   }
 }
 
 }  // namespace
 
-void PrintSummary(const Job& job, const Workbench& bench, const std::vector<RankFigures>& ranks) {
+void PrintSummary(const Job& job, const Workbench& bench,
+                  const std::vector<RankFigures>& ranks) {
   std::string rows;
-  for (const internal::Array& result : bench.results) rows += FirstRows(bench.context, result);
+  for (const internal::Array& result : bench.results)
+    rows += FirstRows(bench.context, result);
   if (bench.context.rank() > 0) return;
 
   for (const Input* input : bench.inputs.all()) PrintInput(*input);
   const auto [read, build, compute, write] = Slowest(ranks);
-  fmt::print("{} on {} of {}: read {:.3f} s, build {:.3f} s, compute {:.3f} s, write {:.3f} s\n",
-             job.name(), Counted(std::ssize(ranks), "rank"), Counted(ranks[0].threads, "thread"),
-             read, build, compute, write);
+  fmt::print(
+      "{} on {} of {}: read {:.3f} s, build {:.3f} s, compute {:.3f} s, write "
+      "{:.3f} s\n",
+      job.name(), Counted(std::ssize(ranks), "rank"),
+      Counted(ranks[0].threads, "thread"), read, build, compute, write);
   for (const std::string& remark : bench.remarks) fmt::print("{}\n", remark);
   fmt::print("{}\n", rows);
   if (const auto& output = job.common().output) {

@@ -6,6 +6,7 @@ namespace copse::cli {
 
 // Collective. Rank 0, which has all ranks' figures, prints what was run, how
 // long it took, and the first rows of each result.
-void PrintSummary(const Job& job, const Workbench& bench, const std::vector<RankFigures>& ranks);
+void PrintSummary(const Job& job, const Workbench& bench,
+                  const std::vector<RankFigures>& ranks);
 
 }  // namespace copse::cli

@@ -8,8 +8,12 @@ namespace copse::cli {
 // What a kernel's subcommand works with, and where it leaves its results.
 class Workbench {
  public:
-  Workbench(const Context& context, Inputs inputs, TreeOptions tree, RunOptions run)
-      : context(context), inputs(std::move(inputs)), tree(std::move(tree)), run(std::move(run)) {}
+  Workbench(const Context& context, Inputs inputs, TreeOptions tree,
+            RunOptions run)
+      : context(context),
+        inputs(std::move(inputs)),
+        tree(std::move(tree)),
+        run(std::move(run)) {}
 
   // Collective. Builds a tree with the set's weights, and frees its points.
   KdTree Build(Input& input);
@@ -23,7 +27,8 @@ class Workbench {
   // This rank's rows of a result.
   template <class Dense>
   void Add(std::string name, Dense values, Words headers = {}) {
-    results.emplace_back(std::move(name), std::move(values), std::move(headers));
+    results.emplace_back(std::move(name), std::move(values),
+                         std::move(headers));
   }
 
   // A result of which every rank has the whole.

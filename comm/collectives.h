@@ -90,8 +90,8 @@ std::map<int, std::vector<T>> Exchange(
     packed[rank] = internal::PackArray(values);
   }
   std::map<int, std::vector<T>> incoming;
-  for (internal::Message& message :
-       internal::ExchangeBytes(context.state(), std::move(packed), "exchange")) {
+  for (internal::Message& message : internal::ExchangeBytes(
+           context.state(), std::move(packed), "exchange")) {
     incoming[message.source] =
         internal::ToVector<T>(std::exchange(message.bytes, {}));
   }

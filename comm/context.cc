@@ -14,7 +14,7 @@ namespace {
 constexpr int kMaxThreads = 4096;
 
 std::unique_ptr<internal::Transport> Connect(MPI_Comm communicator,
- const ContextOptions& options) {
+                                             const ContextOptions& options) {
   internal::RequireInstructionSet();
   if (options.threads < 0 || options.threads > kMaxThreads) {
     throw InputError(fmt::format("a rank takes up to {} threads, not {}",
@@ -33,8 +33,7 @@ Context::Context(const ContextOptions& options)
     : Context(MPI_COMM_WORLD, options) {}
 
 Context::Context(MPI_Comm communicator, const ContextOptions& options)
-    : Context(Connect(communicator, options),
-              options) {}
+    : Context(Connect(communicator, options), options) {}
 
 Context::Context(std::unique_ptr<internal::Transport> transport,
                  const ContextOptions& options)

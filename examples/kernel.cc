@@ -2,4 +2,6 @@
 
 #include "copse/cli/program.h"
 
-int main(int argc, char** argv) { return copse::cli::Main(argc, argv, COPSE_KERNEL); }
+int main(int argc, char** argv) {
+  return copse::cli::Main(argc, argv, COPSE_KERNEL);
+}

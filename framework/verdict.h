@@ -32,7 +32,8 @@ struct Verdict {
 // The reference node has nothing to give where the condition holds.
 template <class Condition>
 HWY_INLINE auto PruneIf(const Condition& condition) {
-  return Verdict<internal::AsCondition<Condition>, internal::Never>{condition, {}};
+  return Verdict<internal::AsCondition<Condition>, internal::Never>{condition,
+                                                                    {}};
 }
 
 // The reference node may be taken as a whole where the condition holds.

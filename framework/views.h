@@ -29,7 +29,9 @@ consteval int SlotOf(Columns<kColumns...> /*list*/) {
 }
 
 template <class Named>
-concept ColumnKey = requires { Named::kName; };
+concept ColumnKey = requires {
+  Named::kName;
+};
 
 // The types that go with the queries, or with the references, of one rule.
 template <int kDimensionsOfSide, class ColumnList, class StatOfNode>
@@ -141,7 +143,8 @@ template <class Side>
 class LeafView : public BoxView<Side> {
  public:
   HWY_INLINE LeafView(const Metric<Side::kDimensions>& metric, const Node& node,
-                      const Subtree& tree, std::int64_t first, std::int64_t size)
+                      const Subtree& tree, std::int64_t first,
+                      std::int64_t size)
       : BoxView<Side>(metric, node),
         tree_(tree),
         begin_(first - tree.first),

@@ -59,7 +59,8 @@ class PointReader {
   void ListFiles() {
     Together(context_, [&] {
       if (source_.files.empty()) throw InputError("no file was named to read");
-      if (context_.rank() == 0) set_.files = internal::ExpandGlobs(source_.files);
+      if (context_.rank() == 0)
+        set_.files = internal::ExpandGlobs(source_.files);
     });
     set_.files = GatherTexts(context_, set_.files);
   }
@@ -68,7 +69,8 @@ class PointReader {
   void Survey() {
     const EvenShares shares{std::ssize(set_.files), context_.size()};
     Together(context_, [&] {
-      for (auto i = shares.Start(context_.rank()); i < shares.Start(context_.rank() + 1); ++i) {
+      for (auto i = shares.Start(context_.rank());
+           i < shares.Start(context_.rank() + 1); ++i) {
         SurveyFile(set_.files[i], /*is_first=*/i == 0);
       }
     });
@@ -78,8 +80,9 @@ class PointReader {
     for (std::size_t i = 1; i < extents_.size(); ++i) {
       if (extents_[i].columns == extents_[0].columns) continue;
       const std::int64_t extras = std::ssize(source_.extra_columns);
-      throw InputError(fmt::format("{}: it has {} coordinates, but {} has {}", set_.files[i],
-                                   extents_[i].columns - extras, set_.files[0],
+      throw InputError(fmt::format("{}: it has {} coordinates, but {} has {}",
+                                   set_.files[i], extents_[i].columns - extras,
+                                   set_.files[0],
                                    extents_[0].columns - extras));
     }
   }
@@ -89,8 +92,10 @@ class PointReader {
     const internal::Schema& schema = table->schema();
     const std::vector<int> columns = ChooseColumns(schema, source_, name);
     extents_.push_back({schema.units, schema.unit_bytes, std::ssize(columns)});
-    set_.notes.insert(set_.notes.end(), schema.notes.begin(), schema.notes.end());
-    for (std::size_t i = 0; is_first && i + source_.extra_columns.size() < columns.size(); ++i) {
+    set_.notes.insert(set_.notes.end(), schema.notes.begin(),
+                      schema.notes.end());
+    for (std::size_t i = 0;
+         is_first && i + source_.extra_columns.size() < columns.size(); ++i) {
       set_.columns.push_back(LabelOf(schema, columns[i]));
     }
   }
@@ -98,19 +103,23 @@ class PointReader {
   // Returns false if some rank may have begun in the middle of a row.
   bool ReadShare(bool scan_first) {
     EvenShares bytes{0, context_.size()};
-    for (const Extent& extent : extents_) bytes.total += extent.units * extent.unit_bytes;
+    for (const Extent& extent : extents_)
+      bytes.total += extent.units * extent.unit_bytes;
     std::int64_t begin = bytes.Start(context_.rank());
     std::int64_t end = bytes.Start(context_.rank() + 1);
-    RequireMemory(context_, static_cast<double>(LeastMemory(begin, end)), "the points");
+    RequireMemory(context_, static_cast<double>(LeastMemory(begin, end)),
+                  "the points");
 
     blocks_.clear();
     int must_scan = 0;
     std::exception_ptr error;
     try {
       for (std::size_t i = 0; i < extents_.size(); ++i) {
-        const auto [units, unit_bytes, columns] = extents_[i];
+        const std::int64_t units = extents_[i].units;
+        const std::int64_t unit_bytes = extents_[i].unit_bytes;
         const auto unit_at = [&](std::int64_t byte) {
-          return std::clamp<std::int64_t>((byte + unit_bytes - 1) / unit_bytes, 0, units);
+          return std::clamp<std::int64_t>((byte + unit_bytes - 1) / unit_bytes,
+                                          0, units);
         };
         if (unit_at(begin) < unit_at(end)) {
           ReadFile(set_.files[i], unit_at(begin), unit_at(end), scan_first);
@@ -134,13 +143,15 @@ class PointReader {
   std::int64_t LeastMemory(std::int64_t begin, std::int64_t end) const {
     const Extent& first = extents_[0];
     if (first.unit_bytes == 1) return 0;
-    return (end - begin) / first.unit_bytes * first.columns * std::int64_t{sizeof(double)};
+    return (end - begin) / first.unit_bytes * first.columns *
+           std::int64_t{sizeof(double)};
   }
 
   void ReadFile(const std::string& name, std::int64_t begin, std::int64_t end,
                 bool scan_first) {
     const auto table = internal::OpenTable(name);
-    const std::vector<int> columns = ChooseColumns(table->schema(), source_, name);
+    const std::vector<int> columns =
+        ChooseColumns(table->schema(), source_, name);
     if (scan_first) table->FindRowStarts();
     const std::int64_t length = kBytesPerTask / table->schema().unit_bytes + 1;
     const std::int64_t tasks = (end - begin + length - 1) / length;
@@ -153,7 +164,8 @@ class PointReader {
       if (task > failed) return;
       const std::int64_t from = begin + task * length;
       try {
-        blocks_[first + task] = table->Read(from, std::min(from + length, end), columns);
+        blocks_[first + task] =
+            table->Read(from, std::min(from + length, end), columns);
       } catch (...) {
         errors[task] = std::current_exception();
         failed = task;
@@ -169,17 +181,23 @@ class PointReader {
     const std::int64_t width = extents_[0].columns;
     const std::int64_t extras = std::ssize(source_.extra_columns);
     std::vector<std::int64_t> starts = {0};
-    for (const auto& block : blocks_) starts.push_back(starts.back() + std::ssize(block) / width);
+    for (const auto& block : blocks_)
+      starts.push_back(starts.back() + std::ssize(block) / width);
     Together(context_, [&] {
       set_.points.resize(starts.back(), width - extras);
       set_.extras.resize(starts.back(), extras);
-      internal::AdviseHugePages(set_.points.data(), set_.points.size() * sizeof(double));
-      context_.state().workers.ForEach(std::ssize(blocks_), [&](std::int64_t i) {
-        const Buffer<double> block = std::move(blocks_[i]);
-        const Eigen::Map<const Matrix<double>> rows(block.data(), starts[i + 1] - starts[i], width);
-        set_.points.middleRows(starts[i], rows.rows()) = rows.leftCols(width - extras);
-        set_.extras.middleRows(starts[i], rows.rows()) = rows.rightCols(extras);
-      });
+      internal::AdviseHugePages(set_.points.data(),
+                                set_.points.size() * sizeof(double));
+      context_.state().workers.ForEach(
+          std::ssize(blocks_), [&](std::int64_t i) {
+            const Buffer<double> block = std::move(blocks_[i]);
+            const Eigen::Map<const Matrix<double>> rows(
+                block.data(), starts[i + 1] - starts[i], width);
+            set_.points.middleRows(starts[i], rows.rows()) =
+                rows.leftCols(width - extras);
+            set_.extras.middleRows(starts[i], rows.rows()) =
+                rows.rightCols(extras);
+          });
     });
   }
 

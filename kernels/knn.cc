@@ -16,14 +16,16 @@ Neighbors Knn(const KdTree& queries, const KdTree& references,
   if (k < 1 || k > kMaxK) {
     throw InputError(fmt::format("k must be from 1 to {}, not {}", kMaxK, k));
   }
-  const std::int64_t candidates = references.size() - (queries == references ? 1 : 0);
+  const std::int64_t candidates =
+      references.size() - (queries == references ? 1 : 0);
   if (k > candidates && queries.size() > 0 && !max_distance) {
     throw InputError(fmt::format(
         "k is {}, but a point has only {} others to choose from: lower k, or "
         "give a maximum distance to have the rest filled with -1",
         k, candidates));
   }
-  const Radius reach(max_distance.value_or(std::numeric_limits<double>::infinity()));
+  const Radius reach(
+      max_distance.value_or(std::numeric_limits<double>::infinity()));
   return Run(internal::KnnRule{k, reach}, queries, references, options);
 }
 

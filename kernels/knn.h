@@ -18,7 +18,8 @@ struct KnnParameters {
 // The k nearest of each point among the others, for the rows that this rank
 // gave. A point is not its own neighbour; its duplicates are. Collective.
 Neighbors Knn(const Context& context, const Points& points,
-              const KnnParameters& parameters, const KernelOptions& options = {});
+              const KnnParameters& parameters,
+              const KernelOptions& options = {});
 
 // The k nearest references of each query.
 Neighbors Knn(const Context& context, const Points& queries,

@@ -1,6 +1,7 @@
 """Macros for the libraries, programs and tests of Copse."""
 
-_WARNINGS = ["-Wall", "-Wextra"]
+# g++ 12 finds uninitialised values in its own AVX-512 header, by way of Eigen.
+_WARNINGS = ["-Wall", "-Wextra", "-Wno-maybe-uninitialized"]
 
 def copse_library(name, **kwargs):
     """A library whose headers are included as copse/FOLDER/NAME.h."""

@@ -27,11 +27,12 @@ constexpr std::int64_t kMaxPointsPerRank = 1'000'000'000;
 
 std::shared_ptr<TreeData> NewTreeData(const Context& context) {
   auto& cache = context.state().Attached<internal::PageCache>();
-  return {new TreeData{.context = context, .epoch = internal::NextEpoch(context)},
-          [&cache](const TreeData* tree) {
-            cache.ForgetTree(tree->epoch);
-            delete tree;
-          }};
+  return {
+      new TreeData{.context = context, .epoch = internal::NextEpoch(context)},
+      [&cache](const TreeData* tree) {
+        cache.ForgetTree(tree->epoch);
+        delete tree;
+      }};
 }
 
 // What must be the same on all ranks.
@@ -59,9 +60,9 @@ void CheckArguments(const Points& points, const TreeOptions& options,
                                  kMaxLeafSize, options.leaf_size));
   }
   if (points.rows() > kMaxPointsPerRank) {
-    throw InputError(
-        fmt::format("rank {} has {} points, over the limit of {}: use more ranks",
-                    rank, points.rows(), kMaxPointsPerRank));
+    throw InputError(fmt::format(
+        "rank {} has {} points, over the limit of {}: use more ranks", rank,
+        points.rows(), kMaxPointsPerRank));
   }
 }
 
@@ -85,18 +86,21 @@ KdTree::KdTree(const Context& context, const Points& points,
   Together(context, [&] {
     tree.geometry = internal::ResolveSpace(options.space, points.cols());
     CheckArguments(points, options, settings_of_first, context.rank());
-    rows = internal::Embed(rows, tree.geometry, context.state().workers, embedded);
+    rows =
+        internal::Embed(rows, tree.geometry, context.state().workers, embedded);
   });
   internal::LayOutSkeleton(tree);
   const double point_bytes =
       (tree.dimensions() + 1.0) * internal::kWordBytes +
-      2.0 * static_cast<double>(internal::NodeBytes(tree.dimensions())) / tree.leaf_size;
+      2.0 * static_cast<double>(internal::NodeBytes(tree.dimensions())) /
+          tree.leaf_size;
   RequireMemory(context, point_bytes * static_cast<double>(tree.own().size),
                 "the tree");
 
   internal::Domain domain =
       internal::Decompose(context, rows, tree.dimensions(), tree.shares);
-  Together(context, [&] { internal::BuildOwnSubtree(std::move(domain), tree); });
+  Together(context,
+           [&] { internal::BuildOwnSubtree(std::move(domain), tree); });
   internal::CompleteSkeleton(tree);
 }
 
@@ -115,9 +119,9 @@ void KdTree::SetWords(std::string_view name, bool is_integer,
   const internal::Runtime::Call call(context().state().runtime);
   Together(context(), [&] {
     if (count == given_points()) return;
-    throw InputError(
-        fmt::format("the column '{}' has {} values for the {} points of rank {}",
-                    name, count, given_points(), context().rank()));
+    throw InputError(fmt::format(
+        "the column '{}' has {} values for the {} points of rank {}", name,
+        count, given_points(), context().rank()));
   });
   data_->columns[std::string(name)] = {
       internal::ToTreeOrder(*data_, static_cast<const std::byte*>(values)),

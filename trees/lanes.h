@@ -8,6 +8,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 // Eight numbers at once, with the operators of one. Each function here also
@@ -15,6 +16,8 @@
 namespace copse {
 
 inline constexpr int kLanes = 8;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 namespace internal {
 
@@ -44,9 +47,9 @@ struct Mask {
   // True in the first `count` lanes.
   HWY_INLINE static Mask First(int count) {
     return internal::FromParts<Mask>([&](int i) {
-      return internal::hn::FirstN(
-          internal::PartTag<double>(),
-          std::clamp(count - i * internal::kPartLanes, 0, internal::kPartLanes));
+      return internal::hn::FirstN(internal::PartTag<double>(),
+                                  std::clamp(count - i * internal::kPartLanes,
+                                             0, internal::kPartLanes));
     });
   }
 
@@ -85,9 +88,9 @@ struct Lanes {
 
   Lanes() = default;
   template <class Number>
-    requires std::integral<Number> ||
-             (std::floating_point<Number> && std::floating_point<T>)
-  HWY_INLINE Lanes(Number value) {  // NOLINT
+  requires std::integral<Number> ||
+      (std::floating_point<Number>&& std::floating_point<T>)HWY_INLINE
+      Lanes(Number value) {  // NOLINT
     for (auto& part : parts) {
       part = internal::hn::Set(Tag(), static_cast<T>(value));
     }
@@ -112,7 +115,9 @@ struct Lanes {
     return internal::FromParts<Lanes>(                                  \
         [&](int i) { return function(a.parts[i], b.parts[i]); });       \
   }                                                                     \
-  HWY_INLINE Lanes& operator op##=(const Lanes& b) { return *this = *this op b; }
+  HWY_INLINE Lanes& operator op##=(const Lanes& b) {                    \
+    return *this = *this op b;                                          \
+  }
   COPSE_ARITHMETIC(+, internal::hn::Add)
   COPSE_ARITHMETIC(-, internal::hn::Sub)
   COPSE_ARITHMETIC(*, internal::hn::Mul)
@@ -179,8 +184,9 @@ template <class... T>
 using CommonNumber =
     std::conditional_t<(kIsReal<T> || ...), double, std::int64_t>;
 template <class... T>
-using Common = std::conditional_t<(kIsLanes<T> || ...),
-                                  Lanes<CommonNumber<T...>>, CommonNumber<T...>>;
+using Common =
+    std::conditional_t<(kIsLanes<T> || ...), Lanes<CommonNumber<T...>>,
+                       CommonNumber<T...>>;
 
 }  // namespace internal
 

@@ -10,7 +10,8 @@ namespace copse {
 
 // The form of results: a row for each point.
 template <class T>
-using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Matrix =
+    Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 // This rank's points, n x d, one a row; a rank with none passes 0 x d.
 //

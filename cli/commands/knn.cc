@@ -12,11 +12,14 @@ class KnnCommand final : public KernelCommand {
             "--input points.npy --k 10 --ranks 2 --output out"};
   }
 
-  Abilities abilities() const override { return {.query = true, .sphere = true}; }
+  Abilities abilities() const override {
+    return {.query = true, .sphere = true};
+  }
 
   std::vector<Option> Options() override {
-    return {{"k", "K", "Neighbours a point", &k_, "", "10"},
-            {"max-distance", "R", "Beyond it, give -1 and inf", &max_distance_}};
+    return {
+        {"k", "K", "Neighbours a point", &k_, "", "10"},
+        {"max-distance", "R", "Beyond it, give -1 and inf", &max_distance_}};
   }
 
   Words Prepare(const CommonOptions& /*common*/) override {
@@ -40,6 +43,8 @@ class KnnCommand final : public KernelCommand {
 
 }  // namespace
 
-std::unique_ptr<KernelCommand> MakeKnnCommand() { return std::make_unique<KnnCommand>(); }
+std::unique_ptr<KernelCommand> MakeKnnCommand() {
+  return std::make_unique<KnnCommand>();
+}
 
 }  // namespace copse::cli

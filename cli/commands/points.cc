@@ -10,12 +10,15 @@ class PointsCommand final : public KernelCommand {
             "--generate plummer:1e6 --seed 7 --output sample"};
   }
 
-  Abilities abilities() const override { return {.weights = true, .sphere = true}; }
+  Abilities abilities() const override {
+    return {.weights = true, .sphere = true};
+  }
 
   std::vector<Option> Options() override { return {}; }
 
   Words Prepare(const CommonOptions& common) override {
-    return common.input.has_weights() ? Words{"points", "weights"} : Words{"points"};
+    return common.input.has_weights() ? Words{"points", "weights"}
+                                      : Words{"points"};
   }
 
   void Compute(Workbench& bench) const override {
@@ -28,6 +31,8 @@ class PointsCommand final : public KernelCommand {
 
 }  // namespace
 
-std::unique_ptr<KernelCommand> MakePointsCommand() { return std::make_unique<PointsCommand>(); }
+std::unique_ptr<KernelCommand> MakePointsCommand() {
+  return std::make_unique<PointsCommand>();
+}
 
 }  // namespace copse::cli

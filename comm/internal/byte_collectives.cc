@@ -34,7 +34,8 @@ Bytes BroadcastBytes(RankState& state, Bytes bytes, int root,
   int span = static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)));
   if (place > 0) {
     span = place & -place;
-    bytes = state.mailbox.Receive((place - span + root) % size, step, operation);
+    bytes =
+        state.mailbox.Receive((place - span + root) % size, step, operation);
   }
   for (span /= 2; span > 0; span /= 2) {
     if (place + span < size) {
@@ -57,7 +58,7 @@ void Concatenate(Bytes& lower, const Bytes& upper) {
 }
 
 std::vector<Message> ExchangeBytes(RankState& state,
-                                   std::map<int, Bytes> outgoing,
+                                   std::map<int, Bytes>&& outgoing,
                                    std::string_view operation) {
   const Runtime::Call call(state.runtime);
   const auto step = state.mailbox.NextStep();
@@ -70,7 +71,8 @@ std::vector<Message> ExchangeBytes(RankState& state,
     int* sum = View<int>(lower).data();
     for (const int count : View<int>(upper)) *sum++ += count;
   };
-  const Bytes counts = AllReduceBytes(state, PackArray(senders), add, operation);
+  const Bytes counts =
+      AllReduceBytes(state, PackArray(senders), add, operation);
   return state.mailbox.ReceiveAll(View<int>(counts)[state.runtime.rank()], step,
                                   operation);
 }

@@ -31,7 +31,7 @@ void Concatenate(Bytes& lower, const Bytes& upper);
 
 // Sends each rank named its bytes. Returns what came here, ordered by sender.
 std::vector<Message> ExchangeBytes(RankState& state,
-                                   std::map<int, Bytes> outgoing,
+                                   std::map<int, Bytes>&& outgoing,
                                    std::string_view operation);
 
 }  // namespace copse::internal

@@ -66,7 +66,8 @@ struct Placement {
 Placement PlacementOfThisRank() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
-  Placement placement{std::hash<std::string>()(name.data()), {}, CoresAllowed()};
+  Placement placement{
+      std::hash<std::string>()(name.data()), {}, CoresAllowed()};
   sched_getaffinity(0, sizeof(cpu_set_t), &placement.affinity);
   return placement;
 }

@@ -21,11 +21,13 @@ const char* InstructionSet() {
 
 // A macro that the compiler has not defined stays a name, and not "1".
 #define COPSE_SPELL(value) #value
-#define COPSE_CHECK(macro, feature) \
-  if (COPSE_SPELL(macro)[0] == '1' && !__builtin_cpu_supports(feature)) missing = feature
+#define COPSE_CHECK(macro, feature)                                     \
+  if (COPSE_SPELL(macro)[0] == '1' && !__builtin_cpu_supports(feature)) \
+  missing = feature
 
 // It runs first, and itself uses nothing that an x86-64 processor could lack.
-[[gnu::constructor(101), gnu::target("arch=x86-64")]] void RequireInstructionSet() {
+[[gnu::constructor(101), gnu::target("arch=x86-64")]] void
+RequireInstructionSet() {
   __builtin_cpu_init();
   const char* missing = nullptr;
   COPSE_CHECK(__AVX512VBMI2__, "avx512vbmi2");
@@ -41,9 +43,9 @@ const char* InstructionSet() {
   COPSE_CHECK(__AVX__, "avx");
   if (missing == nullptr) return;
   dprintf(2,
-               "copse: this build uses %s, which this processor lacks: build "
-               "on it, or with --config=portable\n",
-               missing);
+          "copse: this build uses %s, which this processor lacks: build "
+          "on it, or with --config=portable\n",
+          missing);
   std::_Exit(1);
 }
 

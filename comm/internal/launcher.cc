@@ -39,8 +39,9 @@ std::string_view Variable(const char* name) {
 
 bool IsUnderLauncher() {
   const std::string_view tasks = Variable("SLURM_STEP_NUM_TASKS");
-  return !Variable("OMPI_COMM_WORLD_SIZE").empty() || !Variable("PMI_RANK").empty() ||
-         !Variable("PMIX_RANK").empty() || (!tasks.empty() && tasks != "1");
+  return !Variable("OMPI_COMM_WORLD_SIZE").empty() ||
+         !Variable("PMI_RANK").empty() || !Variable("PMIX_RANK").empty() ||
+         (!tasks.empty() && tasks != "1");
 }
 
 bool IsLocalRank() { return !Variable(kLocalRank).empty(); }
@@ -54,8 +55,9 @@ void BecomeLocalRanks(int ranks, const std::vector<std::string>& arguments) {
   setenv("HOME", std::filesystem::temp_directory_path().c_str(), 0);
   for (const auto& [name, value] : kOpenMpiSettings) setenv(name, value, 0);
 
-  std::vector<std::string> command = {"mpirun", "-n", std::to_string(ranks),
-                                      std::filesystem::read_symlink("/proc/self/exe")};
+  std::vector<std::string> command = {
+      "mpirun", "-n", std::to_string(ranks),
+      std::filesystem::read_symlink("/proc/self/exe")};
   command.insert(command.end(), arguments.begin(), arguments.end());
   std::vector<char*> words;
   words.reserve(command.size() + 1);

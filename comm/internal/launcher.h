@@ -20,6 +20,7 @@ bool ErrorsGoToTerminal();
 // Replaces this process with mpirun, running `ranks` copies of this program:
 // unbound, on loopback, and more than the cores if need be. Settings in the
 // environment win. Throws InputError if there is no mpirun.
-[[noreturn]] void BecomeLocalRanks(int ranks, const std::vector<std::string>& arguments);
+[[noreturn]] void BecomeLocalRanks(int ranks,
+                                   const std::vector<std::string>& arguments);
 
 }  // namespace copse::internal

@@ -17,7 +17,8 @@ namespace copse::internal {
 
 // All that stands behind a `Context`. Making and destroying it are collective.
 struct RankState {
-  RankState(std::unique_ptr<Transport> transport, const ContextOptions& options);
+  RankState(std::unique_ptr<Transport> transport,
+            const ContextOptions& options);
   ~RankState();
 
   PassId NextPass() { return {.pass = ++passes}; }

@@ -113,7 +113,8 @@ void RpcSession::Call(int rank, int procedure, Bytes request,
   if (closing_) {
     finish(std::nullopt);
   } else {
-    state_.rpc.Call(rank, id_, procedure, std::move(request), std::move(finish));
+    state_.rpc.Call(rank, id_, procedure, std::move(request),
+                    std::move(finish));
   }
 }
 

@@ -205,7 +205,8 @@ bool Runtime::Progress() {
     if (watching_) Watch(now);
     lock.unlock();
     for (Message& message : arrived) {
-      handlers_.at(message.tag)(std::move(message));
+      const Handler& handle = handlers_.at(message.tag);
+      handle(std::move(message));
     }
   } catch (const std::exception& error) {
     // The sender would wait for ever, and there is no caller to tell.
@@ -244,7 +245,8 @@ std::string Runtime::Describe(const Awaited& awaited) const {
 
 std::string Runtime::DescribeWaits() {
   std::string text = waits_.empty() ? "This rank is busy;" : "This rank waits";
-  for (const Awaited& awaited : waits_) text += fmt::format(" {};", Describe(awaited));
+  for (const Awaited& awaited : waits_)
+    text += fmt::format(" {};", Describe(awaited));
   return fmt::format("{} it has {} sends pending.", text,
                      transport_->unfinished_sends());
 }

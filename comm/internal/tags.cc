@@ -16,8 +16,8 @@ int Tags::Reserve(const std::string& name) {
     if (tag == free) ++free;
   }
   if (free > last_) {
-    throw Error(fmt::format("no tag is left for '{}': all up to {} are reserved",
-                            name, last_));
+    throw Error(fmt::format(
+        "no tag is left for '{}': all up to {} are reserved", name, last_));
   }
   names_[free] = name;
   return free;

@@ -103,7 +103,8 @@ void Delivery::Writer::Prefetch(std::int64_t id) const {
 
 void Delivery::Writer::FinishGrain() {
   if (owner_elsewhere_ >= 0) {
-    Send(owner_elsewhere_, delivery_.grain_procedure_, std::exchange(stolen_, {}));
+    Send(owner_elsewhere_, delivery_.grain_procedure_,
+         std::exchange(stolen_, {}));
   } else {
     delivery_.rows_left_ -= std::exchange(placed_, 0);
     --delivery_.grains_left_;
@@ -123,11 +124,10 @@ void Delivery::Writer::Flush() {
 void Delivery::Writer::Send(int rank, int procedure, Bytes rows) {
   const std::size_t size = rows.size();
   delivery_.bytes_under_way_ += size;
-  delivery_.session_.Call(rank, procedure, std::move(rows),
-                          [&under_way = delivery_.bytes_under_way_, size](
-                              const std::optional<Bytes>& /*reply*/) {
-                            under_way -= size;
-                          });
+  delivery_.session_.Call(
+      rank, procedure, std::move(rows),
+      [&under_way = delivery_.bytes_under_way_,
+       size](const std::optional<Bytes>& /*reply*/) { under_way -= size; });
 }
 
 Delivery::Delivery(RpcSession& session, const TreeData& queries,
@@ -151,7 +151,8 @@ Delivery::Delivery(RpcSession& session, const TreeData& queries,
 
 void Delivery::ThrowIfMisfit() const {
   if (misfit_) {
-    throw Error("a query emitted another number of records than was counted for it");
+    throw Error(
+        "a query emitted another number of records than was counted for it");
   }
 }
 

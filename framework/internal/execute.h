@@ -107,7 +107,8 @@ GlobalOf<Rule> RunInto(typename ResultStore<Kept>::Output& output,
                        const RunOptions& options, Trust& trust) {
   Destination destination;
   Together(trees.queries.context, [&] {
-    destination = ResultStore<Kept>::Allocate(output, trees.queries.given(), width);
+    destination =
+        ResultStore<Kept>::Allocate(output, trees.queries.given(), width);
   });
   const auto run = [&]<int kDimensions>() {
     return RunInDimensions<Kept, kDimensions>(rule, trees, width, destination,
@@ -147,9 +148,10 @@ int CountRecords(Output& lists, const Rule& rule, const Trees& trees,
   const Context& context = trees.queries.context;
   const std::int64_t here = lists.offsets[counts.size()];
   const std::int64_t all = AllReduce(context, here);
-  RequireMemory(context,
-                static_cast<double>(here) * (kWordBytes + sizeof(RecordOf<Rule>)),
-                std::string("the lists, of ") + std::to_string(all) + " entries,");
+  RequireMemory(
+      context,
+      static_cast<double>(here) * (kWordBytes + sizeof(RecordOf<Rule>)),
+      std::string("the lists, of ") + std::to_string(all) + " entries,");
   return static_cast<int>(
       Min(all / Max(trees.queries.shares.total, 1), kMaxResultWidth));
 }
@@ -190,13 +192,15 @@ auto Execute(const Rule& rule, const Trees& trees, const RunOptions& options,
   } else {
     width = CheckedWidth(rule, trees.queries);
   }
-  [[maybe_unused]] auto global = RunInto<Kept>(output, rule, trees, width, options, trust);
+  [[maybe_unused]] auto global =
+      RunInto<Kept>(output, rule, trees, width, options, trust);
   if constexpr (!kHasGlobal<Rule>) {
     return output;
   } else if constexpr (std::is_same_v<Kept, Absent>) {
     return global;
   } else {
-    return Outcome<Output, GlobalOf<Rule>>{std::move(output), std::move(global)};
+    return Outcome<Output, GlobalOf<Rule>>{std::move(output),
+                                           std::move(global)};
   }
 }
 

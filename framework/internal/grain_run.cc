@@ -50,30 +50,30 @@ bool GrainRun::MustHoldBack(const ParkedPairs::Pair& pair) const {
 void GrainRun::TakeParkedPairs() {
   PageFetcher::Batch batch;
   std::set<PageId> pages;
-    while (!parked_.empty() && pages.size() < kMostPagesAtOnce &&
-           !MustHoldBack(parked_.top())) {
-      const ParkedPairs::Pair pair = parked_.top();
-      if (pair.link == nullptr) {
-        parked_.Pop();
-        fetcher_.Send(batch);
-        task_->Traverse(pair.query, pass_.references.local(),
-                        pass_.references.tree().own_root());
-        continue;
-      }
-      if (!task_->Wants(pair.query, *pair.link)) {
-        parked_.Pop();
-        continue;
-      }
-      auto page = fetcher_.Request(pair.link->page, awaiting_.empty(), batch);
-      if (!page) break;
+  while (!parked_.empty() && pages.size() < kMostPagesAtOnce &&
+         !MustHoldBack(parked_.top())) {
+    const ParkedPairs::Pair pair = parked_.top();
+    if (pair.link == nullptr) {
       parked_.Pop();
-      if (page->ready() && (awaiting_.empty() || !pass_.has_bound)) {
-        task_->Traverse(pair.query, page->view(), 0);
-      } else {
-        pages.insert(pair.link->page);
-        awaiting_.push_back({pair, std::move(page)});
-      }
+      fetcher_.Send(batch);
+      task_->Traverse(pair.query, pass_.references.local(),
+                      pass_.references.tree().own_root());
+      continue;
     }
+    if (!task_->Wants(pair.query, *pair.link)) {
+      parked_.Pop();
+      continue;
+    }
+    auto page = fetcher_.Request(pair.link->page, awaiting_.empty(), batch);
+    if (!page) break;
+    parked_.Pop();
+    if (page->ready() && (awaiting_.empty() || !pass_.has_bound)) {
+      task_->Traverse(pair.query, page->view(), 0);
+    } else {
+      pages.insert(pair.link->page);
+      awaiting_.push_back({pair, std::move(page)});
+    }
+  }
   fetcher_.Send(batch);
 }
 

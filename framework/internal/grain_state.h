@@ -79,11 +79,12 @@ class GrainState {
     return Mask::First(blocks_[block].size);
   }
 
-  HWY_INLINE auto ScoreNode(int index, const typename Views::Reference& reference) const {
+  HWY_INLINE auto ScoreNode(int index,
+                            const typename Views::Reference& reference) const {
     const Query& query = queries_[index];
-    return rule_.Score(
-        typename Views::ScoredNode(metric_, *query.node, query.stat, query.bound),
-        reference);
+    return rule_.Score(typename Views::ScoredNode(metric_, *query.node,
+                                                  query.stat, query.bound),
+                       reference);
   }
 
   HWY_INLINE typename Views::Block ViewBlock(const Ruler& metric, int block,
@@ -125,7 +126,8 @@ class GrainState {
         return Bounds::Loosest(BlockBound(block), ActiveIn(block));
       };
       query.bound = loosest(query.first_block);
-      for (int block = query.first_block + 1; block < query.end_block; ++block) {
+      for (int block = query.first_block + 1; block < query.end_block;
+           ++block) {
         query.bound = Bounds::Looser(query.bound, loosest(block));
       }
     }
@@ -149,7 +151,8 @@ class GrainState {
     }
   }
 
-  HWY_INLINE void SummarizeBlock(const Ruler& metric, int block, const Mask& active,
+  HWY_INLINE void SummarizeBlock(const Ruler& metric, int block,
+                                 const Mask& active,
                                  const typename Views::Reference& reference) {
     Update(block, active, [&](auto&... outputs) {
       rule_.Summarize(ViewBlock(metric, block, active), reference, outputs...);
@@ -210,7 +213,8 @@ class GrainState {
     if (node.is_leaf()) {
       for (std::int64_t at = 0; at < node.size; at += kLanes) {
         blocks_.push_back({node.first + at,
-                           static_cast<int>(Min(node.size - at, kLanes)), index});
+                           static_cast<int>(Min(node.size - at, kLanes)),
+                           index});
       }
     } else {
       query.child = static_cast<int>(queries_.size());

@@ -11,7 +11,8 @@ namespace copse::internal {
 // Unwinds a traversal when the pass has failed elsewhere.
 struct PassCancelled {};
 
-// What a traversal calls between node pairs, so that its rank goes on answering.
+// What a traversal calls between node pairs, so that its rank goes on
+// answering.
 class Pulse {
  public:
   Pulse(Runtime& runtime, const std::atomic<bool>& cancelled)

@@ -50,7 +50,10 @@ class Insertion {
  public:
   Insertion() = default;
   HWY_INLINE Insertion(const NearestSlot& entry, const NearestSlot& worst)
-      : entry_(entry), less_one_(BitsOf(entry.key) - 1), here_(worst), beats_here_(Beats(worst)) {}
+      : entry_(entry),
+        less_one_(BitsOf(entry.key) - 1),
+        here_(worst),
+        beats_here_(Beats(worst)) {}
 
   // Takes the list's next slot, and gives what now belongs before it.
   HWY_INLINE NearestSlot Pass(const NearestSlot& next) {
@@ -63,13 +66,15 @@ class Insertion {
   }
 
   HWY_INLINE NearestSlot Last() const {
-    return {Min(here_.key, entry_.key), Select(beats_here_, entry_.id, here_.id)};
+    return {Min(here_.key, entry_.key),
+            Select(beats_here_, entry_.id, here_.id)};
   }
 
  private:
   // Keys from 0 up are ordered as their bits, and a lower id takes one off.
   HWY_INLINE Mask Beats(const NearestSlot& slot) const {
-    return Select(entry_.id < slot.id, less_one_, BitsOf(entry_.key)) < BitsOf(slot.key);
+    return Select(entry_.id < slot.id, less_one_, BitsOf(entry_.key)) <
+           BitsOf(slot.key);
   }
 
   NearestSlot entry_;
@@ -79,7 +84,8 @@ class Insertion {
 };
 
 template <int kCount>
-HWY_INLINE void Insert(NearestSlot* list, int k, const std::array<NearestSlot, kCount>& entries) {
+HWY_INLINE void Insert(NearestSlot* list, int k,
+                       const std::array<NearestSlot, kCount>& entries) {
   Insertion first(entries[0], list[0]);
   if constexpr (kCount == 1) {
     for (int i = 1; i < k; ++i) list[i - 1] = first.Pass(list[i]);
@@ -125,21 +131,24 @@ void NearestLanes::Write(int lane, const RowSlots& row) {
       put(place, GetLane(slot.key, lane), GetLane(slot.id, lane));
     }
   }
-  if (on_sphere_) std::transform(distances, distances + k, distances, DegreesOfChord);
+  if (on_sphere_)
+    std::transform(distances, distances + k, distances, DegreesOfChord);
 }
 
 void NearestLanes::Take(NearestSlot* slots, int k, bool on_sphere,
                         const Offers& offers, int count) {
   const auto entry = [&](int i) {
     const Mask near = offers.squares[i] < kInfinity;
-    return NearestSlot{Select(near, KeyOfSquare(offers.squares[i], on_sphere), kInfinity),
-                       Select(near, offers.ids[i], kNoId)};
+    return NearestSlot{
+        Select(near, KeyOfSquare(offers.squares[i], on_sphere), kInfinity),
+        Select(near, offers.ids[i], kNoId)};
   };
   int i = 0;
   if (k > kLongestSorted) {
     for (; i < count; ++i) PushOnHeaps(slots, k, entry(i));
   }
-  for (; i + 2 <= count; i += 2) Insert<2>(slots + 1, k, {entry(i), entry(i + 1)});
+  for (; i + 2 <= count; i += 2)
+    Insert<2>(slots + 1, k, {entry(i), entry(i + 1)});
   if (i < count) Insert<1>(slots + 1, k, {entry(i)});
   slots[0].key = slots[1].key * slots[1].key * kKeySlack;
 }

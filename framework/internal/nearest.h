@@ -9,7 +9,6 @@
 // The k nearest of each query in a block, by (distance, id).
 namespace copse::internal {
 
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr std::int64_t kNoId = std::numeric_limits<std::int64_t>::max();
 
 // The squares that share a key lie within this factor of the key's square.
@@ -80,10 +79,12 @@ class NearestLanes {
   template <class Pair>
   HWY_INLINE void OfferIf(const Mask& condition, const Pair& pair) {
     const Mask near = pair.distance.squared() <= limit_ && condition;
-    offers_->squares[waiting_] = Select(near, pair.distance.squared(), kInfinity);
+    offers_->squares[waiting_] =
+        Select(near, pair.distance.squared(), kInfinity);
     offers_->ids[waiting_] = pair.reference.id();
     waiting_ += Any(near) ? 1 : 0;
-    if (waiting_ < Offers::kCapacity) [[likely]] return;
+    if (waiting_ < Offers::kCapacity) [[likely]]
+      return;
     Settle();
     limit_ = Select(active_, slots_[0].key, -1);
   }
@@ -101,7 +102,8 @@ class NearestLanes {
   }
 
  private:
-  static void Take(NearestSlot* slots, int k, bool on_sphere, const Offers& offers, int count);
+  static void Take(NearestSlot* slots, int k, bool on_sphere,
+                   const Offers& offers, int count);
 
   NearestSlot* slots_;
   Offers* offers_;

@@ -35,8 +35,9 @@ void ComputeStatsUpwards(TreeReading& reading,
   Together(tree.context, [&] {
     const std::vector<Grain> tasks = CutGrains(tree, kPointsPerTask);
     tree.context.state().workers.ForEach(std::ssize(tasks), [&](auto task) {
-      ComputeBelow(tree, tasks[task].node,
-                   [](const Node& /*node*/) { return false; }, compute);
+      ComputeBelow(
+          tree, tasks[task].node, [](const Node& /*node*/) { return false; },
+          compute);
     });
     const auto was_a_task = [](const Node& node) {
       return node.size <= kPointsPerTask || node.is_leaf();
@@ -49,13 +50,15 @@ void ComputeStatsUpwards(TreeReading& reading,
     // Ranks with no points are the last ones.
     const int child = tree.node(index).child;
     if (tree.node(child + 1).size == 0) {
-      std::memcpy(reading.stat(index), reading.stat(child), reading.stat_bytes());
+      std::memcpy(reading.stat(index), reading.stat(child),
+                  reading.stat_bytes());
     } else {
       error.Try([&] { compute(index); });
     }
   };
-  SpreadOverSkeleton(tree, {reading.stat_bytes(),
-                            [&](int index) { return reading.stat(index); }, merge});
+  SpreadOverSkeleton(tree,
+                     {reading.stat_bytes(),
+                      [&](int index) { return reading.stat(index); }, merge});
   error.ThrowOnAllRanks(tree.context);
 }
 

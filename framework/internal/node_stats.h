@@ -30,7 +30,8 @@ void ComputeStats(const Rule& rule, TreeReading& reading) {
         rule.LeafStat(LeafView<Side>(metric, node, tree, node.first, node.size),
                       stat);
       } else {
-        rule.MergeStats(view(index), view(node.child), view(node.child + 1), stat);
+        rule.MergeStats(view(index), view(node.child), view(node.child + 1),
+                        stat);
       }
     });
   }

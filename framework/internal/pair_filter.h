@@ -15,7 +15,8 @@ class PairFilter {
  public:
   enum class Share { kAll, kSome, kNone };
 
-  PairFilter(bool one_tree, bool self_pairs, bool symmetric, std::int64_t points)
+  PairFilter(bool one_tree, bool self_pairs, bool symmetric,
+             std::int64_t points)
       : least_step_(self_pairs ? 0 : 1),
         half_(points / 2),
         one_tree_(one_tree),
@@ -26,11 +27,13 @@ class PairFilter {
 
   // Of the pairs between two runs of positions.
   HWY_INLINE Share Between(std::int64_t query, std::int64_t queries,
-                           std::int64_t reference, std::int64_t references) const {
+                           std::int64_t reference,
+                           std::int64_t references) const {
     const std::int64_t least = reference - (query + queries - 1);
     const std::int64_t most = reference + references - 1 - query;
     if (!symmetric_) {
-      return skips_self_ && least <= 0 && most >= 0 ? Share::kSome : Share::kAll;
+      return skips_self_ && least <= 0 && most >= 0 ? Share::kSome
+                                                    : Share::kAll;
     }
     if ((least >= least_step_ && most <= half_) || most < -half_) {
       return Share::kAll;

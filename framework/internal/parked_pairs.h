@@ -25,7 +25,7 @@ class ParkedPairs {
   };
 
   struct Pair {
-    double distance;  // Nearer pairs go first.
+    double distance;   // Nearer pairs go first.
     const Link* link;  // Null for this rank's own subtree.
     int query;
 

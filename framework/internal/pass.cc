@@ -76,7 +76,8 @@ class RankPass {
       }
     });
     error_.ThrowOnAllRanks(context_);
-    if (options.statistics != nullptr) Report(Now() - start, *options.statistics);
+    if (options.statistics != nullptr)
+      Report(Now() - start, *options.statistics);
   }
 
  private:
@@ -119,10 +120,11 @@ class RankPass {
         const bool has_room =
             open.size() < kMostOpenGrains && dispatcher_.NextIsAtHand();
         const double deadline = Now() + kPatienceSeconds;
-        runtime_.Wait({"the fetching of a page", open.front().awaited_rank()}, [&] {
-          return cancelled_ || ready() != open.end() ||
-                 (has_room && Now() > deadline);
-        });
+        runtime_.Wait({"the fetching of a page", open.front().awaited_rank()},
+                      [&] {
+                        return cancelled_ || ready() != open.end() ||
+                               (has_room && Now() > deadline);
+                      });
         if (cancelled_ || ready() != open.end()) continue;
       }
       std::optional<Grain> grain = dispatcher_.Next(/*only_at_hand=*/true);

@@ -58,17 +58,20 @@ class ResultStore<Emitted<Record>> {
   static std::size_t BytesPerQuery(int width) { return width * sizeof(Entry); }
 
   // The offsets are set already.
-  static Destination Allocate(Output& output, std::int64_t rows, int /*width*/) {
+  static Destination Allocate(Output& output, std::int64_t rows,
+                              int /*width*/) {
     AllocateDense(output.indices, output.offsets[rows], 1);
     return {.exists = true,
             .has_ids = true,
             .words_per_entry = Form::kWidth,
             .offsets = output.offsets.data(),
             .ids = output.indices.data(),
-            .words = AllocateDense(output.values, output.offsets[rows], Form::kWidth)};
+            .words = AllocateDense(output.values, output.offsets[rows],
+                                   Form::kWidth)};
   }
 
-  explicit ResultStore(const StoreShape& shape) : lists_(shape.blocks * kLanes) {}
+  explicit ResultStore(const StoreShape& shape)
+      : lists_(shape.blocks * kLanes) {}
 
   template <class Step>
   HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {

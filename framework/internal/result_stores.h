@@ -104,8 +104,7 @@ class ResultStore<Absent> {
 };
 
 template <class Result>
-  requires Shape<Result>::kValid
-class ResultStore<Result> {
+requires Shape<Result>::kValid class ResultStore<Result> {
   using Form = Shape<Result>;
   using Element = typename Form::Element;
 
@@ -116,7 +115,8 @@ class ResultStore<Result> {
   using Output = typename Form::Output;
 
   static std::size_t BytesPerQuery(int /*width*/) { return sizeof(Result); }
-  static Destination Allocate(Output& output, std::int64_t rows, int /*width*/) {
+  static Destination Allocate(Output& output, std::int64_t rows,
+                              int /*width*/) {
     return {.exists = true,
             .words_per_entry = Form::kWidth,
             .entries_per_row = 1,
@@ -127,7 +127,9 @@ class ResultStore<Result> {
     for (Handle& block : blocks_) std::ranges::fill(Form::Elements(block), 0);
   }
 
-  HWY_INLINE const Handle& Read(std::size_t block) const { return blocks_[block]; }
+  HWY_INLINE const Handle& Read(std::size_t block) const {
+    return blocks_[block];
+  }
 
   // On a copy, which the compiler can keep in registers.
   template <class Step>
@@ -233,7 +235,8 @@ class ResultStore<Nearest> {
       : shape_(shape),
         stride_(NearestLanes::SlotsFor(shape.width)),
         slots_(shape.blocks * stride_) {
-    for (std::size_t block = 0; block < shape.blocks; ++block) Read(block).Clear();
+    for (std::size_t block = 0; block < shape.blocks; ++block)
+      Read(block).Clear();
   }
 
   HWY_INLINE Handle Read(std::size_t block) {
@@ -243,7 +246,8 @@ class ResultStore<Nearest> {
   template <class Step>
   HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
     NearestLanes::Offers offers;
-    Handle nearest(&slots_[block * stride_], shape_.width, shape_.on_sphere, active, &offers);
+    Handle nearest(&slots_[block * stride_], shape_.width, shape_.on_sphere,
+                   active, &offers);
     step(nearest);
     nearest.Settle();
   }

@@ -34,18 +34,18 @@ struct HandlePart {
   using Type = typename ResultStore<KeptOf<Rule>>::Handle;
 };
 template <class Rule>
-  requires std::is_same_v<KeptOf<Rule>, Absent>
+requires std::is_same_v<KeptOf<Rule>, Absent>
 struct HandlePart<Rule> {
   using Type = Absent;
 };
 
 // Can##Name<Rule>(Types<...>()) tells whether the call compiles.
-#define COPSE_CALLABLE(Name)                                               \
-  template <class Rule, class... Argument>                                 \
-  consteval bool Can##Name(Types<Argument...> /*arguments*/) {             \
-    return requires(const Rule& rule, Argument... argument) {              \
-      rule.Name(argument...);                                              \
-    };                                                                     \
+#define COPSE_CALLABLE(Name)                                   \
+  template <class Rule, class... Argument>                     \
+  consteval bool Can##Name(Types<Argument...> /*arguments*/) { \
+    return requires(const Rule& rule, Argument... argument) {  \
+      rule.Name(argument...);                                  \
+    };                                                         \
   }
 COPSE_CALLABLE(Score)
 COPSE_CALLABLE(BaseCase)
@@ -67,10 +67,10 @@ COPSE_CALLABLE(CountingRule)
 #undef COPSE_CALLABLE
 
 // Reports a broken clause once, and skips the clauses after it.
-#define COPSE_REQUIRE(condition, message)             \
+#define COPSE_REQUIRE(condition, message)                   \
   if constexpr (constexpr bool kMet = (condition); !kMet) { \
-    static_assert(kMet, "The rule " message);         \
-    return false;                                     \
+    static_assert(kMet, "The rule " message);               \
+    return false;                                           \
   } else
 
 template <class Rule>

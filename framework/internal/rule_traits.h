@@ -13,20 +13,22 @@
 namespace copse::internal {
 
 // Name##Of<Rule> is the rule's type of that name, or else the fallback.
-#define COPSE_OPTIONAL_TYPE(Name, Fallback)              \
-  template <class Rule>                                  \
-  struct Name##Part {                                    \
-    using Type = Fallback;                               \
-  };                                                     \
-  template <class Rule>                                  \
-    requires requires { typename Rule::Name; }           \
-  struct Name##Part<Rule> {                              \
-    using Type = typename Rule::Name;                    \
-  };                                                     \
-  template <class Rule>                                  \
-  using Name##Of = typename Name##Part<Rule>::Type;      \
-  template <class Rule>                                  \
-  inline constexpr bool kHas##Name = requires { typename Rule::Name; };
+#define COPSE_OPTIONAL_TYPE(Name, Fallback)         \
+  template <class Rule>                             \
+  struct Name##Part {                               \
+    using Type = Fallback;                          \
+  };                                                \
+  template <class Rule>                             \
+  requires requires { typename Rule::Name; }        \
+  struct Name##Part<Rule> {                         \
+    using Type = typename Rule::Name;               \
+  };                                                \
+  template <class Rule>                             \
+  using Name##Of = typename Name##Part<Rule>::Type; \
+  template <class Rule>                             \
+  inline constexpr bool kHas##Name = requires {     \
+    typename Rule::Name;                            \
+  };
 COPSE_OPTIONAL_TYPE(Result, Absent)
 COPSE_OPTIONAL_TYPE(Record, Absent)
 COPSE_OPTIONAL_TYPE(Global, Absent)
@@ -44,13 +46,14 @@ struct BesideProbe : Rule, Probe {};
 // kNames##Name<Rule> tells whether the rule has a member of that name, whatever
 // its signature: beside a probe's, the name is then ambiguous. So a method with
 // the wrong parameters is an error, and is never passed over in silence.
-#define COPSE_OPTIONAL_METHOD(Name)          \
-  struct Name##Probe {                       \
-    void Name();                             \
-  };                                         \
-  template <class Rule>                      \
-  inline constexpr bool kNames##Name =       \
-      !requires { &BesideProbe<Rule, Name##Probe>::Name; };
+#define COPSE_OPTIONAL_METHOD(Name)                \
+  struct Name##Probe {                             \
+    void Name();                                   \
+  };                                               \
+  template <class Rule>                            \
+  inline constexpr bool kNames##Name = !requires { \
+    &BesideProbe<Rule, Name##Probe>::Name;         \
+  };
 COPSE_OPTIONAL_METHOD(BaseCase)
 COPSE_OPTIONAL_METHOD(LeafCase)
 COPSE_OPTIONAL_METHOD(ScalarCase)
@@ -63,7 +66,9 @@ COPSE_OPTIONAL_METHOD(CountingRule)
 #undef COPSE_OPTIONAL_METHOD
 
 template <class Rule>
-inline constexpr bool kIsSymmetric = requires { requires Rule::kSymmetric; };
+inline constexpr bool kIsSymmetric = requires {
+  requires Rule::kSymmetric;
+};
 
 template <class Rule>
 consteval int FixedDimensions() {
@@ -101,8 +106,9 @@ std::vector<ColumnName> NamesOf(Columns<kColumns...> /*list*/) {
 }
 
 template <class Stat>
-inline constexpr std::size_t kStatBytes =
-    std::is_same_v<Stat, Absent> ? 0 : sizeof(Stat);
+inline constexpr std::size_t kStatBytes = std::is_same_v<Stat, Absent>
+                                              ? 0
+                                              : sizeof(Stat);
 
 // What is kept for each query.
 template <class Rule>

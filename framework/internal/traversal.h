@@ -46,7 +46,8 @@ class Traversal final : public GrainTask {
     }
     for (int block = query.first_block; block < query.end_block; ++block) {
       const auto queries = state_.ViewToScore(state_.metric(), block);
-      if (Any(queries.active() && !Mask(rule_.Score(queries, reference).prune))) {
+      if (Any(queries.active() &&
+              !Mask(rule_.Score(queries, reference).prune))) {
         return true;
       }
     }
@@ -88,11 +89,13 @@ class Traversal final : public GrainTask {
     }
   }
 
-  // Whether all of the node's points are in `references_`.
+  // Whether all below the node is in `references_`: its points, and no link to
+  // a rank that has none.
   HWY_INLINE bool IsAtHand(const Node& node) const {
     return node.first >= references_.first &&
            node.first + node.size <=
-               references_.first + references_.axis_stride - kPointPadding;
+               references_.first + references_.axis_stride - kPointPadding &&
+           (node.is_leaf() || NodeAt(node.child + 1).size > 0);
   }
 
   // The child to visit first: under a bound, the one nearer to `place`, which
@@ -100,7 +103,8 @@ class Traversal final : public GrainTask {
   HWY_INLINE int NearChild(const Node& node, double place) const {
     if constexpr (kHasBound<Rule>) {
       const double gap_middle = (NodeAt(node.child).high(node.axis) +
-                                 NodeAt(node.child + 1).low(node.axis)) / 2;
+                                 NodeAt(node.child + 1).low(node.axis)) /
+                                2;
       return place > gap_middle ? 1 : 0;
     } else {
       return 0;
@@ -123,8 +127,9 @@ class Traversal final : public GrainTask {
     if constexpr (Trust::kSkeptical) {
       const Node& query = *state_.query(index).node;
       if (settled) {
-        trust_.Follow(verdict.prune, state_.ids_from(query.first), query.size,
-                      [](auto /*query*/) { return true; }, view.node());
+        trust_.Follow(
+            verdict.prune, state_.ids_from(query.first), query.size,
+            [](auto /*query*/) { return true; }, view.node());
       }
     }
     return settled;
@@ -134,11 +139,12 @@ class Traversal final : public GrainTask {
     const auto& query = state_.query(index);
     const Node& node = NodeAt(reference);
     if (node.size == 0) return;
-    const Share share =
-        filter_.Between(query.node->first, query.node->size, node.first, node.size);
+    const Share share = filter_.Between(query.node->first, query.node->size,
+                                        node.first, node.size);
     if (share == Share::kNone || SettleNodes(index, reference, share)) return;
 
-    if (query.child != 0 && (node.is_leaf() || SplitsQuery(*query.node, node))) {
+    if (query.child != 0 &&
+        (node.is_leaf() || SplitsQuery(*query.node, node))) {
       VisitNodes(query.child, reference);
       VisitNodes(query.child + 1, reference);
       state_.RefreshBound(index);
@@ -191,9 +197,10 @@ class Traversal final : public GrainTask {
     const auto note = [&](bool pruned, const Mask& lanes) {
       if constexpr (Trust::kSkeptical) {
         if (!Any(lanes)) return;
-        trust_.Follow(pruned, state_.ids_from(state_.block(block).first), kLanes,
-                      [&](auto lane) { return (lanes.bits() >> lane & 1) != 0; },
-                      view.node());
+        trust_.Follow(
+            pruned, state_.ids_from(state_.block(block).first), kLanes,
+            [&](auto lane) { return (lanes.bits() >> lane & 1) != 0; },
+            view.node());
       }
     };
     Mask rest = active && !Mask(verdict.prune);
@@ -224,9 +231,10 @@ class Traversal final : public GrainTask {
     while (true) {
       const Node& node = NodeAt(reference);
       const Share share = filter_.Between(first, size, node.first, node.size);
-      const Mask rest = share == Share::kNone
-                            ? Mask(false)
-                            : SettleBlock(queries, block, active, reference, share);
+      const Mask rest =
+          share == Share::kNone
+              ? Mask(false)
+              : SettleBlock(queries, block, active, reference, share);
       if constexpr (kNarrows) active = rest;
       if (Any(rest) && !node.is_leaf()) {
         const int near = NearChild(node, home.middle(node.axis));
@@ -250,13 +258,15 @@ class Traversal final : public GrainTask {
                             const Node& leaf, Share share) {
     const auto& queries = state_.block(block);
     const std::int64_t step = share == Share::kAll ? leaf.size : 1;
-    for (std::int64_t at = leaf.first; at < leaf.first + leaf.size; at += step) {
+    for (std::int64_t at = leaf.first; at < leaf.first + leaf.size;
+         at += step) {
       Mask lanes = active;
       if (share != Share::kAll) {
         lanes = lanes && filter_.Visited(queries.first, at);
         if (!Any(lanes)) continue;
       }
-      state_.BaseCases(metric, block, lanes, {metric, leaf, references_, at, step});
+      state_.BaseCases(metric, block, lanes,
+                       {metric, leaf, references_, at, step});
     }
   }
 

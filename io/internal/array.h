@@ -14,7 +14,8 @@ namespace copse::internal {
 struct Array {
   // Takes over a vector or row-major matrix of doubles or 64-bit integers.
   template <class Dense>
-  Array(std::string array_name, Dense values, std::vector<std::string> column_names = {})
+  Array(std::string array_name, Dense values,
+        std::vector<std::string> column_names = {})
       : name(std::move(array_name)),
         headers(std::move(column_names)),
         is_integer(std::integral<typename Dense::Scalar>),

@@ -17,22 +17,27 @@ class ColumnChooser {
  public:
   ColumnChooser(const Schema& schema, const std::string& file)
       : schema_(schema), file_(file) {
-    for (const TableColumn& column : schema.columns) names_.push_back(column.name);
+    for (const TableColumn& column : schema.columns)
+      names_.push_back(column.name);
   }
 
   int Require(const std::string& wanted) const {
     std::optional<std::int64_t> column = Find(wanted);
     if (!column) column = ParseInteger(wanted);
     if (!column || *column < 0 || *column >= std::ssize(names_)) {
-      Refuse(fmt::format("it has no column {}.{}", Quoted(wanted), Suggestion(wanted, names_)));
+      Refuse(fmt::format("it has no column {}.{}", Quoted(wanted),
+                         Suggestion(wanted, names_)));
     }
     return static_cast<int>(*column);
   }
 
-  std::vector<int> Defaults(bool on_sphere, const std::vector<int>& extras) const {
+  std::vector<int> Defaults(bool on_sphere,
+                            const std::vector<int>& extras) const {
     using Names = std::vector<std::string>;
     const auto candidates =
-        on_sphere ? std::vector<Names>{{"ra", "dec"}, {"lon", "lat"}, {"longitude", "latitude"}}
+        on_sphere ? std::vector<Names>{{"ra", "dec"},
+                                       {"lon", "lat"},
+                                       {"longitude", "latitude"}}
                   : std::vector<Names>{{"x", "y", "z"}, {"x", "y"}};
     for (const Names& names : candidates) {
       std::vector<int> found;
@@ -43,25 +48,36 @@ class ColumnChooser {
     }
     std::vector<int> numeric;
     for (int column = 0; column < std::ssize(names_); ++column) {
-      if (schema_.columns[column].numeric && std::ranges::count(extras, column) == 0) {
+      if (schema_.columns[column].numeric &&
+          std::ranges::count(extras, column) == 0) {
         numeric.push_back(column);
       }
     }
-    if (numeric.empty()) Refuse("it has no column of numbers for the coordinates.");
+    if (numeric.empty())
+      Refuse("it has no column of numbers for the coordinates.");
     // Copse's own files number their coordinates where there are over three.
-    const bool unnamed = schema_.names_are_doubtful || std::ranges::all_of(names_, [](const std::string& name) { return name.empty() || name.starts_with("points_"); });
+    const bool unnamed =
+        schema_.names_are_doubtful ||
+        std::ranges::all_of(names_, [](const std::string& name) {
+          return name.empty() || name.starts_with("points_");
+        });
     if (unnamed || numeric.size() == 1) return numeric;
-    Refuse(fmt::format("it has no columns {}, so say which are the coordinates with --columns.",
-                       on_sphere ? "ra and dec, or lon and lat" : "x and y"));
+    Refuse(
+        fmt::format("it has no columns {}, so say which are the coordinates "
+                    "with --columns.",
+                    on_sphere ? "ra and dec, or lon and lat" : "x and y"));
   }
 
   [[noreturn]] void Refuse(const std::string& cause) const {
     std::string list;
-    for (int column = 0; column < std::min<int>(kMostListed, static_cast<int>(names_.size())); ++column) {
+    for (int column = 0;
+         column < std::min<int>(kMostListed, static_cast<int>(names_.size()));
+         ++column) {
       list += (column == 0 ? "" : ", ") + LabelOf(schema_, column) +
               (schema_.columns[column].numeric ? "" : " (text)");
     }
-    throw InputError(fmt::format("{}: {} Its columns are: {}{}", file_, cause, list,
+    throw InputError(fmt::format("{}: {} Its columns are: {}{}", file_, cause,
+                                 list,
                                  names_.size() > kMostListed ? ", ..." : ""));
   }
 
@@ -70,11 +86,15 @@ class ColumnChooser {
   std::optional<int> Find(const std::string& wanted) const {
     for (const bool exact : {true, false}) {
       std::optional<int> found;
-      for (int column = 0; column < std::ssize(names_) && !wanted.empty(); ++column) {
-        if (exact ? names_[column] != wanted : Lowered(names_[column]) != Lowered(wanted)) continue;
+      for (int column = 0; column < std::ssize(names_) && !wanted.empty();
+           ++column) {
+        if (exact ? names_[column] != wanted
+                  : Lowered(names_[column]) != Lowered(wanted))
+          continue;
         if (found) {
-          Refuse(fmt::format("columns {} and {} are both named {}, so choose by number.",
-                             *found, column, Quoted(wanted)));
+          Refuse(fmt::format(
+              "columns {} and {} are both named {}, so choose by number.",
+              *found, column, Quoted(wanted)));
         }
         found = column;
       }
@@ -96,7 +116,8 @@ std::vector<int> ChooseColumns(const Schema& schema, const Source& source,
   const auto require_all = [&](const std::vector<std::string>& names) {
     std::vector<int> columns;
     columns.reserve(names.size());
-    for (const std::string& name : names) columns.push_back(chooser.Require(name));
+    for (const std::string& name : names)
+      columns.push_back(chooser.Require(name));
     return columns;
   };
   const std::vector<int> extras = require_all(source.extra_columns);

@@ -14,7 +14,8 @@ constexpr std::int64_t kCellsPerTask = 1 << 16;
 constexpr std::int64_t kLongestCell = 25;  // With its separator.
 
 template <class T>
-std::string FormatCells(const Array& array, std::int64_t begin, std::int64_t end) {
+std::string FormatCells(const Array& array, std::int64_t begin,
+                        std::int64_t end) {
   const T* values = static_cast<const T*>(array.data.get());
   std::string text((end - begin) * kLongestCell, 0);
   char* at = text.data();
@@ -29,10 +30,12 @@ std::string FormatCells(const Array& array, std::int64_t begin, std::int64_t end
 // Gives `take` the text of this rank's rows, piece by piece and in order.
 void FormatRows(const Array& array, Workers& workers,
                 const std::function<void(const std::string&)>& take) {
-  const auto format = array.is_integer ? FormatCells<std::int64_t> : FormatCells<double>;
+  const auto format =
+      array.is_integer ? FormatCells<std::int64_t> : FormatCells<double>;
   const std::int64_t cells = array.rows * array.columns;
   std::vector<std::string> pieces(std::size_t{4} * workers.threads());
-  for (std::int64_t first = 0; first < cells; first += std::ssize(pieces) * kCellsPerTask) {
+  for (std::int64_t first = 0; first < cells;
+       first += std::ssize(pieces) * kCellsPerTask) {
     workers.ForEach(std::ssize(pieces), [&](std::int64_t i) {
       const std::int64_t begin = std::min(cells, first + i * kCellsPerTask);
       pieces[i] = format(array, begin, std::min(cells, begin + kCellsPerTask));
@@ -46,26 +49,31 @@ void FormatRows(const Array& array, Workers& workers,
 std::string CsvCell(std::string_view text) {
   std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell.find_first_of(",\"\r\n") == std::string::npos ? cell : '"' + cell + '"';
+  return cell.find_first_of(",\"\r\n") == std::string::npos ? cell
+                                                            : '"' + cell + '"';
 }
 
-void WriteCsv(const Context& context, const Array& array, const std::filesystem::path& path) {
+void WriteCsv(const Context& context, const Array& array,
+              const std::filesystem::path& path) {
   std::string header;
   for (std::int64_t column = 0; column < array.columns; ++column) {
-    header += CsvCell(array.HeaderOf(column)) + (column + 1 < array.columns ? ',' : '\n');
+    header += CsvCell(array.HeaderOf(column)) +
+              (column + 1 < array.columns ? ',' : '\n');
   }
   // Formatting twice costs less than holding all the text.
   Workers& workers = context.state().workers;
   std::int64_t bytes = 0;
   Together(context, [&] {
     if (context.rank() + 1 == context.size()) return;
-    FormatRows(array, workers, [&](const std::string& text) { bytes += std::ssize(text); });
+    FormatRows(array, workers,
+               [&](const std::string& text) { bytes += std::ssize(text); });
   });
-  WriteShared(context, path, header, bytes, [&](const File& file, std::int64_t offset) {
-    FormatRows(array, workers, [&](const std::string& text) {
-      file.Write(std::exchange(offset, offset + std::ssize(text)), text);
-    });
-  });
+  WriteShared(
+      context, path, header, bytes, [&](const File& file, std::int64_t offset) {
+        FormatRows(array, workers, [&](const std::string& text) {
+          file.Write(std::exchange(offset, offset + std::ssize(text)), text);
+        });
+      });
 }
 
 }  // namespace copse::internal

@@ -9,7 +9,8 @@
 namespace copse::internal {
 
 // Collective. One header row, and numbers that read back to the same bits.
-void WriteCsv(const Context& context, const Array& array, const std::filesystem::path& path);
+void WriteCsv(const Context& context, const Array& array,
+              const std::filesystem::path& path);
 
 // Text as one cell that stays text, in a spreadsheet too.
 std::string CsvCell(std::string_view text);

@@ -29,7 +29,8 @@ int FlagsFor(File::Mode mode) {
 }  // namespace
 
 File::File(const std::filesystem::path& path, Mode mode)
-    : name_(path), descriptor_(open(path.c_str(), FlagsFor(mode) | O_CLOEXEC, 0666)) {
+    : name_(path),
+      descriptor_(open(path.c_str(), FlagsFor(mode) | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0 && mode != Mode::kRead) FailToWrite(name_);
   if (descriptor_ < 0) Refuse(LastError());
   struct stat status {};
@@ -52,7 +53,8 @@ File::~File() {
 }
 
 std::string File::Read(std::int64_t offset, std::int64_t count) const {
-  std::string bytes(std::max<std::int64_t>(0, std::min(count, size_ - offset)), 0);
+  std::string bytes(std::max<std::int64_t>(0, std::min(count, size_ - offset)),
+                    0);
   for (std::int64_t done = 0; done < std::ssize(bytes);) {
     const ssize_t got =
         pread(descriptor_, &bytes[done], bytes.size() - done, offset + done);

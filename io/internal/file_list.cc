@@ -28,7 +28,8 @@ std::string SortKey(const std::string& name) {
 std::vector<std::string> Matches(const std::string& pattern) {
   glob_t found{};
   glob(pattern.c_str(), GLOB_TILDE, nullptr, &found);
-  std::vector<std::string> names(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  std::vector<std::string> names(found.gl_pathv,
+                                 found.gl_pathv + found.gl_pathc);
   globfree(&found);
   if (names.empty()) throw InputError(pattern + ": no file matches");
   std::ranges::stable_sort(names, {}, SortKey);
@@ -40,7 +41,8 @@ std::vector<std::string> Matches(const std::string& pattern) {
 std::vector<std::string> ExpandGlobs(const std::vector<std::string>& patterns) {
   std::vector<std::string> files;
   for (const std::string& pattern : patterns) {
-    if (pattern.find_first_of("*?[~") == std::string::npos || access(pattern.c_str(), F_OK) == 0) {
+    if (pattern.find_first_of("*?[~") == std::string::npos ||
+        access(pattern.c_str(), F_OK) == 0) {
       files.push_back(pattern);
       continue;
     }

@@ -28,7 +28,8 @@ Json ParseLiteral(std::string_view literal, const File& file) {
                   .dump(-1, ' ', false, Json::error_handler_t::replace);
       at = end;
     } else if (c == '(' || c == '[' || c == '{') {
-      if (++depth > kMaxNesting) file.Refuse("its .npy header is nested too deeply");
+      if (++depth > kMaxNesting)
+        file.Refuse("its .npy header is nested too deeply");
       json += c == '{' ? '{' : '[';
     } else if (c == ')' || c == ']' || c == '}') {
       --depth;
@@ -70,7 +71,8 @@ void RequireFewColumns(std::int64_t columns, const File& file) {
   if (columns <= kMaxColumns) return;
   file.Refuse(fmt::format(
       "it has {} columns, over the limit of {}: points go one a row, so it may "
-      "need transposing", columns, kMaxColumns));
+      "need transposing",
+      columns, kMaxColumns));
 }
 
 std::vector<Field> MatrixFields(const Json& header, std::int64_t rows,
@@ -88,7 +90,8 @@ std::vector<Field> MatrixFields(const Json& header, std::int64_t rows,
   std::vector<Field> fields(columns, field);
   for (Field& column : fields) {
     column.offset = start;
-    start = std::min(start + field.bytes * (by_column ? rows : 1), std::int64_t{1} << 61);
+    start = std::min(start + field.bytes * (by_column ? rows : 1),
+                     std::int64_t{1} << 61);
   }
   return fields;
 }
@@ -134,20 +137,24 @@ std::unique_ptr<Table> OpenNpy(File file) {
   }
   const std::int64_t start = text_start + length;
   if (start > file.size()) file.Refuse("it is cut short in its .npy header");
-  if (length > kMaxHeaderBytes) file.Refuse("its .npy header is over 1 MiB long");
+  if (length > kMaxHeaderBytes)
+    file.Refuse("its .npy header is over 1 MiB long");
 
   try {
     const Json header = ParseLiteral(file.Read(text_start, length), file);
     const Json& shape = header.at("shape");
     const bool has_records = header.at("descr").is_array();
-    if (!shape.is_array() || shape.empty() || shape.size() > (has_records ? 1 : 2)) {
-      file.Refuse(fmt::format("its shape is {}, but points are n x d, one a row",
-                              Quoted(shape.dump())));
+    if (!shape.is_array() || shape.empty() ||
+        shape.size() > (has_records ? 1 : 2)) {
+      file.Refuse(
+          fmt::format("its shape is {}, but points are n x d, one a row",
+                      Quoted(shape.dump())));
     }
     const std::int64_t rows = SizeOf(shape[0], file);
     auto fields = has_records ? RecordFields(header["descr"], start, file)
                               : MatrixFields(header, rows, start, file);
-    return std::make_unique<RecordTable>(std::move(file), rows, std::move(fields));
+    return std::make_unique<RecordTable>(std::move(file), rows,
+                                         std::move(fields));
   } catch (const Json::exception&) {
     file.Refuse("its .npy header is malformed");
   }

@@ -16,20 +16,25 @@ std::string HeaderOf(const Array& array, std::int64_t rows) {
   constexpr std::size_t kLeadBytes = 10;
   std::string text = fmt::format(
       "{{'descr': '{}{}8', 'fortran_order': False, 'shape': ({},{}), }}",
-      std::endian::native == std::endian::big ? '>' : '<', array.is_integer ? 'i' : 'f',
-      rows, array.is_vector ? "" : fmt::format(" {}", array.columns));
+      std::endian::native == std::endian::big ? '>' : '<',
+      array.is_integer ? 'i' : 'f', rows,
+      array.is_vector ? "" : fmt::format(" {}", array.columns));
   text.append(-(kLeadBytes + text.size() + 1) % 64, ' ');
   text += '\n';
-  return std::string(kNpyMagic) + std::string{1, 0, static_cast<char>(text.size()), 0} + text;
+  return std::string(kNpyMagic) +
+         std::string{1, 0, static_cast<char>(text.size()), 0} + text;
 }
 
 }  // namespace
 
-void WriteNpy(const Context& context, const Array& array, const std::filesystem::path& path) {
+void WriteNpy(const Context& context, const Array& array,
+              const std::filesystem::path& path) {
   const std::string_view bytes(static_cast<const char*>(array.data.get()),
                                array.rows * array.columns * sizeof(double));
-  WriteShared(context, path, HeaderOf(array, AllReduce(context, array.rows)), std::ssize(bytes),
-              [&](const File& file, std::int64_t offset) { file.Write(offset, bytes); });
+  WriteShared(context, path, HeaderOf(array, AllReduce(context, array.rows)),
+              std::ssize(bytes), [&](const File& file, std::int64_t offset) {
+                file.Write(offset, bytes);
+              });
 }
 
 }  // namespace copse::internal

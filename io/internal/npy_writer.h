@@ -8,6 +8,7 @@
 namespace copse::internal {
 
 // Collective. Each rank writes its rows into the one file.
-void WriteNpy(const Context& context, const Array& array, const std::filesystem::path& path);
+void WriteNpy(const Context& context, const Array& array,
+              const std::filesystem::path& path);
 
 }  // namespace copse::internal

@@ -11,13 +11,14 @@
 namespace copse::internal {
 namespace {
 
-using Decoder = void (*)(const Field& field, const char* from, std::int64_t rows,
-                         double* to, std::int64_t to_stride);
+using Decoder = void (*)(const Field& field, const char* from,
+                         std::int64_t rows, double* to, std::int64_t to_stride);
 
 template <class T>
 void Decode(const Field& field, const char* from, std::int64_t rows, double* to,
             std::int64_t to_stride) {
-  const bool swapped = field.big_endian != (std::endian::native == std::endian::big);
+  const bool swapped =
+      field.big_endian != (std::endian::native == std::endian::big);
   const bool scaled = field.scale != 1 || field.shift != 0;
   for (std::int64_t row = 0; row < rows; ++row) {
     std::array<char, sizeof(T)> bytes{};
@@ -38,9 +39,11 @@ Decoder OfWidth(std::int64_t bytes) {
 Decoder DecoderOf(const Field& field) {
   switch (field.kind) {
     case Field::Kind::kSigned:
-      return OfWidth<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(field.bytes);
+      return OfWidth<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(
+          field.bytes);
     case Field::Kind::kUnsigned:
-      return OfWidth<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(field.bytes);
+      return OfWidth<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(
+          field.bytes);
     case Field::Kind::kFloat:
       return OfWidth<Eigen::half, float, double, long double>(field.bytes);
     default:
@@ -52,16 +55,17 @@ Decoder DecoderOf(const Field& field) {
 
 bool Field::is_numeric() const { return DecoderOf(*this) != nullptr; }
 
-RecordTable::RecordTable(File file, std::int64_t rows, std::vector<Field> fields)
+RecordTable::RecordTable(File file, std::int64_t rows,
+                         std::vector<Field> fields)
     : file_(std::move(file)), fields_(std::move(fields)) {
   schema_.units = rows;
   double needed = 0;  // In floating point, as a false header could overflow.
   for (const Field& field : fields_) {
     schema_.columns.push_back({field.name, field.is_numeric()});
-    needed = std::max(needed, static_cast<double>(field.offset) +
-                                  static_cast<double>(field.bytes) +
-                                  static_cast<double>(rows - 1) *
-                                      static_cast<double>(field.stride));
+    needed = std::max(
+        needed,
+        static_cast<double>(field.offset) + static_cast<double>(field.bytes) +
+            static_cast<double>(rows - 1) * static_cast<double>(field.stride));
   }
   if (rows == 0) return;
   if (needed > static_cast<double>(file_.size())) {
@@ -69,7 +73,8 @@ RecordTable::RecordTable(File file, std::int64_t rows, std::vector<Field> fields
         "it is cut short: its {} rows need {:.0f} bytes, but it has {}", rows,
         needed, file_.size()));
   }
-  schema_.unit_bytes = std::max<std::int64_t>(1, static_cast<std::int64_t>(needed) / rows);
+  schema_.unit_bytes =
+      std::max<std::int64_t>(1, static_cast<std::int64_t>(needed) / rows);
 }
 
 Buffer<double> RecordTable::Read(std::int64_t begin, std::int64_t end,
@@ -81,10 +86,12 @@ Buffer<double> RecordTable::Read(std::int64_t begin, std::int64_t end,
   std::int64_t window_start = 0;
   for (std::size_t place = 0; place < columns.size() && rows > 0; ++place) {
     const Field& field = fields_[columns[place]];
-    if (!field.is_numeric()) file_.Refuse(Describe(columns[place]) + " holds no numbers");
+    if (!field.is_numeric())
+      file_.Refuse(Describe(columns[place]) + " holds no numbers");
     const std::int64_t start = field.offset + begin * field.stride;
     const std::int64_t length = (rows - 1) * field.stride + field.bytes;
-    if (start < window_start || start + length > window_start + std::ssize(window)) {
+    if (start < window_start ||
+        start + length > window_start + std::ssize(window)) {
       window_start = std::max<std::int64_t>(0, start - field.stride);
       window = file_.Read(window_start, length + 2 * field.stride);
     }

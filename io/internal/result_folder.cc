@@ -21,19 +21,23 @@ constexpr std::string_view kStagingName = ".copse-partial";
 // clear up after one that was killed just then.
 constexpr std::string_view kJournalName = ".copse-replacing";
 
-bool IsThere(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
+bool IsThere(const fs::path& path) {
+  return fs::exists(fs::symlink_status(path));
+}
 
 // Adds the files that a report or journal lists. False if it is neither.
 bool AddListed(const fs::path& report, std::set<std::string>& files) {
   if (!fs::is_regular_file(report)) return false;
-  const auto json = nlohmann::json::parse(std::ifstream(report), nullptr, false);
-  if (!json.is_object() || !json.contains("kernel") || !json.contains("version") ||
-      !json.contains("files")) {
+  const auto json =
+      nlohmann::json::parse(std::ifstream(report), nullptr, false);
+  if (!json.is_object() || !json.contains("kernel") ||
+      !json.contains("version") || !json.contains("files")) {
     return false;
   }
   for (const auto& name : json["files"]) {
     // Nothing outside the folder is ever removed, whatever a report says.
-    if (name.is_string() && name.get<std::string>().find('/') == std::string::npos &&
+    if (name.is_string() &&
+        name.get<std::string>().find('/') == std::string::npos &&
         !fs::is_directory(report.parent_path() / name.get<std::string>())) {
       files.insert(name.get<std::string>());
     }
@@ -67,8 +71,9 @@ ResultFolder::ResultFolder(const Context& context, fs::path folder,
     });
     Together(context, [&] {
       if (access(staging_.c_str(), W_OK) == 0) return;
-      throw InputError(fmt::format("rank {} cannot write in {}: all ranks must share the folder",
-                                   context.rank(), folder_.string()));
+      throw InputError(fmt::format(
+          "rank {} cannot write in {}: all ranks must share the folder",
+          context.rank(), folder_.string()));
     });
   } catch (...) {
     Release();
@@ -84,24 +89,27 @@ void ResultFolder::Claim(const std::vector<std::string>& inputs) {
   // Some cluster file systems have no locks. There the check is skipped.
   if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(std::exchange(lock_, -1));
-    throw InputError(fmt::format("another run is writing in {}", folder_.string()));
+    throw InputError(
+        fmt::format("another run is writing in {}", folder_.string()));
   }
   const std::set<std::string> earlier = EarlierFiles();
   std::vector<std::string> wanted = files_;
   wanted.emplace_back(kReportName);
   for (const std::string& file : wanted) {
     if (earlier.contains(file) || !IsThere(folder_ / file)) continue;
-    throw InputError(fmt::format(
-        "{} is there already, and is no earlier result of Copse: move it, or choose another folder",
-        (folder_ / file).string()));
+    throw InputError(
+        fmt::format("{} is there already, and is no earlier result of Copse: "
+                    "move it, or choose another folder",
+                    (folder_ / file).string()));
   }
   for (const std::string& file : earlier) {
     for (const std::string& input : inputs) {
       std::error_code missing;
       if (!fs::equivalent(folder_ / file, input, missing)) continue;
-      throw InputError(fmt::format(
-          "{} is an input, and part of the earlier result that this run would replace: choose another folder",
-          input));
+      throw InputError(
+          fmt::format("{} is an input, and part of the earlier result that "
+                      "this run would replace: choose another folder",
+                      input));
     }
   }
   fs::remove_all(staging_);
@@ -130,10 +138,14 @@ void ResultFolder::Commit(const std::string& report) {
     std::set<std::string> all = earlier;
     all.insert(files_.begin(), files_.end());
     WriteWhole(Staged(kReportName), report);
-    WriteWhole(Staged(kJournalName),
-               nlohmann::json{{"version", 1}, {"kernel", nullptr}, {"files", all}}.dump());
+    WriteWhole(
+        Staged(kJournalName),
+        nlohmann::json{{"version", 1}, {"kernel", nullptr}, {"files", all}}
+            .dump());
 
-    const auto move_up = [&](std::string_view file) { fs::rename(Staged(file), folder_ / file); };
+    const auto move_up = [&](std::string_view file) {
+      fs::rename(Staged(file), folder_ / file);
+    };
     move_up(kJournalName);
     fs::remove(folder_ / kReportName);
     for (const std::string& file : earlier) fs::remove(folder_ / file);

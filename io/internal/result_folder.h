@@ -21,7 +21,8 @@ class ResultFolder {
   // be written, another run is writing there, one of `files` would replace a
   // file that no report lists, or one of `inputs` would be lost.
   ResultFolder(const Context& context, std::filesystem::path folder,
-               std::vector<std::string> files, const std::vector<std::string>& inputs);
+               std::vector<std::string> files,
+               const std::vector<std::string>& inputs);
   ResultFolder(const ResultFolder&) = delete;
   ResultFolder& operator=(const ResultFolder&) = delete;
 
@@ -29,7 +30,9 @@ class ResultFolder {
   ~ResultFolder();
 
   // Where to write one of the files.
-  std::filesystem::path Staged(std::string_view file) const { return staging_ / file; }
+  std::filesystem::path Staged(std::string_view file) const {
+    return staging_ / file;
+  }
 
   // Collective. Replaces the earlier result. Rank 0 gives the report, whose key
   // "files" lists the files.

@@ -23,8 +23,9 @@ void Table::RequireFinite(const std::string& file, std::int64_t first_row,
       values, [](double value) { return !std::isfinite(value); });
   if (bad == values.end()) return;
   const auto [row, place] = std::div(bad - values.begin(), std::ssize(columns));
-  throw InputError(fmt::format("{}: row {}, {}: {} is not a finite number", file,
-                               first_row + row, Describe(columns[place]), *bad));
+  throw InputError(fmt::format("{}: row {}, {}: {} is not a finite number",
+                               file, first_row + row, Describe(columns[place]),
+                               *bad));
 }
 
 }  // namespace copse::internal

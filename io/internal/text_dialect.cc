@@ -20,7 +20,8 @@ struct Trial {
 
 bool IsNumber(std::string_view cell, const TextRow& row) {
   // Alone on its line, 1,5 is two numbers.
-  return ParseCell(cell, row.cells.size() > 1 ? Decimal::kEither : Decimal::kPoint)
+  return ParseCell(cell,
+                   row.cells.size() > 1 ? Decimal::kEither : Decimal::kPoint)
       .has_value();
 }
 
@@ -82,7 +83,8 @@ bool CouldGroupThousands(std::string_view cell) {
   cell.remove_prefix(cell.starts_with('-') || cell.starts_with('+') ? 1 : 0);
   const std::size_t comma = cell.find(',');
   return comma >= 1 && comma <= 3 && cell.size() == comma + 4 &&
-         cell.front() != '0' && cell.find_first_of("eE") == std::string_view::npos;
+         cell.front() != '0' &&
+         cell.find_first_of("eE") == std::string_view::npos;
 }
 
 void JudgeCells(TextSample& sample, std::size_t width) {
@@ -109,7 +111,8 @@ void JudgeCells(TextSample& sample, std::size_t width) {
   }
   const bool has_rows = std::ranges::count(has_numbers, true) > 0;
   for (std::size_t column = 0; column < width; ++column) {
-    sample.numeric.push_back(!has_rows || (has_numbers[column] && lead_of_numbers[column] >= 0));
+    sample.numeric.push_back(
+        !has_rows || (has_numbers[column] && lead_of_numbers[column] >= 0));
   }
   if (commas > 0 && commas >= points && comma_is_decimal) {
     sample.dialect.decimal = Decimal::kComma;
@@ -125,7 +128,8 @@ bool TextSample::Fits(const TextRow& row) const {
   if (row.cells.size() < numeric.size()) {
     // Only text may be left off the end.
     return dialect.separator != ' ' &&
-           std::count(numeric.begin() + std::ssize(row.cells), numeric.end(), true) == 0 &&
+           std::count(numeric.begin() + std::ssize(row.cells), numeric.end(),
+                      true) == 0 &&
            row.cells.size() + 1 == numeric.size();
   }
   return (dialect.separator == ' ' && !numeric.back()) ||

@@ -10,23 +10,26 @@ namespace copse::internal {
 namespace {
 
 template <std::size_t N>
-bool IsOneOf(std::string_view cell, const std::array<std::string_view, N>& words) {
+bool IsOneOf(std::string_view cell,
+             const std::array<std::string_view, N>& words) {
   return std::ranges::count(words, Lowered(cell)) > 0;
 }
 
-bool IsNumber(std::string_view cell) {
+bool IsAnyNumber(std::string_view cell) {
   return ParseCell(cell, Dialect::Decimal::kEither).has_value();
 }
 
 bool IsValue(std::string_view cell) {
-  constexpr std::array<std::string_view, 7> kMissing = {"na", "n/a", "#n/a", "null",
-                                                        "none", "-", "?"};
-  return IsNumber(cell) || IsOneOf(cell, kMissing);
+  constexpr std::array<std::string_view, 7> kMissing = {
+      "na", "n/a", "#n/a", "null", "none", "-", "?"};
+  return IsAnyNumber(cell) || IsOneOf(cell, kMissing);
 }
 
 bool NamesCoordinates(const TextRow& row) {
-  constexpr std::array<std::string_view, 4> kFirst = {"x", "ra", "lon", "longitude"};
-  return std::ranges::any_of(row.cells, [&](auto cell) { return IsOneOf(cell, kFirst); });
+  constexpr std::array<std::string_view, 4> kFirst = {"x", "ra", "lon",
+                                                      "longitude"};
+  return std::ranges::any_of(row.cells,
+                             [&](auto cell) { return IsOneOf(cell, kFirst); });
 }
 
 // A line such as "-----+-----" under a header.
@@ -83,24 +86,30 @@ class HeaderSearch {
 
   bool IsCleanData(const TextRow& row) const {
     return !row.is_comment && sample_.Fits(row) &&
-           CountInNumericColumns(row, IsNumber) == numeric_columns_;
+           CountInNumericColumns(row, IsAnyNumber) == numeric_columns_;
   }
 
   // A lone number above wider rows is their count, as scanners write it.
   bool MayBeData(const TextRow& row) const {
     const std::int64_t values = CountInNumericColumns(row, IsValue);
     if (row.cells.size() == 1 && width_ > 1) {
-      return values > 0 && row.cells[0].find_first_not_of("0123456789") != std::string_view::npos;
+      return values > 0 && row.cells[0].find_first_not_of("0123456789") !=
+                               std::string_view::npos;
     }
-    return values > 0 && (sample_.Fits(row) || std::ranges::all_of(row.cells, IsValue));
+    return values > 0 &&
+           (sample_.Fits(row) || std::ranges::all_of(row.cells, IsValue));
   }
 
   bool MayBeHeader(const TextRow& row) const {
-    const auto is_name = [](std::string_view cell) { return !cell.empty() && !IsValue(cell); };
+    const auto is_name = [](std::string_view cell) {
+      return !cell.empty() && !IsValue(cell);
+    };
     const std::int64_t names = CountInNumericColumns(row, is_name);
-    if (IsRuler(row) || names < std::min<std::int64_t>(2, numeric_columns_)) return false;
+    if (IsRuler(row) || names < std::min<std::int64_t>(2, numeric_columns_))
+      return false;
     // Beside known names, others may be numbers, such as years.
-    if (NamesCoordinates(row)) return sample_.Fits(row) || row.cells.size() + 1 == width_;
+    if (NamesCoordinates(row))
+      return sample_.Fits(row) || row.cells.size() + 1 == width_;
     return sample_.Fits(row) && CountInNumericColumns(row, IsValue) == 0;
   }
 
@@ -111,7 +120,8 @@ class HeaderSearch {
     int best_merit = 0;
     for (std::size_t at = 0; at < end; ++at) {
       const TextRow& row = sample_.rows[at];
-      const int merit = (row.is_comment ? 0 : 2) + (NamesCoordinates(row) ? 1 : 0);
+      const int merit =
+          (row.is_comment ? 0 : 2) + (NamesCoordinates(row) ? 1 : 0);
       if (merit < best_merit || !MayBeHeader(row)) continue;
       best = at;
       best_merit = merit;
@@ -126,6 +136,8 @@ class HeaderSearch {
 
 }  // namespace
 
-TextHeader FindHeader(const TextSample& sample) { return HeaderSearch(sample).Run(); }
+TextHeader FindHeader(const TextSample& sample) {
+  return HeaderSearch(sample).Run();
+}
 
 }  // namespace copse::internal

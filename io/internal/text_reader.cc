@@ -18,27 +18,33 @@ constexpr std::int64_t kScanBytes = 8 * kMaxRowBytes;
 
 class TextTable final : public Table {
  public:
-  explicit TextTable(File file) : file_(std::move(file)), head_(file_.Read(0, kHeadBytes)) {
+  explicit TextTable(File file)
+      : file_(std::move(file)), head_(file_.Read(0, kHeadBytes)) {
     sample_ = SampleText(WholeLinesOfHead());
     const TextHeader header = FindHeader(sample_);
     start_ = header.first_row < sample_.rows.size()
                  ? sample_.rows[header.first_row].text.data() - head_.data()
                  : std::ssize(head_);
-    if (start_ == std::ssize(head_) && (header.names.empty() || start_ < file_.size())) {
-      file_.Refuse(sample_.rows.empty() ? "it holds no table" : "no row of numbers was found in it");
+    if (start_ == std::ssize(head_) &&
+        (header.names.empty() || start_ < file_.size())) {
+      file_.Refuse(sample_.rows.empty() ? "it holds no table"
+                                        : "no row of numbers was found in it");
     }
     schema_.units = file_.size() - start_;
-    schema_.names_are_doubtful = header.in_comment && sample_.dialect.separator == ' ';
+    schema_.names_are_doubtful =
+        header.in_comment && sample_.dialect.separator == ' ';
     for (std::size_t i = 0; i < sample_.numeric.size(); ++i) {
-      schema_.columns.push_back({header.names.empty() ? "" : header.names[i], sample_.numeric[i]});
+      schema_.columns.push_back(
+          {header.names.empty() ? "" : header.names[i], sample_.numeric[i]});
     }
     RefuseAmbiguities(header);
     if (!header.titles.empty()) {
       const std::size_t more = header.titles.size() - 1;
-      schema_.notes.push_back(fmt::format(
-          "{}: line {}, {}, was taken as a title{}", file_.name(),
-          LineAt(header.titles[0].data() - head_.data()), Quoted(header.titles[0]),
-          more == 0 ? "" : fmt::format(", with {} more", more)));
+      schema_.notes.push_back(
+          fmt::format("{}: line {}, {}, was taken as a title{}", file_.name(),
+                      LineAt(header.titles[0].data() - head_.data()),
+                      Quoted(header.titles[0]),
+                      more == 0 ? "" : fmt::format(", with {} more", more)));
     }
     sample_.rows = {};
   }
@@ -46,34 +52,42 @@ class TextTable final : public Table {
   Buffer<double> Read(std::int64_t begin, std::int64_t end,
                       std::span<const int> columns) const override {
     Buffer<double> values;
-    ForEachRow(start_ + begin, start_ + end, [&](const TextRow& row, std::int64_t at) {
-      if (row.spans_lines && !knows_row_starts_) throw RowSpansLines();
-      if (row.is_comment) RefuseRowLikeComment(row, at);
-      if (row.is_comment || row.is_blank()) return;
-      if (!sample_.Fits(row)) {
-        Refuse(at, fmt::format(": it has {} cells, where the table has {}: {}", row.cells.size(),
-                               schema_.columns.size(), Quoted(Trimmed(row.text))));
-      }
-      if (values.empty()) {
-        values.reserve(columns.size() * (2 * (end - begin) / (row.text.size() + 1) + 1));
-      }
-      const std::size_t size = values.size();
-      values.resize(size + columns.size());
-      double* value = values.data() + size;
-      for (const std::size_t column : columns) {
-        const std::string_view cell = column < row.cells.size() ? row.cells[column] : "";
-        *value = ParseCell(cell, sample_.dialect.decimal).value_or(NAN);
-        if (!std::isfinite(*value++)) RefuseCell(at, static_cast<int>(column), cell);
-      }
-    });
+    ForEachRow(
+        start_ + begin, start_ + end, [&](const TextRow& row, std::int64_t at) {
+          if (row.spans_lines && !knows_row_starts_) throw RowSpansLines();
+          if (row.is_comment) RefuseRowLikeComment(row, at);
+          if (row.is_comment || row.is_blank()) return;
+          if (!sample_.Fits(row)) {
+            Refuse(at,
+                   fmt::format(": it has {} cells, where the table has {}: {}",
+                               row.cells.size(), schema_.columns.size(),
+                               Quoted(Trimmed(row.text))));
+          }
+          if (values.empty()) {
+            values.reserve(columns.size() *
+                           (2 * (end - begin) / (row.text.size() + 1) + 1));
+          }
+          const std::size_t size = values.size();
+          values.resize(size + columns.size());
+          double* value = values.data() + size;
+          for (const std::size_t column : columns) {
+            const std::string_view cell =
+                column < row.cells.size() ? row.cells[column] : "";
+            *value = ParseCell(cell, sample_.dialect.decimal).value_or(NAN);
+            if (!std::isfinite(*value++))
+              RefuseCell(at, static_cast<int>(column), cell);
+          }
+        });
     return values;
   }
 
   void FindRowStarts() override {
     for (std::int64_t at = start_; at < file_.size(); at += kScanBytes) {
-      ForEachRow(at, at + kScanBytes, [&](const TextRow& row, std::int64_t start) {
-        if (row.spans_lines) long_rows_[start + std::ssize(row.text)] = start;
-      });
+      ForEachRow(at, at + kScanBytes,
+                 [&](const TextRow& row, std::int64_t start) {
+                   if (row.spans_lines)
+                     long_rows_[start + std::ssize(row.text)] = start;
+                 });
     }
     knows_row_starts_ = true;
   }
@@ -82,23 +96,29 @@ class TextTable final : public Table {
   std::string_view WholeLinesOfHead() const {
     std::string_view text = head_;
     if (text.find('\0') != std::string_view::npos) {
-      file_.Refuse("it is neither a format that Copse reads nor UTF-8 text; save UTF-16 text as UTF-8");
+      file_.Refuse(
+          "it is neither a format that Copse reads nor UTF-8 text; save UTF-16 "
+          "text as UTF-8");
     }
     if (std::ssize(text) < file_.size()) {
       text = text.substr(0, text.find_last_of("\r\n") + 1);
       if (text.empty()) RefuseLongRow(0);
     }
-    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+    if (text.starts_with(kByteOrderMark))
+      text.remove_prefix(kByteOrderMark.size());
     return text;
   }
 
   void RefuseAmbiguities(const TextHeader& header) const {
-    if (header.titles.empty() || !header.names.empty() || sample_.dialect.separator != ',' ||
-        sample_.numeric.size() != 2 || head_.find('.', start_) != std::string::npos ||
+    if (header.titles.empty() || !header.names.empty() ||
+        sample_.dialect.separator != ',' || sample_.numeric.size() != 2 ||
+        head_.find('.', start_) != std::string::npos ||
         Lowered(header.titles.back()) != "x") {
       return;
     }
-    Refuse(start_, ": this may be two columns, or one with decimal commas: write decimal points, or name both columns");
+    Refuse(start_,
+           ": this may be two columns, or one with decimal commas: write "
+           "decimal points, or name both columns");
   }
 
   // Where the first column is text, a row of it may begin with any character.
@@ -108,9 +128,13 @@ class TextTable final : public Table {
       return;
     }
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      if (sample_.numeric[i] && !ParseCell(row.cells[i], sample_.dialect.decimal)) return;
+      if (sample_.numeric[i] &&
+          !ParseCell(row.cells[i], sample_.dialect.decimal))
+        return;
     }
-    Refuse(at, ": this may be a comment or a row: delete it, or put its first cell in quotes");
+    Refuse(at,
+           ": this may be a comment or a row: delete it, or put its first cell "
+           "in quotes");
   }
 
   // Calls visit(row, offset) for each row that starts in these bytes.
@@ -125,7 +149,8 @@ class TextTable final : public Table {
     const std::string bytes = file_.Read(from, end - from + kMaxRowBytes + 1);
     std::string_view text = bytes;
     if (begin != start_) {
-      text.remove_prefix(std::min(text.find(sample_.dialect.line_end), text.size() - 1) + 1);
+      text.remove_prefix(
+          std::min(text.find(sample_.dialect.line_end), text.size() - 1) + 1);
     }
     for (TextRow row; !text.empty();) {
       const std::int64_t at = from + (text.data() - bytes.data());
@@ -139,8 +164,9 @@ class TextTable final : public Table {
   std::int64_t LineAt(std::int64_t offset) const {
     std::int64_t line = 1;
     for (std::int64_t at = 0; at < offset; at += kScanBytes) {
-      line += std::ranges::count(file_.Read(at, std::min(kScanBytes, offset - at)),
-                                 sample_.dialect.line_end);
+      line +=
+          std::ranges::count(file_.Read(at, std::min(kScanBytes, offset - at)),
+                             sample_.dialect.line_end);
     }
     return line;
   }
@@ -153,13 +179,17 @@ class TextTable final : public Table {
     Refuse(offset, ": it is longer than the limit of 1 MiB");
   }
 
-  [[noreturn]] void RefuseCell(std::int64_t offset, int column, std::string_view cell) const {
+  [[noreturn]] void RefuseCell(std::int64_t offset, int column,
+                               std::string_view cell) const {
     const auto value = ParseCell(cell, Dialect::Decimal::kEither);
     const std::string cause =
-        cell.empty()              ? "the cell is empty"
-        : !value                  ? Quoted(cell) + " is not a number"
-        : !std::isfinite(*value)  ? Quoted(cell) + " is not a finite number"
-                                  : Quoted(cell) + " may have a decimal mark or group thousands: write all numbers with decimal points and no groups";
+        cell.empty() ? "the cell is empty"
+        : !value     ? Quoted(cell) + " is not a number"
+        : !std::isfinite(*value)
+            ? Quoted(cell) + " is not a finite number"
+            : Quoted(cell) +
+                  " may have a decimal mark or group thousands: write all "
+                  "numbers with decimal points and no groups";
     Refuse(offset, fmt::format(", {}: {}", Describe(column), cause));
   }
 
@@ -167,7 +197,8 @@ class TextTable final : public Table {
   std::string head_;
   TextSample sample_;
   std::int64_t start_ = 0;  // Of the first row of data.
-  std::map<std::int64_t, std::int64_t> long_rows_;  // Their starts, by their ends.
+  std::map<std::int64_t, std::int64_t>
+      long_rows_;  // Their starts, by their ends.
   bool knows_row_starts_ = false;
 };
 

@@ -21,7 +21,9 @@ std::size_t CommentMark(std::string_view line) {
   // A spreadsheet's error in the first cell is a bad value, not a comment.
   constexpr std::array<std::string_view, 7> kErrors = {
       "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
-  const auto starts = [&](std::string_view error) { return line.starts_with(error); };
+  const auto starts = [&](std::string_view error) {
+    return line.starts_with(error);
+  };
   return std::ranges::any_of(kErrors, starts) ? 0 : 1;
 }
 
@@ -36,7 +38,8 @@ class RowCutter {
     const std::size_t mark = CommentMark(text_.substr(at_, end_ - at_));
     row_.is_comment = mark > 0;
     at_ += mark;
-    for (SkipBlanks(); !by_spaces() || (at_ < end_ && !AtRemark()); SkipBlanks()) {
+    for (SkipBlanks(); !by_spaces() || (at_ < end_ && !AtRemark());
+         SkipBlanks()) {
       if (!TakeQuoted()) TakePlain();
       if (at_ == end_) break;
       ++at_;
@@ -53,7 +56,8 @@ class RowCutter {
   }
 
   bool IsPadding(char c) const {
-    return IsBlank(c) && c != dialect_.line_end && (by_spaces() || c != dialect_.separator);
+    return IsBlank(c) && c != dialect_.line_end &&
+           (by_spaces() || c != dialect_.separator);
   }
 
   void SkipBlanks() {
@@ -64,7 +68,7 @@ class RowCutter {
     const std::size_t start = at_;
     if (by_spaces()) {
       // Cheaper than naming each blank, and control characters are no digits.
-      while (at_ < end_ && static_cast<unsigned char>(text_[at_]) > ' ') ++at_;
+      while (at_<end_&& static_cast<unsigned char>(text_[at_])> ' ') ++at_;
     } else {
       at_ = std::min(text_.substr(0, end_).find(dialect_.separator, at_), end_);
     }
@@ -76,14 +80,16 @@ class RowCutter {
   // A quote that is not closed just before the cell's end is only a character.
   bool TakeQuoted() {
     if (at_ == end_ || text_[at_] != '"') return false;
-    const std::string_view reach = text_.substr(0, row_.is_comment ? end_ : kMaxRowBytes);
+    const std::string_view reach =
+        text_.substr(0, row_.is_comment ? end_ : kMaxRowBytes);
     std::size_t close = reach.find('"', at_ + 1);
     while (close != kNone && reach.substr(close).starts_with("\"\"")) {
       close = reach.find('"', close + 2);
     }
     if (close == kNone) return false;
     std::size_t after = close + 1;
-    while (after < text_.size() && !by_spaces() && IsPadding(text_[after])) ++after;
+    while (after < text_.size() && !by_spaces() && IsPadding(text_[after]))
+      ++after;
     if (after < text_.size() && text_[after] != dialect_.line_end &&
         text_[after] != dialect_.separator && !IsPadding(text_[after])) {
       return false;
@@ -118,16 +124,19 @@ void TakeRow(std::string_view& text, const Dialect& dialect, TextRow& row) {
   text.remove_prefix(std::min(length + 1, text.size()));
 }
 
-std::optional<double> ParseCell(std::string_view cell, Dialect::Decimal decimal) {
+std::optional<double> ParseCell(std::string_view cell,
+                                Dialect::Decimal decimal) {
   if (decimal == Dialect::Decimal::kPoint) return ParseReal(cell);
   const std::size_t comma = cell.find(',');
   if (comma == kNone) {
     // Among decimal commas, a point may group thousands.
-    if (decimal == Dialect::Decimal::kComma && cell.find('.') != kNone) return std::nullopt;
+    if (decimal == Dialect::Decimal::kComma && cell.find('.') != kNone)
+      return std::nullopt;
     return ParseReal(cell);
   }
   std::array<char, 128> copy;  // NOLINT: filled as far as it is read.
-  if (cell.size() > copy.size() || comma + 1 == cell.size()) return std::nullopt;
+  if (cell.size() > copy.size() || comma + 1 == cell.size())
+    return std::nullopt;
   std::memcpy(copy.data(), cell.data(), cell.size());
   copy[comma] = '.';
   return ParseReal({copy.data(), cell.size()});

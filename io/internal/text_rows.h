@@ -33,6 +33,7 @@ struct TextRow {
 void TakeRow(std::string_view& text, const Dialect& dialect, TextRow& row);
 
 // It may be infinite or NaN.
-std::optional<double> ParseCell(std::string_view cell, Dialect::Decimal decimal);
+std::optional<double> ParseCell(std::string_view cell,
+                                Dialect::Decimal decimal);
 
 }  // namespace copse::internal

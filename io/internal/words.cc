@@ -19,7 +19,8 @@ std::size_t EditDistance(std::string_view a, std::string_view b) {
     std::size_t diagonal = row[0]++;
     for (std::size_t i = 1; i < row.size(); ++i) {
       const std::size_t replaced = diagonal + (letter == b[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+      diagonal = std::exchange(
+          row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
     }
   }
   return row.back();
@@ -30,13 +31,16 @@ std::size_t EditDistance(std::string_view a, std::string_view b) {
 std::string Lowered(std::string_view text) {
   std::string lowered(text);
   for (char& letter : lowered) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    letter =
+        static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   }
   return lowered;
 }
 
 std::string_view Trimmed(std::string_view text) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  const auto is_blank = [](char c) {
+    return c == ' ' || c == '\t' || c == '\r';
+  };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
@@ -64,15 +68,17 @@ std::string Quoted(std::string_view text) {
          (text.size() > kLongestQuoted ? "...'" : "'");
 }
 
-std::string Suggestion(std::string_view typed, const std::vector<std::string>& known) {
+std::string Suggestion(std::string_view typed,
+                       const std::vector<std::string>& known) {
   const std::string wanted = Lowered(typed.substr(0, kLongestQuoted));
   std::string suggestion;
   std::size_t least = std::min<std::size_t>(3, (wanted.size() + 1) / 2);
   for (const std::string& name : known) {
     const std::string lowered = Lowered(name.substr(0, kLongestQuoted));
-    const std::size_t distance = wanted.size() > 2 && lowered.starts_with(wanted)
-                                     ? 1
-                                     : EditDistance(wanted, lowered);
+    const std::size_t distance =
+        wanted.size() > 2 && lowered.starts_with(wanted)
+            ? 1
+            : EditDistance(wanted, lowered);
     if (distance >= least) continue;
     least = distance;
     suggestion = " Did you mean " + Quoted(name) + "?";

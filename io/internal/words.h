@@ -21,7 +21,8 @@ std::string Printable(std::string_view text);
 std::string Quoted(std::string_view text);
 
 // " Did you mean 'x'?" if one of `known` is close to `typed`, else nothing.
-std::string Suggestion(std::string_view typed, const std::vector<std::string>& known);
+std::string Suggestion(std::string_view typed,
+                       const std::vector<std::string>& known);
 
 // The whole text as a double, with an optional plus sign or Fortran exponent.
 // It may be infinite or NaN.

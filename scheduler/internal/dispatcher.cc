@@ -41,10 +41,11 @@ Dispatcher::Dispatcher(RpcSession& session, const TreeReading& queries,
       rank_(session.runtime().rank()),
       map_(MapDomains(queries.tree())),
       queue_procedure_(ServeQueue(session, *this)),
-      notice_procedure_(session.Define([this](int /*caller*/, const Bytes& notice) {
-        Learn(Reader(notice).Read<RankRange>());
-        return Bytes();
-      })),
+      notice_procedure_(
+          session.Define([this](int /*caller*/, const Bytes& notice) {
+            Learn(Reader(notice).Read<RankRange>());
+            return Bytes();
+          })),
       page_procedure_(session.Define([this](int /*caller*/, const Bytes& node) {
         return PageOf(Reader(node).Read<int>());
       })),
@@ -85,10 +86,11 @@ std::optional<Grain> Dispatcher::Next(bool only_at_hand) {
     Grain& grain = *reply.grain;
     if (grain.owner != rank_ && grain.page.empty()) {
       // The owner's pass cannot end while it lacks this grain's results.
-      grain.page = session_
-                       .CallAndWait(grain.owner, page_procedure_, Pack(grain.node),
-                                    "a request for a grain's points")
-                       .value();
+      grain.page =
+          session_
+              .CallAndWait(grain.owner, page_procedure_, Pack(grain.node),
+                           "a request for a grain's points")
+              .value();
     }
     lock.lock();
     seeker_.Took(grain);

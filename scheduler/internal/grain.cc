@@ -4,7 +4,8 @@ namespace copse::internal {
 
 Position MiddleOf(const Node& node, int dimensions) {
   Position middle(dimensions);
-  for (int axis = 0; axis < dimensions; ++axis) middle[axis] = node.middle(axis);
+  for (int axis = 0; axis < dimensions; ++axis)
+    middle[axis] = node.middle(axis);
   return middle;
 }
 

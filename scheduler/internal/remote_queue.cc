@@ -26,8 +26,8 @@ Bytes Encode(WorkReply reply) {
 WorkReply Decode(Bytes bytes) {
   const auto trailer = PopTrailer<ReplyTrailer>(bytes);
   if (trailer.points == 0) return {.exhausted = trailer.exhausted};
-  auto middle =
-      Reader(std::span(bytes).subspan(trailer.page_bytes)).ReadSized<Position>();
+  auto middle = Reader(std::span(bytes).subspan(trailer.page_bytes))
+                    .ReadSized<Position>();
   bytes.resize(trailer.page_bytes);
   return {Grain{trailer.owner, trailer.node, trailer.points, std::move(middle),
                 std::move(bytes)}};
@@ -37,7 +37,8 @@ WorkReply Decode(Bytes bytes) {
 
 int ServeQueue(RpcSession& session, WorkQueue& queue) {
   return session.Define([&queue](int caller, const Bytes& request) {
-    return Encode(queue.GetWork({caller, Reader(request).ReadSized<Position>()}));
+    return Encode(
+        queue.GetWork({caller, Reader(request).ReadSized<Position>()}));
   });
 }
 

@@ -16,7 +16,8 @@ WorkSeeker::WorkSeeker(Scheduler policy, int rank, const DomainMap& map)
 
 std::optional<int> WorkSeeker::NextQueue() const {
   if (policy_ == Scheduler::kSimple) {
-    return marks_.ExhaustedAround(0).size() == 0 ? std::optional(0) : std::nullopt;
+    return marks_.ExhaustedAround(0).size() == 0 ? std::optional(0)
+                                                 : std::nullopt;
   }
   if (exhausted().size() == 0) return rank_;
   if (policy_ == Scheduler::kStatic) return std::nullopt;

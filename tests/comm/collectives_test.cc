@@ -13,26 +13,34 @@ using testing::ThrowsMessage;
 
 TEST(Collectives, AllReduceFoldsPlaceByPlace) {
   const int size = World().size();
-  EXPECT_THAT(AllReduce(World(), std::vector{1, World().rank()}), ElementsAre(size, size * (size - 1) / 2));
-  EXPECT_EQ(AllReduce(World(), World().rank(), [](int /*lower*/, int upper) { return upper; }), size - 1);
+  EXPECT_THAT(AllReduce(World(), std::vector{1, World().rank()}),
+              ElementsAre(size, size * (size - 1) / 2));
+  EXPECT_EQ(AllReduce(World(), World().rank(),
+                      [](int /*lower*/, int upper) { return upper; }),
+            size - 1);
 }
 
 TEST(Collectives, GatherKeepsTheOrderOfRanks) {
   std::vector<int> all;
-  for (int rank = 0; rank < World().size(); ++rank) all.insert(all.end(), rank, rank);
+  for (int rank = 0; rank < World().size(); ++rank)
+    all.insert(all.end(), rank, rank);
   const std::vector<int> mine(World().rank(), World().rank());
   EXPECT_EQ(AllGather(World(), mine), all);
-  EXPECT_EQ(Gather(World(), mine), World().rank() == 0 ? all : std::vector<int>());
+  EXPECT_EQ(Gather(World(), mine),
+            World().rank() == 0 ? all : std::vector<int>());
 }
 
 TEST(Collectives, BroadcastFromEveryRoot) {
   for (int root = 0; root < World().size(); ++root) {
-    EXPECT_THAT(Broadcast(World(), std::vector{World().rank(), 7}, root), ElementsAre(root, 7));
+    EXPECT_THAT(Broadcast(World(), std::vector{World().rank(), 7}, root),
+                ElementsAre(root, 7));
   }
 }
 
 TEST(Collectives, ExchangeCarriesMessagesPastTheChunkCap) {
-  const Context context(internal::MakeMpiTransport(MPI_COMM_WORLD, /*chunk_bytes=*/1000), {.threads = 1});
+  const Context context(
+      internal::MakeMpiTransport(MPI_COMM_WORLD, /*chunk_bytes=*/1000),
+      {.threads = 1});
   const auto message = [](int from, int to) {
     std::vector<int> values((from + to) % 3 == 0 ? 250 : 5000 + from);
     std::iota(values.begin(), values.end(), 100 * from + to);
@@ -44,28 +52,37 @@ TEST(Collectives, ExchangeCarriesMessagesPastTheChunkCap) {
     outgoing[other] = message(context.rank(), other);
     expected[other] = message(other, context.rank());
   }
-  for (int round = 0; round < 3; ++round) EXPECT_EQ(Exchange(context, outgoing), expected);
+  for (int round = 0; round < 3; ++round)
+    EXPECT_EQ(Exchange(context, outgoing), expected);
 }
 
 TEST(Collectives, AnErrorOnOneRankIsThrownOnAll) {
   const auto fail_last = [] {
-    if (World().rank() == World().size() - 1) throw InputError("the last rank's");
+    if (World().rank() == World().size() - 1)
+      throw InputError("the last rank's");
   };
-  EXPECT_THAT([&] { Together(World(), fail_last); }, Refuses("the last rank's"));
-  const auto fail_all = [] { throw std::out_of_range(std::to_string(World().rank())); };
-  EXPECT_THAT([&] { Together(World(), fail_all); }, ThrowsMessage<Error>(testing::StrEq("0")));
+  EXPECT_THAT([&] { Together(World(), fail_last); },
+              Refuses("the last rank's"));
+  const auto fail_all = [] {
+    throw std::out_of_range(std::to_string(World().rank()));
+  };
+  EXPECT_THAT([&] { Together(World(), fail_all); },
+              ThrowsMessage<Error>(testing::StrEq("0")));
 }
 
 TEST(Collectives, TooMuchMemoryIsRefusedWithItsSize) {
-  EXPECT_THAT([] { RequireMemory(World(), 0x1p50, "the table"); }, Refuses("the table would take 1048576.0 GiB"));
+  EXPECT_THAT([] { RequireMemory(World(), 0x1p50, "the table"); },
+              Refuses("the table would take 1048576.0 GiB"));
 }
 
 TEST(Tags, AreReusedAfterReleaseAndRunOutWithAMessage) {
   internal::Tags tags(5, 6);
   EXPECT_EQ(tags.Reserve("a"), 5);
   EXPECT_EQ(tags.Reserve("b"), 6);
-  EXPECT_THAT([&] { tags.Reserve("b"); }, ThrowsMessage<Error>(HasSubstr("already reserved")));
-  EXPECT_THAT([&] { tags.Reserve("c"); }, ThrowsMessage<Error>(HasSubstr("no tag is left for 'c'")));
+  EXPECT_THAT([&] { tags.Reserve("b"); },
+              ThrowsMessage<Error>(HasSubstr("already reserved")));
+  EXPECT_THAT([&] { tags.Reserve("c"); },
+              ThrowsMessage<Error>(HasSubstr("no tag is left for 'c'")));
   tags.Release(5);
   EXPECT_EQ(tags.Reserve("c"), 5);
   EXPECT_EQ(tags.Describe(5), "tag 'c'");

@@ -21,13 +21,16 @@ struct SkewedRule {
   using Result = std::int64_t;
   static constexpr int kDimensions = 1;
 
-  auto Score(const auto& /*query*/, const auto& /*reference*/) const { return PruneIf(true); }
+  auto Score(const auto& /*query*/, const auto& /*reference*/) const {
+    return PruneIf(true);
+  }
   void BaseCase(const auto& /*pair*/, auto& /*result*/) const {}
 
   void Finish(const auto& query, auto& result) const {
     result += query.id() + query.id();
     const std::int64_t first = query.Min(query.id());
-    if (first >= slow_from) std::this_thread::sleep_for(std::chrono::milliseconds(8));
+    if (first >= slow_from)
+      std::this_thread::sleep_for(std::chrono::milliseconds(8));
     const auto ids = query.id().ToArray();
     const std::lock_guard lock(log->mutex);
     log->ids.insert(log->ids.end(), ids.begin(), ids.begin() + query.size());
@@ -40,13 +43,18 @@ struct SkewedRule {
 class Stealing : public testing::Test {
  protected:
   // Points 0, 1, 2, ... on a line. Expects each to be run once, and delivered.
-  void RunSkewed(const Context& context, Scheduler scheduler, std::int64_t slow_from, int owners = 0) {
-    const Eigen::VectorXd xs = Eigen::VectorXd::LinSpaced(total_, 0, total_ - 1);
-    const KdTree tree(context, ShareOf(context, xs), {.leaf_size = 8}, {.owners = owners});
+  void RunSkewed(const Context& context, Scheduler scheduler,
+                 std::int64_t slow_from, int owners = 0) {
+    const Eigen::VectorXd xs =
+        Eigen::VectorXd::LinSpaced(total_, 0, total_ - 1);
+    const KdTree tree(context, ShareOf(context, xs), {.leaf_size = 8},
+                      {.owners = owners});
     log_.ids.clear();
     statistics_ = {};
     const auto results = copse::Run(SkewedRule{slow_from, &log_}, tree, tree,
-                                    {.scheduler = scheduler, .granularity = 24, .statistics = &statistics_});
+                                    {.scheduler = scheduler,
+                                     .granularity = 24,
+                                     .statistics = &statistics_});
     EXPECT_EQ(Whole(context, results), (2 * xs).cast<std::int64_t>());
     auto all = AllGather(context, log_.ids);
     std::ranges::sort(all);
@@ -62,7 +70,8 @@ class Stealing : public testing::Test {
 TEST_F(Stealing, SpreadsASlowRanksGrainsAndRunsEachOnce) {
   for (const int threads : {1, 2}) {
     RunSkewed(World(threads), Scheduler::kCentroid, total_ - kPointsARank);
-    EXPECT_EQ(AllReduce(World(), statistics_.stolen_grains) > 0, World().size() > 1);
+    EXPECT_EQ(AllReduce(World(), statistics_.stolen_grains) > 0,
+              World().size() > 1);
   }
 }
 
@@ -89,7 +98,8 @@ TEST_F(Stealing, PutsRanksWithNoPointsToWork) {
   for (const Scheduler scheduler : {Scheduler::kCentroid, Scheduler::kSimple}) {
     RunSkewed(World(), scheduler, 0, /*owners=*/1);
     EXPECT_GT(statistics_.grains, 0);
-    EXPECT_EQ(statistics_.stolen_share_of_points(), World().rank() == 0 ? 0 : 1);
+    EXPECT_EQ(statistics_.stolen_share_of_points(),
+              World().rank() == 0 ? 0 : 1);
   }
 }
 

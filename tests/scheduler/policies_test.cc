@@ -29,7 +29,8 @@ int NodeGiven(WorkQueue& queue, int rank, double position) {
 TEST(CentroidQueue, GivesItsRankTheMiddleFirstAndAThiefTheNearest) {
   std::vector<Grain> grains;
   grains.reserve(7);
-  for (int node = 0; node < 7; ++node) grains.push_back({0, node, 10, {1.0 * node}});
+  for (int node = 0; node < 7; ++node)
+    grains.push_back({0, node, 10, {1.0 * node}});
   CentroidQueue queue(0, grains, {3.1}, {1, {}});
   EXPECT_EQ(NodeGiven(queue, 0, 0), 3);
   EXPECT_EQ(NodeGiven(queue, 0, 0), 4);
@@ -56,7 +57,8 @@ TEST(OverflowMarks, LeadToTheNearestUnfinishedDomain) {
   while (const auto rank = marks.Nearest({4.7})) {
     order.push_back(*rank);
     marks.MarkExhausted({*rank, *rank + 1});
-    EXPECT_EQ(marks.MarkOf({0, 7}), order.size() < 7 ? Mark::kSome : Mark::kAll);
+    EXPECT_EQ(marks.MarkOf({0, 7}),
+              order.size() < 7 ? Mark::kSome : Mark::kAll);
   }
   EXPECT_THAT(order, testing::ElementsAre(4, 5, 3, 6, 2, 1, 0));
 }

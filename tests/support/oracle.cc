@@ -14,11 +14,12 @@ double Arc(const double* a, const double* b) {
   const long double turn = (b[0] - static_cast<long double>(a[0])) * kRadians;
   const long double from = a[1] * kRadians;
   const long double to = b[1] * kRadians;
-  const long double across = std::hypot(
-      std::cos(to) * std::sin(turn),
-      std::cos(from) * std::sin(to) - std::sin(from) * std::cos(to) * std::cos(turn));
-  const long double along =
-      std::sin(from) * std::sin(to) + std::cos(from) * std::cos(to) * std::cos(turn);
+  const long double across =
+      std::hypot(std::cos(to) * std::sin(turn),
+                 std::cos(from) * std::sin(to) -
+                     std::sin(from) * std::cos(to) * std::cos(turn));
+  const long double along = std::sin(from) * std::sin(to) +
+                            std::cos(from) * std::cos(to) * std::cos(turn);
   return static_cast<double>(std::atan2(across, along) / kRadians);
 }
 
@@ -36,14 +37,17 @@ double Straight(const double* a, const double* b, std::int64_t dimensions,
 
 }  // namespace
 
-Matrix<double> AllDistances(const Matrix<double>& queries, const Matrix<double>& references,
+Matrix<double> AllDistances(const Matrix<double>& queries,
+                            const Matrix<double>& references,
                             const Space& space) {
   Matrix<double> distances(queries.rows(), references.rows());
   for (std::int64_t i = 0; i < queries.rows(); ++i) {
     for (std::int64_t j = 0; j < references.rows(); ++j) {
       const double* a = &queries(i, 0);
       const double* b = &references(j, 0);
-      distances(i, j) = space.is_sphere() ? Arc(a, b) : Straight(a, b, queries.cols(), space.sides());
+      distances(i, j) = space.is_sphere()
+                            ? Arc(a, b)
+                            : Straight(a, b, queries.cols(), space.sides());
     }
   }
   return distances;

@@ -16,7 +16,8 @@ const Context& World(int threads = 1);
 
 // Where this rank's rows of `total` start, and how many there are. The shares
 // are uneven, and with three ranks or more the second is empty.
-std::pair<std::int64_t, std::int64_t> RowsOf(const Context& context, std::int64_t total);
+std::pair<std::int64_t, std::int64_t> RowsOf(const Context& context,
+                                             std::int64_t total);
 
 template <class Dense>
 Dense ShareOf(const Context& context, const Dense& all) {
@@ -27,8 +28,10 @@ Dense ShareOf(const Context& context, const Dense& all) {
 // The ranks' rows end to end, on every rank.
 template <class Dense>
 Dense Whole(const Context& context, const Dense& share) {
-  const auto values = AllGather(context, std::vector(share.data(), share.data() + share.size()));
-  return Eigen::Map<const Dense>(values.data(), AllReduce(context, share.rows()), share.cols());
+  const auto values = AllGather(
+      context, std::vector(share.data(), share.data() + share.size()));
+  return Eigen::Map<const Dense>(
+      values.data(), AllReduce(context, share.rows()), share.cols());
 }
 
 template <class Dense>

@@ -9,7 +9,8 @@ namespace {
 TEST(Radius, ComparesAsTheReportedDistanceDoes) {
   for (int draw = 0; draw < 400; ++draw) {
     const bool on_sphere = draw % 2 == 0;
-    double squared = 4 * std::pow(internal::UnitInterval(internal::SplitMix(1, draw)), 8);
+    double squared =
+        4 * std::pow(internal::UnitInterval(internal::SplitMix(1, draw)), 8);
     const Radius radius(Distance(squared, on_sphere).value());
     for (int step = 0; step < 40; ++step) squared = std::nextafter(squared, 0);
     for (int step = 0; step < 80; ++step) {
@@ -27,7 +28,8 @@ TEST(Lanes, ComputeAsPlainNumbersDo) {
     return Select(x < 0 || x == 9, Abs(x) * 2, Sqrt(Max(x, 4)) / Min(x, 5));
   };
   const auto lanes = formula(Reals::Load(xs.data())).ToArray();
-  for (int lane = 0; lane < kLanes; ++lane) EXPECT_EQ(lanes[lane], formula(xs[lane]));
+  for (int lane = 0; lane < kLanes; ++lane)
+    EXPECT_EQ(lanes[lane], formula(xs[lane]));
   EXPECT_EQ((Reals::Load(xs.data()) < 0).bits(), 0b01001010);
   EXPECT_EQ(Mask::First(5).bits(), 0b11111);
 }

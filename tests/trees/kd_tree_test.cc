@@ -25,7 +25,8 @@ void ExpectSound(const TreeData& tree, int index, const Matrix<double>& all) {
     EXPECT_LE(node.size, tree.leaf_size);
     return;
   }
-  EXPECT_EQ(tree.node(node.child).size + tree.node(node.child + 1).size, node.size);
+  EXPECT_EQ(tree.node(node.child).size + tree.node(node.child + 1).size,
+            node.size);
   ExpectSound(tree, node.child, all);
   ExpectSound(tree, node.child + 1, all);
 }
@@ -36,12 +37,15 @@ TEST(KdTree, HoldsEveryPointOnceInTightBoxesAndEvenShares) {
     const int count = seed < 20 ? Draw(seed, 0, 1, 300) : 40'000;
     const Matrix<double> all = AwkwardPoints(seed, count, Draw(seed, 1, 1, 5));
     const Context& context = World(1 + seed % 2);
-    const KdTree tree = BuildTree(context, ShareOf(context, all), {.leaf_size = Draw(seed, 2, 1, 40)});
+    const KdTree tree = BuildTree(context, ShareOf(context, all),
+                                  {.leaf_size = Draw(seed, 2, 1, 40)});
     const TreeData& data = tree.data();
     EXPECT_NEAR(tree.owned_points(), 1.0 * count / context.size(), 0.999);
     if (tree.owned_points() > 0) ExpectSound(data, data.own_root(), all);
 
-    auto ids = AllGather(context, std::vector(data.ids.begin(), data.ids.begin() + tree.owned_points()));
+    auto ids = AllGather(
+        context,
+        std::vector(data.ids.begin(), data.ids.begin() + tree.owned_points()));
     std::ranges::sort(ids);
     std::vector<std::int64_t> each(count);
     std::iota(each.begin(), each.end(), 0);
@@ -56,7 +60,9 @@ TEST(KdTree, TakesAnyStridedViewOrNumberType) {
   Matrix<double> wide = Matrix<double>::Zero(mine.rows(), 5);
   wide.middleCols(1, 3) = mine;
   const Eigen::MatrixXf floats = mine.cast<float>();  // The lattice is exact.
-  const auto coordinates = [](const Points& points) { return BuildTree(World(), points).data().coordinates; };
+  const auto coordinates = [](const Points& points) {
+    return BuildTree(World(), points).data().coordinates;
+  };
   const auto expected = coordinates(mine);
   EXPECT_EQ(coordinates(by_column), expected);
   EXPECT_EQ(coordinates(wide.middleCols(1, 3)), expected);
@@ -67,7 +73,8 @@ TEST(KdTree, ABadCoordinateOnTheLastRankIsNamedOnAll) {
   for (const double bad : {double{NAN}, double{INFINITY}, -1e200}) {
     Matrix<double> all = AwkwardPoints(0, 100, 2);
     all(99, 1) = bad;
-    EXPECT_THAT([&] { BuildTree(World(), ShareOf(World(), all)); }, Refuses("row 99: coordinate 1"));
+    EXPECT_THAT([&] { BuildTree(World(), ShareOf(World(), all)); },
+                Refuses("row 99: coordinate 1"));
   }
 }
 
@@ -80,9 +87,11 @@ TEST(KdTree, RefusesOptionsThatDoNotFit) {
   EXPECT_THAT(build({Space::Periodic({-1})}), Refuses("must be positive"));
   EXPECT_THAT(build({Space::Sphere()}), Refuses("latitude beyond 90"));
   EXPECT_THAT(build({.leaf_size = -1}), Refuses("leaf size"));
-  EXPECT_THAT([] { BuildTree(World(), Matrix<double>(0, 5000)); }, Refuses("1 to 4096"));
+  EXPECT_THAT([] { BuildTree(World(), Matrix<double>(0, 5000)); },
+              Refuses("1 to 4096"));
   if (World().size() == 1) return;
-  EXPECT_THAT([] { BuildTree(World(), Matrix<double>(0, 1 + World().rank())); }, Refuses("on rank 1"));
+  EXPECT_THAT([] { BuildTree(World(), Matrix<double>(0, 1 + World().rank())); },
+              Refuses("on rank 1"));
 }
 
 }  // namespace

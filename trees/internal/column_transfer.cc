@@ -25,7 +25,8 @@ Bytes ToTreeOrder(const TreeData& tree, const std::byte* given) {
     if (id < first || id >= end) Append(questions[tree.GiverOf(id)], id);
   }
   std::map<int, Bytes> answers;
-  for (Message& asked : ExchangeBytes(state, std::move(questions), kOperation)) {
+  for (Message& asked :
+       ExchangeBytes(state, std::move(questions), kOperation)) {
     for (std::int64_t& word : View<std::int64_t>(asked.bytes)) {
       std::memcpy(&word, value_of(word), kWordBytes);
     }

@@ -80,8 +80,8 @@ Domain Decompose(const Context& context, const Rows& given, int dimensions,
   auto outgoing = PackByOwner(given, dimensions, context.size(),
                               AssignOwners(context, given, dimensions, shares));
   Domain domain;
-  domain.storage = ExchangeBytes(context.state(), std::move(outgoing),
-                                 "the decomposition");
+  domain.storage =
+      ExchangeBytes(context.state(), std::move(outgoing), "the decomposition");
   for (const Message& message : domain.storage) {
     const auto words = View<std::int64_t>(message.bytes);
     const std::int64_t count = std::ssize(words) / (dimensions + 1);

@@ -13,7 +13,7 @@
 namespace copse::internal {
 namespace {
 
-constexpr std::int64_t kRowsPerTask = 1 << 12;
+constexpr std::int64_t kRowsToEmbedAtOnce = 1 << 12;
 
 // Reduced in degrees, so that the poles and the date line are exact.
 std::pair<double, double> SineAndCosine(double degrees) {
@@ -36,7 +36,7 @@ struct Interval {
 bool AllWithin(const Rows& rows, const std::vector<Interval>& intervals,
                Workers& workers) {
   std::atomic<bool> all = true;
-  workers.ForRanges(rows.count, kRowsPerTask, [&](auto begin, auto end) {
+  workers.ForRanges(rows.count, kRowsToEmbedAtOnce, [&](auto begin, auto end) {
     for (int axis = 0; axis < std::ssize(intervals); ++axis) {
       const Interval interval = intervals[axis];
       for (std::int64_t row = begin; row < end; ++row) {
@@ -112,7 +112,7 @@ Rows Embed(const Rows& given, const Geometry& geometry, Workers& workers,
   if (!AllWithin(given, allowed, workers)) ThrowForFirstOutside(given, allowed);
 
   storage.resize(given.count * dimensions);
-  workers.ForRanges(given.count, kRowsPerTask, [&](auto begin, auto end) {
+  workers.ForRanges(given.count, kRowsToEmbedAtOnce, [&](auto begin, auto end) {
     double* out = &storage[begin * dimensions];
     for (std::int64_t row = begin; row < end; ++row) {
       if (geometry.on_sphere) {

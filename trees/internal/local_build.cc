@@ -133,14 +133,16 @@ void BuildOwnSubtree(Domain domain, TreeData& tree) {
   workers.ForEach(buckets, [&](std::int64_t bucket) {
     const std::int64_t size = starts[bucket + 1] - starts[bucket];
     BucketBuilder(tree, points, size, first_free[bucket])
-        .Build(index_of(buckets + static_cast<int>(bucket)), starts[bucket], size);
+        .Build(index_of(buckets + static_cast<int>(bucket)), starts[bucket],
+               size);
   });
   for (int number = buckets - 1; number >= 1; --number) {
     const int child = index_of(2 * number);
     const Node& left = tree.node(child);
     const Node& right = tree.node(child + 1);
     Node& node = tree.node(index_of(number));
-    node = {.first = left.first, .size = left.size + right.size, .child = child};
+    node = {
+        .first = left.first, .size = left.size + right.size, .child = child};
     EncloseChildren(node, left, right, tree.dimensions());
   }
 }

@@ -14,7 +14,6 @@ namespace {
 
 constexpr PartTag<double> kTag;
 constexpr std::int64_t kStep = kPartLanes;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Up to here, comparing every key with every other beats partitioning.
 constexpr std::int64_t kFewKeys = 16;
@@ -148,8 +147,9 @@ double MedianSplitter::NthLowest(const double* keys, std::int64_t count,
       above += StoreChosen(some, LanesOf(some > pivots), higher + above);
     };
     // The last vector ends with the keys, and its repeated lanes are dropped.
-    const auto last = hn::IfThenElse(hn::FirstN(kTag, kStep - count % kStep),
-                                     pivots, hn::LoadU(kTag, keys + count - kStep));
+    const auto last =
+        hn::IfThenElse(hn::FirstN(kTag, kStep - count % kStep), pivots,
+                       hn::LoadU(kTag, keys + count - kStep));
     for (std::int64_t at = 0; at + kStep <= count; at += kStep) {
       deal(hn::LoadU(kTag, keys + at));
     }

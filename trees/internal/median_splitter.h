@@ -32,7 +32,7 @@ class MedianSplitter {
 
   PointArrays points_;
   std::int64_t room_;
-  Buffer<double> scratch_;     // Two arrays of `room_`.
+  Buffer<double> scratch_;      // Two arrays of `room_`.
   Buffer<std::uint8_t> marks_;  // A vector's lanes that go left, as bits.
   std::uint64_t pivots_ = 0;
 };

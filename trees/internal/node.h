@@ -30,7 +30,9 @@ struct Node {
     return first < other.first + other.size && other.first < first + size;
   }
 
-  const double* box() const { return reinterpret_cast<const double*>(this + 1); }
+  const double* box() const {
+    return reinterpret_cast<const double*>(this + 1);
+  }
   double* box() { return reinterpret_cast<double*>(this + 1); }
   double low(std::ptrdiff_t along) const { return box()[2 * along]; }
   double high(std::ptrdiff_t along) const { return box()[2 * along + 1]; }

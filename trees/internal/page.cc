@@ -100,7 +100,8 @@ TreeReading::Outline TreeReading::OutlinePage(int root, bool whole) const {
                    std::ssize(outline.nodes) + 2 <= page_nodes_));
     outline.children.push_back(opened ? static_cast<int>(outline.nodes.size())
                                       : 0);
-    if (opened) outline.nodes.insert(outline.nodes.end(), {node.child, node.child + 1});
+    if (opened)
+      outline.nodes.insert(outline.nodes.end(), {node.child, node.child + 1});
   }
   if (whole) {
     outline.begin = tree_.node(root).first - local_.first;
@@ -110,8 +111,9 @@ TreeReading::Outline TreeReading::OutlinePage(int root, bool whole) const {
 }
 
 void TreeReading::WriteGeometry(const Outline& outline, Bytes& out) const {
-  Append(out, GeometryHeader{std::ssize(outline.nodes),
-                             local_.first + outline.begin, outline.padded_points});
+  Append(out,
+         GeometryHeader{std::ssize(outline.nodes), local_.first + outline.begin,
+                        outline.padded_points});
   std::byte* record = Extend(out, outline.nodes.size() * local_.node_bytes);
   for (std::size_t i = 0; i < outline.nodes.size(); ++i) {
     std::memcpy(record, &tree_.node(outline.nodes[i]), local_.node_bytes);
@@ -158,7 +160,8 @@ void TreeReading::WritePage(int node, bool whole, std::uint32_t parts,
 }
 
 std::span<const std::byte> ReadPart(const Bytes& bytes, std::size_t& at) {
-  const auto length = Reader(std::span(bytes).subspan(at)).Read<std::uint64_t>();
+  const auto length =
+      Reader(std::span(bytes).subspan(at)).Read<std::uint64_t>();
   at += sizeof(length);
   at += PaddingAfter(at) + length;
   return std::span(bytes).subspan(at - length, length);

@@ -28,7 +28,8 @@ PageCache::Claim PageCache::ClaimPage(const TreeReading& reading, PageId id,
       claim.parts_to_fetch |= 1U << part;
     }
   }
-  const std::int64_t reserved = claim.parts_to_fetch == 0 ? 0 : reading.page_bytes();
+  const std::int64_t reserved =
+      claim.parts_to_fetch == 0 ? 0 : reading.page_bytes();
   if (!MakeRoom(reserved) && !urgent) return {};
   if (!claim.page) {
     claim.page = std::make_shared<Page>();

@@ -38,7 +38,7 @@ class PageCache {
   };
 
   struct Claim {
-    std::shared_ptr<Page> page;       // Null if there is no room.
+    std::shared_ptr<Page> page;        // Null if there is no room.
     std::uint32_t parts_to_fetch = 0;  // The claimant fetches these and fills.
   };
 

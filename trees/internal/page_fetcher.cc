@@ -28,8 +28,8 @@ PageFetcher::PageFetcher(RpcSession& session, const TreeReading& reading,
         Bytes reply;
         reply.reserve(pages.size() * reading_.page_bytes());
         for (const auto [handle, parts] : pages) {
-          reading_.WritePage(NodeOfHandle(reading_.tree(), handle), false, parts,
-                             reply);
+          reading_.WritePage(NodeOfHandle(reading_.tree(), handle), false,
+                             parts, reply);
         }
         return reply;
       })) {

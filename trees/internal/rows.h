@@ -31,7 +31,8 @@ struct SplitKey {
 
   // Without branches, since the outcome is a coin toss.
   friend bool operator<(const SplitKey& a, const SplitKey& b) {
-    return (int{a.value < b.value} | (int{a.value <= b.value} & int{a.id < b.id})) != 0;
+    return (int{a.value < b.value} |
+            (int{a.value <= b.value} & int{a.id < b.id})) != 0;
   }
 };
 
@@ -79,7 +80,8 @@ int SplitAxis(std::int64_t count, int dimensions, Coordinate coordinate) {
       const double value = coordinate(i, axis);
       low = Min(low, value);
       high = Max(high, value);
-      if (dimensions > kMostDimensionsByBox) breadth += Breadth(value, coordinate(i / 2, axis));
+      if (dimensions > kMostDimensionsByBox)
+        breadth += Breadth(value, coordinate(i / 2, axis));
     }
     return dimensions > kMostDimensionsByBox ? breadth : high - low;
   });

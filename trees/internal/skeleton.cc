@@ -36,7 +36,8 @@ void UnpackValues(const TreeData& tree, const NodeValues& values,
       const bool upper = ranks.begin >= tree.skeleton[node].ranks.middle();
       node = tree.node(node).child + (upper ? 1 : 0);
     }
-    std::memcpy(values.at(node), reader.Take(values.bytes).data(), values.bytes);
+    std::memcpy(values.at(node), reader.Take(values.bytes).data(),
+                values.bytes);
   }
 }
 
@@ -105,13 +106,13 @@ void CompleteSkeleton(TreeData& tree) {
   const auto record = [&](int node) -> Node& {
     return *reinterpret_cast<Node*>(&records[node * bytes]);
   };
-  SpreadOverSkeleton(
-      tree, {bytes, [&](int node) { return &records[node * bytes]; },
-             [&](int node) {
-               const int child = tree.node(node).child;
-               EncloseChildren(record(node), record(child), record(child + 1),
-                               tree.dimensions());
-             }});
+  SpreadOverSkeleton(tree,
+                     {bytes, [&](int node) { return &records[node * bytes]; },
+                      [&](int node) {
+                        const int child = tree.node(node).child;
+                        EncloseChildren(record(node), record(child),
+                                        record(child + 1), tree.dimensions());
+                      }});
   for (int node = 0; node < std::ssize(tree.skeleton); ++node) {
     record(node).child = tree.node(node).child;
     record(node).owner = tree.node(node).owner;

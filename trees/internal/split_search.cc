@@ -16,13 +16,12 @@
 namespace copse::internal {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr SplitKey kBelowAll = {-kInfinity, 0};
 constexpr SplitKey kAboveAll = {kInfinity, 0};
 
 constexpr std::int64_t kSamplesInAll = 4096;
 constexpr std::int64_t kLeastSamplesPerCut = 64;
-constexpr std::int64_t kRowsPerTask = 1 << 16;
+constexpr std::int64_t kCandidatesPerTask = 1 << 16;
 
 struct Sample {
   std::uint64_t cut;
@@ -90,7 +89,8 @@ class SplitSearch {
     for (const Cut& cut : open_) {
       if (cut.points > 0) fewest = std::min(fewest, cut.points);
     }
-    const std::int64_t stretch = std::max<std::int64_t>(1, fewest / samples_per_cut_);
+    const std::int64_t stretch =
+        std::max<std::int64_t>(1, fewest / samples_per_cut_);
     const std::uint64_t seed = SplitMix(context_.rank(), ++round_);
     std::vector<std::int64_t> sample;
     for (std::int64_t at = 0; at < candidate_count(); at += stretch) {
@@ -99,9 +99,11 @@ class SplitSearch {
       if (i >= candidate_count()) break;
       const std::int64_t points = open_[cut_of_[Candidate(i)]].points;
       // A larger cut is thinned further.
-      const double keep = static_cast<double>(2 * stretch * samples_per_cut_) /
-                          static_cast<double>(std::max<std::int64_t>(points, 1));
-      if (points > 0 && UnitInterval(bits) < keep) sample.push_back(Candidate(i));
+      const double keep =
+          static_cast<double>(2 * stretch * samples_per_cut_) /
+          static_cast<double>(std::max<std::int64_t>(points, 1));
+      if (points > 0 && UnitInterval(bits) < keep)
+        sample.push_back(Candidate(i));
     }
     return sample;
   }
@@ -166,7 +168,7 @@ class SplitSearch {
     std::vector<std::uint32_t> kept;
     std::mutex mutex;
     context_.state().workers.ForRanges(
-        candidate_count(), kRowsPerTask, [&](auto begin, auto end) {
+        candidate_count(), kCandidatesPerTask, [&](auto begin, auto end) {
           std::vector<std::uint32_t> within(end - begin);
           std::vector<std::int64_t> below(open_.size());
           std::size_t found = 0;

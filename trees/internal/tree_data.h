@@ -37,7 +37,8 @@ struct TreeData {
   int dimensions() const { return geometry.dimensions; }
 
   const Node& node(std::size_t index) const {
-    return *reinterpret_cast<const Node*>(&nodes[index * NodeBytes(dimensions())]);
+    return *reinterpret_cast<const Node*>(
+        &nodes[index * NodeBytes(dimensions())]);
   }
   Node& node(std::size_t index) {
     return *reinterpret_cast<Node*>(&nodes[index * NodeBytes(dimensions())]);

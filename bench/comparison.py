@@ -1,0 +1,61 @@
+"""One row of the benchmark: contenders run turn about, checked, and compared."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.contenders import Contender, Outcome
+
+# A run this long is steady enough, and is not repeated.
+LONG_SECONDS = 8
+
+
+@dataclass(frozen=True)
+class Measure:
+    unit: str
+    of: Callable[[Outcome], float]
+
+
+def _of_ranks(outcome: Outcome, key: str) -> list[float]:
+    return [rank[key] / 2**20 for rank in outcome.report["ranks"]]
+
+
+SECONDS = Measure("s", lambda outcome: outcome.seconds)
+PEAK_MEMORY = Measure("MiB", lambda outcome: max(_of_ranks(outcome, "peak_rss_bytes")))
+FETCHED = Measure("MiB", lambda outcome: sum(_of_ranks(outcome, "bytes_fetched")))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    title: str
+    subject: Contender
+    rivals: list[Contender]  # The best of them counts.
+    agree: Callable[[Outcome, Outcome], bool]
+    target: float  # The least ratio of the rival's figure to the subject's.
+    measure: Measure = SECONDS
+
+    def run(self, rounds: int, scratch: Path) -> tuple[str, bool]:
+        """The row of the table, and whether the answers agree."""
+        contenders = [self.subject, *(rival for rival in self.rivals if rival.command)]
+        if len(contenders) == 1:
+            return f"| {self.title} | | {self.rivals[0].name} is not installed | | |", True
+        runs: list[list[Outcome]] = [[] for _ in contenders]
+        for _ in range(rounds):
+            for place, (contender, done) in enumerate(zip(contenders, runs)):
+                if not done or done[0].seconds < LONG_SECONDS:
+                    done.append(contender.run(scratch / str(place)))
+
+        agreed = all(self.agree(runs[0][-1], done[-1]) for done in runs[1:])
+        own, *others = (statistics.median(map(self.measure.of, done)) for done in runs)
+        best = min(others)
+        rival = contenders[1 + others.index(best)]
+        verdict = "ANSWERS DIFFER" if not agreed else "" if best / own >= self.target else "missed"
+        cells = [
+            self.title,
+            f"{own:.3g} {self.measure.unit}",
+            f"{rival.name} {best:.3g} {self.measure.unit}",
+            f"{best / own:.2f}",
+            f"{self.target:.3g} {verdict}".strip(),
+        ]
+        return "| " + " | ".join(cells) + " |", agreed

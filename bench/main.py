@@ -1,0 +1,40 @@
+"""Runs Copse and its peers turn about on the same two cores, and prints ratios."""
+
+import argparse
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from bench.contenders import THREADS, Peers
+from bench.data import Data
+from bench.jobs import GROUPS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="a pattern for the titles to run")
+    parser.add_argument("--data", type=Path, help="the folder of real point sets")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each; the median counts")
+    parser.add_argument("--python", action="append", default=[], help="an interpreter with peers")
+    arguments = parser.parse_args()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
+
+    all_agree = True
+    print("| Job | Copse | Against | Ratio | Target |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as inputs:
+        data = Data(arguments.data, Path(inputs))
+        peers = Peers(arguments.python)
+        for comparison in (each for group in GROUPS for each in group(data, peers)):
+            if not re.search(arguments.only, comparison.title):
+                continue
+            with tempfile.TemporaryDirectory() as outputs:
+                row, agreed = comparison.run(arguments.rounds, Path(outputs))
+            print(row, flush=True)
+            all_agree = all_agree and agreed
+    return 0 if all_agree else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
