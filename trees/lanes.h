@@ -1,5 +1,9 @@
 #pragma once
 
+// Without this, Highway 1.0 refuses a native build for Ice Lake or later.
+#ifndef HWY_WANT_AVX3_DL
+#define HWY_WANT_AVX3_DL
+#endif
 #include <hwy/highway.h>
 
 #include <algorithm>
