@@ -45,6 +45,7 @@ Input LoadSet(const Context& context, const std::string& role,
                       role == "input" ? "" : role + "-"));
     }
     input.weights = weights;
+    input.name += " with " + *set.weights_file;
   }
   return input;
 }

@@ -4,7 +4,10 @@ namespace copse::cli {
 
 KernelCommands MakeKernelCommands() {
   KernelCommands commands;
-  for (const auto make : {MakeKnnCommand, MakePointsCommand}) {
+  for (const auto make :
+       {MakeKnnCommand, MakeRangeCommand, MakePairsCommand, MakeKdeCommand,
+        MakeGravityCommand, MakeFofCommand, MakeDbscanCommand, MakeEmstCommand,
+        MakeHdbscanCommand, MakePointsCommand}) {
     commands.push_back(make());
   }
   return commands;

@@ -38,6 +38,14 @@ using KernelCommands = std::vector<std::unique_ptr<KernelCommand>>;
 KernelCommands MakeKernelCommands();
 
 std::unique_ptr<KernelCommand> MakeKnnCommand();
+std::unique_ptr<KernelCommand> MakeRangeCommand();
+std::unique_ptr<KernelCommand> MakePairsCommand();
+std::unique_ptr<KernelCommand> MakeKdeCommand();
+std::unique_ptr<KernelCommand> MakeGravityCommand();
+std::unique_ptr<KernelCommand> MakeFofCommand();
+std::unique_ptr<KernelCommand> MakeDbscanCommand();
+std::unique_ptr<KernelCommand> MakeEmstCommand();
+std::unique_ptr<KernelCommand> MakeHdbscanCommand();
 std::unique_ptr<KernelCommand> MakePointsCommand();
 
 }  // namespace copse::cli

@@ -1,5 +1,10 @@
 #include "copse/cli/workbench.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "copse/comm/collectives.h"
 #include "copse/comm/internal/clock.h"
 #include "copse/kernels/options.h"
 
@@ -7,28 +12,34 @@ namespace copse::cli {
 
 KdTree Workbench::Build(Input& input) {
   const double start = internal::Now();
-  try {
-    KdTree built = BuildTree(context, input.set.points, tree);
-    input.set.points.resize(0, input.dimensions);
-    if (input.weights) built.SetColumn(kWeight, *input.weights);
-    if (&input == &inputs.input) owned_points = built.owned_points();
-    build_seconds += internal::Now() - start;
-    return built;
-  } catch (const InputError& error) {
-    throw InputError(input.name + ": " + error.what());
-  }
+  KdTree built = NamingTheFile(
+      input, [&] { return BuildTree(context, input.set.points, tree); });
+  input.set.points.resize(0, input.dimensions);
+  if (input.weights) built.SetColumn(kWeight, *input.weights);
+  if (&input == &inputs.input) owned_points = built.owned_points();
+  build_seconds += internal::Now() - start;
+  return built;
 }
 
 KdTree Workbench::BuildQueries(const KdTree& references) {
   return inputs.query ? Build(*inputs.query) : references;
 }
 
-Words Workbench::AxisNames() const {
+Words Workbench::AxisNames(const std::string& prefix) const {
   const std::int64_t dimensions = inputs.input.dimensions;
   if (tree.space.is_sphere() && dimensions == 2) return {"lon", "lat"};
-  Words names = {"x", "y", "z"};
+  Words names = {prefix + "x", prefix + "y", prefix + "z"};
   names.resize(dimensions <= 3 ? dimensions : 0);
   return names;
+}
+
+void Workbench::RemarkOnClusters(const Eigen::VectorX<std::int64_t>& labels) {
+  const std::int64_t last =
+      AllReduce(context, labels.size() > 0 ? labels.maxCoeff() : -1,
+                [](auto a, auto b) { return std::max(a, b); });
+  remarks.push_back(
+      fmt::format("Clusters: {}. Points in none: {}.", last + 1,
+                  AllReduce(context, (labels.array() < 0).count())));
 }
 
 }  // namespace copse::cli

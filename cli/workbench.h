@@ -1,9 +1,20 @@
 #pragma once
 
 #include "copse/cli/inputs.h"
+#include "copse/comm/error.h"
 #include "copse/io/internal/array.h"
 
 namespace copse::cli {
+
+// Runs a step whose only InputErrors are faults in the set's data.
+template <class Step>
+auto NamingTheFile(const Input& input, Step step) {
+  try {
+    return step();
+  } catch (const InputError& error) {
+    throw InputError(input.name + ": " + error.what());
+  }
+}
 
 // What a kernel's subcommand works with, and where it leaves its results.
 class Workbench {
@@ -22,7 +33,10 @@ class Workbench {
   KdTree BuildQueries(const KdTree& references);
 
   // Headers under which coordinates are found again when they are read back.
-  Words AxisNames() const;
+  Words AxisNames(const std::string& prefix = "") const;
+
+  // Collective. Notes for the summary how many clusters the labels have.
+  void RemarkOnClusters(const Eigen::VectorX<std::int64_t>& labels);
 
   // This rank's rows of a result.
   template <class Dense>

@@ -8,6 +8,14 @@ package(default_visibility = ["//tests:__subpackages__"])
     local_defines = ["COPSE_KERNEL='\"%s\"'" % kernel],
     deps = ["//cli"],
 ) for kernel in [
+    "dbscan",
+    "emst",
+    "fof",
+    "gravity",
+    "hdbscan",
+    "kde",
     "knn",
+    "pairs",
     "points",
+    "range",
 ]]

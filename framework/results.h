@@ -18,6 +18,30 @@ struct Nearest {
   struct Bound {};
 };
 
+// A result of the distance to the last of the ResultWidth() nearest, alone. The
+// rule is written as for Nearest.
+struct LastOfNearest {};
+
+// A result of links between the points of one set. For each point, `Run` gives
+// the lowest id among those that a chain of links joins it to, itself included.
+struct Links {};
+
+// A result of the lightest Edge that the rule offers from the queries of each
+// key. The keys are the values of a column of integers, from 0 to below the
+// number of queries. The Bound, if any, is Nearest::Bound.
+template <auto kKeyColumn>
+struct LightestEdges {};
+
+// Edges are ordered by length, and then by the lower and the higher of the ids.
+struct Edge {
+  std::int64_t key;
+  double length;
+  std::int64_t query_id;
+  std::int64_t reference_id;
+  std::int64_t query_position;
+  std::int64_t reference_position;
+};
+
 // For each query, nearest first and ties to the lower id. Places that no
 // reference fills hold -1 and infinity.
 struct Neighbors {

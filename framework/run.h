@@ -1,12 +1,12 @@
 #pragma once
 
 #include "copse/framework/internal/execute.h"
-#include "copse/framework/internal/rule_contract.h"
 #include "copse/framework/results.h"
 #include "copse/framework/run_options.h"
 #include "copse/framework/verdict.h"
 #include "copse/framework/views.h"
 #include "copse/trees/kd_tree.h"
+#include "copse/trees/lane_math.h"
 
 // All that is needed to write a rule and run it. See docs/rule-reference.md.
 namespace copse {
@@ -20,26 +20,25 @@ namespace copse {
 template <class Rule>
 auto Run(const Rule& rule, const KdTree& queries, const KdTree& references,
          const RunOptions& options = {}) {
-  if constexpr (internal::IsValidRule<Rule>()) {
-    internal::Trusting trust;
-    return internal::Execute(rule, {queries.data(), references.data()}, options,
-                             trust);
-  } else {
-    return internal::Absent();
-  }
+  return internal::ExecuteIfValid<internal::Trusting>(
+      rule, {queries, references}, options);
+}
+
+// As `Run`, but the rows are the queries that this rank owns, by position, as
+// `KdTree::SetOwnedValues` takes them. Links give positions in place of ids.
+template <class Rule>
+auto RunInTreeOrder(const Rule& rule, const KdTree& queries,
+                    const KdTree& references, const RunOptions& options = {}) {
+  return internal::ExecuteIfValid<internal::Trusting>(
+      rule, {queries, references, true}, options);
 }
 
 // As `Run`, but never asks `Score`: every pair of points meets in a base case.
 template <class Rule>
 auto RunBruteForce(const Rule& rule, const KdTree& queries,
                    const KdTree& references, const RunOptions& options = {}) {
-  if constexpr (internal::IsValidRule<Rule>()) {
-    internal::Audit trust;
-    return internal::Execute(rule, {queries.data(), references.data()}, options,
-                             trust);
-  } else {
-    return internal::Absent();
-  }
+  return internal::ExecuteIfValid<internal::Audit>(rule, {queries, references},
+                                                   options);
 }
 
 }  // namespace copse

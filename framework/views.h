@@ -234,7 +234,14 @@ class BlockView : public ViewBase<Side> {
     return -Max(-values);
   }
 
+  // Calls visit(lane) for each lane that is not idle.
+  template <class Visit>
+  HWY_INLINE void ForEachQuery(Visit visit) const {
+    ForEachLane(active_, visit);
+  }
+
   HWY_INLINE void set_bound(const Bound& bound) { bound_ = bound; }
+  HWY_INLINE std::int64_t position() const { return tree_.first + index_; }
   HWY_INLINE const Mask& active() const { return active_; }
   HWY_INLINE PointView<Side> lane(int i) const {
     return {this->metric(), tree_, index_ + i};
@@ -268,6 +275,12 @@ struct PairView {
 
 }  // namespace internal
 
+// Tells a block of queries from a node, where `Score` would treat them apart.
+template <class Query>
+concept OnLanes = requires(const Query& query) {
+  query.active();
+};
+
 // The pair of a block of queries and a point of a leaf.
 template <class Query, class Reference>
 HWY_INLINE internal::PairView<Query, Reference> PairOf(const Query& query,
@@ -275,6 +288,13 @@ HWY_INLINE internal::PairView<Query, Reference> PairOf(const Query& query,
   return {query,
           point,
           {query.metric().Squared(query, point), query.metric().on_sphere()}};
+}
+
+// From the middle of a query node or block to a place on one axis, at the
+// nearest image.
+template <class Query>
+HWY_INLINE auto OffsetTo(const Query& query, double place, int axis) {
+  return query.metric().Offset(query.middle(axis), place, axis);
 }
 
 // No pair of points from the two is nearer, to the last bit.

@@ -20,6 +20,11 @@ struct Literal {
 template <class T>
 concept Number = std::same_as<T, double> || std::same_as<T, std::int64_t>;
 
+struct ColumnName {
+  std::string_view name;
+  bool is_integer = false;
+};
+
 }  // namespace internal
 
 // Names a value that every point of a tree has, a double or a std::int64_t:
@@ -28,7 +33,7 @@ concept Number = std::same_as<T, double> || std::same_as<T, std::int64_t>;
 template <internal::Literal kText, internal::Number T = double>
 struct Column {
   using Value = T;
-  static constexpr std::string_view kName = kText.text;
+  static constexpr internal::ColumnName kName = {kText.text, std::integral<T>};
 };
 
 // The columns that a rule reads: `using ReferenceColumns = Columns<kMass>;`

@@ -51,6 +51,13 @@ class Distance {
   bool on_sphere_;
 };
 
+// The longer of a distance and a length, in flat space. It is reported as
+// exactly the one or the other.
+template <class Real, class Length>
+HWY_INLINE auto AtLeast(const Distance<Real>& distance, const Length& length) {
+  return Distance(Max(distance.squared(), length * length), false);
+}
+
 // A length to compare distances with. `distance <= radius` is exactly
 // `distance.value() <= radius.value()`, but takes no root; so too <, > and >=.
 class Radius {

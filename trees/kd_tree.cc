@@ -7,7 +7,6 @@
 
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/rank_state.h"
-#include "copse/trees/internal/column_transfer.h"
 #include "copse/trees/internal/decompose.h"
 #include "copse/trees/internal/embedding.h"
 #include "copse/trees/internal/local_build.h"
@@ -79,6 +78,9 @@ KdTree::KdTree(const Context& context, const Points& points,
   tree.shares = {tree.given_offsets.back(),
                  layout.owners > 0 ? layout.owners : context.size()};
 
+  for (int rank = 0; rank <= context.size(); ++rank) {
+    tree.owned_offsets.push_back(tree.shares.Start(rank));
+  }
   const auto settings_of_first = Broadcast(context, Settings(points, options));
   internal::Buffer<double> embedded;
   internal::Rows rows{points.rows(), points.data(), points.row_stride(),
@@ -110,22 +112,66 @@ std::int64_t KdTree::given_points() const { return data_->given(); }
 std::int64_t KdTree::owned_points() const { return data_->own().size; }
 int KdTree::dimensions() const { return data_->dimensions(); }
 
-bool KdTree::HasWords(std::string_view name) const {
-  return data_->columns.contains(name);
+Space KdTree::space() const {
+  if (data_->geometry.on_sphere) return Space::Sphere();
+  std::vector<double> sides = data_->geometry.periods;
+  std::ranges::replace(sides, kInfinity, 0);
+  return Space::Periodic(sides);
 }
 
-void KdTree::SetWords(std::string_view name, bool is_integer,
-                      const void* values, std::int64_t count) {
+Eigen::Map<const Eigen::VectorX<std::int64_t>> KdTree::owned_ids() const {
+  return {data_->ids.data(), owned_points()};
+}
+
+Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>>
+KdTree::owned_coordinates() const {
+  return {data_->coordinates.data(), owned_points(), dimensions(),
+          Eigen::OuterStride<>(data_->axis_stride())};
+}
+
+const internal::ColumnData& KdTree::column(
+    const internal::ColumnName& name) const {
+  const auto found = columns_.find(name.name);
+  if (found == columns_.end() || found->second->is_integer != name.is_integer) {
+    throw InputError(fmt::format("no column '{}' of {} was set on the tree",
+                                 name.name,
+                                 name.is_integer ? "integers" : "doubles"));
+  }
+  return *found->second;
+}
+
+const void* KdTree::WordsOf(const internal::ColumnName& name) const {
+  return column(name).values.data();
+}
+
+void KdTree::SetWords(const internal::ColumnName& name, const void* values,
+                      std::int64_t count, bool in_tree_order) {
+  using internal::kWordBytes;
   const internal::Runtime::Call call(context().state().runtime);
+  internal::Bytes words;
   Together(context(), [&] {
-    if (count == given_points()) return;
-    throw InputError(fmt::format(
-        "the column '{}' has {} values for the {} points of rank {}", name,
-        count, given_points(), context().rank()));
+    const std::int64_t points = in_tree_order ? owned_points() : given_points();
+    if (count != points) {
+      throw InputError(fmt::format(
+          "the column '{}' has {} values for the {} points of rank {}",
+          name.name, count, points, context().rank()));
+    }
+    words.resize(data_->axis_stride() * kWordBytes);
   });
-  data_->columns[std::string(name)] = {
-      internal::ToTreeOrder(*data_, static_cast<const std::byte*>(values)),
-      is_integer, internal::NextEpoch(context())};
+  const std::size_t bytes = owned_points() * kWordBytes;
+  if (in_tree_order) {
+    std::copy_n(static_cast<const std::byte*>(values), bytes, words.data());
+  } else {
+    internal::LookUpRowBytes(
+        context(),
+        {data_->givers(), std::span(data_->ids).first(owned_points()),
+         kWordBytes},
+        values, words.data());
+  }
+  std::ranges::fill(std::span(words).subspan(bytes), std::byte{0});
+  columns_[std::string(name.name)] =
+      std::make_shared<internal::ColumnData>(internal::ColumnData{
+          std::move(words), name.is_integer, internal::NextEpoch(context())});
 }
 
 KdTree BuildTree(const Context& context, const Points& points,

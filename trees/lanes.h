@@ -291,6 +291,13 @@ Reals Map(const Reals& x, Function function) {
 namespace internal {
 
 // The same bits as the other type.
+HWY_INLINE double RealOfBits(std::int64_t x) {
+  return std::bit_cast<double>(x);
+}
+HWY_INLINE Reals RealOfBits(const Integers& x) {
+  return FromParts<Reals>(
+      [&](int i) { return hn::BitCast(Reals::Tag(), x.parts[i]); });
+}
 HWY_INLINE std::int64_t BitsOf(double x) {
   return std::bit_cast<std::int64_t>(x);
 }

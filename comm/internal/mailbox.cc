@@ -15,12 +15,15 @@ void Mailbox::Send(int destination, std::uint64_t step, Bytes bytes) {
   runtime_.Send(destination, tag_, std::move(bytes));
 }
 
+bool Mailbox::Holds(int source, std::uint64_t step) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_step_.find(step);
+  return found != by_step_.end() && found->second.contains(source);
+}
+
 Bytes Mailbox::Receive(int source, std::uint64_t step,
                        std::string_view operation) {
-  runtime_.Wait({operation, source, tag_}, [&] {
-    const std::lock_guard lock(mutex_);
-    return by_step_[step].contains(source);
-  });
+  runtime_.Wait({operation, source, tag_}, [&] { return Holds(source, step); });
   const std::lock_guard lock(mutex_);
   Bytes bytes = std::move(by_step_[step].extract(source).mapped());
   if (by_step_[step].empty()) by_step_.erase(step);

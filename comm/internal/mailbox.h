@@ -22,6 +22,8 @@ class Mailbox {
   std::uint64_t NextStep() { return ++step_; }
 
   void Send(int destination, std::uint64_t step, Bytes bytes);
+  // Whether `Receive` would return at once.
+  bool Holds(int source, std::uint64_t step) const;
   Bytes Receive(int source, std::uint64_t step, std::string_view operation);
 
   // Waits for `count` messages from any ranks, and gives them by rank.

@@ -112,6 +112,7 @@ class MpiTransport final : public Transport {
     if (!MpiHasEnded()) MPI_Comm_free(&communicator_);
   }
 
+  MPI_Comm communicator() const { return communicator_; }
   int rank() const override { return rank_; }
   int size() const override { return size_; }
   int max_tag() const override { return max_tag_; }
@@ -217,11 +218,70 @@ class MpiTransport final : public Transport {
   std::map<int, Assembly> assemblies_;
 };
 
+MPI_Comm CommunicatorOf(const Transport& transport) {
+  const auto* on_mpi = dynamic_cast<const MpiTransport*>(&transport);
+  if (on_mpi == nullptr) throw Error("these ranks are not MPI's");
+  return on_mpi->communicator();
+}
+
+// Some or all of a communicator's ranks.
+class RankGroup {
+ public:
+  explicit RankGroup(MPI_Comm communicator) {
+    MPI_Comm_group(communicator, &handle_);
+  }
+  RankGroup(const RankGroup& all, const std::vector<int>& ranks) {
+    MPI_Group_incl(all.handle_, static_cast<int>(ranks.size()), ranks.data(),
+                   &handle_);
+  }
+  RankGroup(const RankGroup&) = delete;
+  RankGroup& operator=(const RankGroup&) = delete;
+  ~RankGroup() { MPI_Group_free(&handle_); }
+
+  MPI_Group handle() const { return handle_; }
+
+ private:
+  MPI_Group handle_ = MPI_GROUP_NULL;
+};
+
 }  // namespace
 
 std::unique_ptr<Transport> MakeMpiTransport(MPI_Comm communicator,
                                             std::size_t chunk_bytes) {
   return std::make_unique<MpiTransport>(communicator, chunk_bytes);
+}
+
+std::vector<int> WorldRanksOf(const Transport& transport,
+                              const std::vector<int>& ranks) {
+  const std::lock_guard lock(mpi_mutex);
+  std::vector<int> in_world(ranks.size());
+  MPI_Group_translate_ranks(RankGroup(CommunicatorOf(transport)).handle(),
+                            static_cast<int>(ranks.size()), ranks.data(),
+                            RankGroup(MPI_COMM_WORLD).handle(),
+                            in_world.data());
+  return in_world;
+}
+
+std::vector<std::shared_ptr<const MPI_Comm>> SubCommunicators(
+    const Transport& transport, const std::vector<std::vector<int>>& sets) {
+  const auto release = [](MPI_Comm* communicator) {
+    const std::lock_guard lock(mpi_mutex);
+    if (!MpiHasEnded()) MPI_Comm_free(communicator);
+    delete communicator;
+  };
+  std::vector<std::shared_ptr<const MPI_Comm>> made;
+  const std::lock_guard lock(mpi_mutex);
+  // `Poll` takes any tag, so it is kept away from the messages of these calls.
+  MPI_Comm parent = MPI_COMM_NULL;
+  MPI_Comm_dup(CommunicatorOf(transport), &parent);
+  for (const std::vector<int>& ranks : sets) {
+    MPI_Comm subset = MPI_COMM_NULL;
+    MPI_Comm_create_group(parent, RankGroup(RankGroup(parent), ranks).handle(),
+                          0, &subset);
+    made.emplace_back(new MPI_Comm(subset), release);
+  }
+  MPI_Comm_free(&parent);
+  return made;
 }
 
 std::string MpiVersion() {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "copse/comm/internal/transport.h"
 
@@ -17,6 +18,16 @@ inline constexpr std::size_t kDefaultChunkBytes = std::size_t{1} << 30;
 // not, and then also ends it when the program exits.
 std::unique_ptr<Transport> MakeMpiTransport(
     MPI_Comm communicator, std::size_t chunk_bytes = kDefaultChunkBytes);
+
+// The ranks in MPI_COMM_WORLD of some ranks of the transport.
+std::vector<int> WorldRanksOf(const Transport& transport,
+                              const std::vector<int>& ranks);
+
+// Collective, and blocks. A communicator, which frees itself, for each of the
+// sets of ranks that this rank is in. All ranks give their sets sorted, so that
+// the first that is left can always be made.
+std::vector<std::shared_ptr<const MPI_Comm>> SubCommunicators(
+    const Transport& transport, const std::vector<std::vector<int>>& sets);
 
 // The library's name and version, such as "Open MPI v4.1.4". Does not start it.
 std::string MpiVersion();

@@ -47,6 +47,22 @@ class Runtime {
     Runtime& runtime_;
   };
 
+  // Spans a call that may not wait. It drives progress once, and may leave
+  // sends unfinished for a later call to see to.
+  class Glance {
+   public:
+    explicit Glance(Runtime& runtime) : runtime_(runtime) {
+      ++runtime_.call_depth_;
+      runtime_.Progress();
+    }
+    Glance(const Glance&) = delete;
+    Glance& operator=(const Glance&) = delete;
+    ~Glance() { --runtime_.call_depth_; }
+
+   private:
+    Runtime& runtime_;
+  };
+
   // Waits for the other ranks to join.
   Runtime(std::unique_ptr<Transport> transport, double timeout_seconds);
   Runtime(const Runtime&) = delete;
@@ -56,6 +72,7 @@ class Runtime {
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool Connected();
+  const Transport& transport() const { return *transport_; }
 
   // Reserves a tag, and gives its messages to `handler`. Every rank does so in
   // the same order, before its first `Call`.

@@ -74,7 +74,7 @@ RowSlots Delivery::Writer::Open(std::int64_t id, std::int64_t entries) {
   }
 
   if (held_bytes_ > kMostHeldBytes) Flush();
-  const int giver = delivery_.queries_.GiverOf(id);
+  const int giver = delivery_.shares_.HolderOf(id);
   Bytes& rows = by_giver_[giver];
   const std::size_t row_bytes = RowBytes(to, entries);
   if (!rows.empty() && rows.size() + row_bytes > kMessageBytes) {
@@ -133,10 +133,10 @@ void Delivery::Writer::Send(int rank, int procedure, Bytes rows) {
 Delivery::Delivery(RpcSession& session, const TreeData& queries,
                    const Destination& destination, std::int64_t own_grains)
     : session_(session),
-      queries_(queries),
+      shares_(destination.in_tree_order ? queries.owners() : queries.givers()),
       destination_(destination),
-      first_row_(queries.first_given()),
-      rows_(queries.given()),
+      first_row_(shares_.first(queries.context.rank())),
+      rows_(shares_.count(queries.context.rank())),
       rows_procedure_(session.Define([this](int /*caller*/, const Bytes& rows) {
         Forward(rows);
         return Bytes();
@@ -147,7 +147,7 @@ Delivery::Delivery(RpcSession& session, const TreeData& queries,
         return Bytes();
       })),
       grains_left_(own_grains),
-      rows_left_(destination.exists ? queries.given() : 0) {}
+      rows_left_(destination.exists ? static_cast<std::int64_t>(rows_) : 0) {}
 
 void Delivery::ThrowIfMisfit() const {
   if (misfit_) {

@@ -10,9 +10,11 @@
 
 namespace copse::internal {
 
-// Where the results for the rows that this rank gave belong. A row is a number
+// Where the results for this rank's rows belong. A row is a number
 // of entries, and an entry is an id, if the results have ids, and some words.
 struct Destination {
+  // Rows are numbered by position, on the ranks that own them, and not by id.
+  bool in_tree_order = false;
   bool exists = false;  // Not for a rule with no result for each query.
   bool has_ids = false;
   std::int64_t words_per_entry = 0;
@@ -76,7 +78,7 @@ class Delivery {
   void Forward(const Bytes& rows);
 
   RpcSession& session_;
-  const TreeData& queries_;
+  const RowShares shares_;
   const Destination destination_;
   const std::int64_t first_row_;
   const std::uint64_t rows_;

@@ -11,6 +11,7 @@
 #include "copse/framework/internal/first_error.h"
 #include "copse/framework/internal/node_stats.h"
 #include "copse/framework/internal/pass.h"
+#include "copse/framework/internal/rule_contract.h"
 #include "copse/framework/internal/traversal.h"
 
 // Joins a rule's type to the untyped pass.
@@ -19,9 +20,16 @@ namespace copse::internal {
 inline constexpr int kMaxResultWidth = 1'000'000;
 
 struct Trees {
-  const TreeData& queries;
-  const TreeData& references;
-  bool are_one() const { return &queries == &references; }
+  bool are_one() const { return queries == references; }
+  const Context& context() const { return queries.context(); }
+  // Of the results on this rank.
+  std::int64_t rows() const {
+    return in_tree_order ? queries.owned_points() : queries.given_points();
+  }
+
+  const KdTree& queries;
+  const KdTree& references;
+  bool in_tree_order = false;
 };
 
 template <class Global>
@@ -63,29 +71,33 @@ Global CombineOverRanks(const Context& context, const Rule& rule,
 template <class Kept, int kDimensions, class Rule, class Trust>
 GlobalOf<Rule> RunInDimensions(const Rule& rule, const Trees& trees, int width,
                                const Destination& destination,
+                               typename PoolPart<Kept>::Type& pool,
                                const RunOptions& options, Trust& trust) {
   using Views = RuleViews<Rule, kDimensions>;
   using Queries = typename Views::Queries;
   using References = typename Views::References;
-  const Context& context = trees.queries.context;
+  const Context& context = trees.context();
 
   TreeReading references(trees.references, NamesOf(ReferenceColumnsOf<Rule>()),
                          kStatBytes<typename References::Stat>);
   ComputeStats<References>(rule, references);
   std::optional<TreeReading> own_reading;
-  if (!trees.are_one() || !std::is_same_v<Queries, References>) {
+  if (&trees.queries != &trees.references ||
+      !std::is_same_v<Queries, References>) {
     own_reading.emplace(trees.queries, NamesOf(QueryColumnsOf<Rule>()),
                         kStatBytes<typename Queries::Stat>);
     ComputeStats<Queries>(rule, *own_reading);
   }
 
-  PassState<Rule> state{rule,
-                        trees.queries.geometry,
-                        {trees.are_one(), CountsSelfPairs(rule),
-                         kIsSymmetric<Rule>, trees.queries.shares.total},
-                        width,
-                        &trees.references.own(),
-                        {}};
+  PassState<Rule, Kept> state{rule,
+                              trees.queries.data().geometry,
+                              {trees.are_one(), CountsSelfPairs(rule),
+                               kIsSymmetric<Rule>, trees.queries.size()},
+                              width,
+                              &trees.references.data().own(),
+                              trees.in_tree_order,
+                              pool,
+                              {}};
   Together(context, [&] { state.global = StartingGlobal(rule); });
   RunPass({own_reading ? *own_reading : references, references, destination,
            ResultStore<Kept>::BytesPerQuery(width), kHasBound<Rule>,
@@ -102,17 +114,13 @@ GlobalOf<Rule> RunInDimensions(const Rule& rule, const Trees& trees, int width,
 }
 
 template <class Kept, class Rule, class Trust>
-GlobalOf<Rule> RunInto(typename ResultStore<Kept>::Output& output,
-                       const Rule& rule, const Trees& trees, int width,
-                       const RunOptions& options, Trust& trust) {
-  Destination destination;
-  Together(trees.queries.context, [&] {
-    destination =
-        ResultStore<Kept>::Allocate(output, trees.queries.given(), width);
-  });
+GlobalOf<Rule> RunInItsDimensions(const Rule& rule, const Trees& trees,
+                                  int width, const Destination& destination,
+                                  typename PoolPart<Kept>::Type& pool,
+                                  const RunOptions& options, Trust& trust) {
   const auto run = [&]<int kDimensions>() {
     return RunInDimensions<Kept, kDimensions>(rule, trees, width, destination,
-                                              options, trust);
+                                              pool, options, trust);
   };
   constexpr int kFixed = FixedDimensions<Rule>();
   const int dimensions = trees.queries.dimensions();
@@ -126,6 +134,31 @@ GlobalOf<Rule> RunInto(typename ResultStore<Kept>::Output& output,
     if (dimensions == 3) return run.template operator()<3>();
   }
   return run.template operator()<kFixed>();
+}
+
+template <class Kept, class Rule, class Trust>
+GlobalOf<Rule> RunInto(typename ResultStore<Kept>::Output& output,
+                       const Rule& rule, const Trees& trees, int width,
+                       const RunOptions& options, Trust& trust) {
+  if constexpr (Pooled<Kept>) {
+    if (std::is_same_v<Kept, Links> && !trees.are_one()) {
+      throw InputError("a rule with Links runs on one set of points");
+    }
+    typename ResultStore<Kept>::Pool pool(trees.queries);
+    auto global =
+        RunInItsDimensions<Kept>(rule, trees, width, {}, pool, options, trust);
+    output = pool.Collect(trees.in_tree_order);
+    return global;
+  } else {
+    Destination destination;
+    Together(trees.context(), [&] {
+      destination = ResultStore<Kept>::Allocate(output, trees.rows(), width);
+    });
+    destination.in_tree_order = trees.in_tree_order;
+    Absent none;
+    return RunInItsDimensions<Kept>(rule, trees, width, destination, none,
+                                    options, trust);
+  }
 }
 
 template <class Rule, class Trust>
@@ -145,7 +178,7 @@ int CountRecords(Output& lists, const Rule& rule, const Trees& trees,
   }
   lists.offsets.setZero(counts.size() + 1);
   std::partial_sum(counts.begin(), counts.end(), lists.offsets.begin() + 1);
-  const Context& context = trees.queries.context;
+  const Context& context = trees.context();
   const std::int64_t here = lists.offsets[counts.size()];
   const std::int64_t all = AllReduce(context, here);
   RequireMemory(
@@ -153,15 +186,15 @@ int CountRecords(Output& lists, const Rule& rule, const Trees& trees,
       static_cast<double>(here) * (kWordBytes + sizeof(RecordOf<Rule>)),
       std::string("the lists, of ") + std::to_string(all) + " entries,");
   return static_cast<int>(
-      Min(all / Max(trees.queries.shares.total, 1), kMaxResultWidth));
+      Min(all / Max(trees.queries.size(), 1), kMaxResultWidth));
 }
 
 template <class Rule>
-int CheckedWidth(const Rule& rule, const TreeData& queries) {
+int CheckedWidth(const Rule& rule, const Trees& trees) {
   using Store = ResultStore<KeptOf<Rule>>;
   int width = 0;
   if constexpr (Store::kNeedsWidth) {
-    Together(queries.context, [&] {
+    Together(trees.context(), [&] {
       const std::int64_t wanted = rule.ResultWidth();
       if (wanted < 1 || wanted > kMaxResultWidth) {
         throw InputError("a result needs a width from 1 to 1000000, not " +
@@ -170,9 +203,11 @@ int CheckedWidth(const Rule& rule, const TreeData& queries) {
       width = static_cast<int>(wanted);
     });
   }
-  RequireMemory(queries.context,
-                static_cast<double>(queries.given()) *
-                    static_cast<double>(Store::BytesPerQuery(width)),
+  // Of its running results, the last of the nearest keeps one number.
+  const int kept = std::is_same_v<KeptOf<Rule>, LastOfNearest> ? 1 : width;
+  RequireMemory(trees.context(),
+                static_cast<double>(trees.rows()) *
+                    static_cast<double>(Store::BytesPerQuery(kept)),
                 "the results");
   return width;
 }
@@ -182,15 +217,15 @@ auto Execute(const Rule& rule, const Trees& trees, const RunOptions& options,
              Trust& trust) {
   using Kept = KeptOf<Rule>;
   using Output = typename ResultStore<Kept>::Output;
-  const Runtime::Call call(trees.queries.context.state().runtime);
-  CheckPass(trees.queries, trees.references, options);
+  const Runtime::Call call(trees.context().state().runtime);
+  CheckPass(trees.queries.data(), trees.references.data(), options);
 
   Output output;
   int width = 0;
   if constexpr (kHasRecord<Rule>) {
     width = CountRecords(output, rule, trees, options, trust);
   } else {
-    width = CheckedWidth(rule, trees.queries);
+    width = CheckedWidth(rule, trees);
   }
   [[maybe_unused]] auto global =
       RunInto<Kept>(output, rule, trees, width, options, trust);
@@ -201,6 +236,18 @@ auto Execute(const Rule& rule, const Trees& trees, const RunOptions& options,
   } else {
     return Outcome<Output, GlobalOf<Rule>>{std::move(output),
                                            std::move(global)};
+  }
+}
+
+// An invalid rule gets its one compile error, and nothing more is instantiated.
+template <class Trust, class Rule>
+auto ExecuteIfValid(const Rule& rule, const Trees& trees,
+                    const RunOptions& options) {
+  if constexpr (IsValidRule<Rule>()) {
+    Trust trust;
+    return Execute(rule, trees, options, trust);
+  } else {
+    return Absent();
   }
 }
 

@@ -11,13 +11,15 @@
 namespace copse::internal {
 
 // What the grains of one pass share on a rank.
-template <class Rule>
+template <class Rule, class Kept>
 struct PassState {
   const Rule& rule;
   const Geometry& geometry;
   PairFilter filter;
   int width;
   const Node* own_root;  // Of the references.
+  bool in_tree_order;
+  typename PoolPart<Kept>::Type& pool;
   GlobalOf<Rule> global;
   std::mutex mutex{};  // For `global`.
 };
@@ -32,13 +34,6 @@ class GrainState {
   using Store = ResultStore<Kept>;
   using Ruler = Metric<kDimensions>;
 
-  // Up to eight queries of a leaf.
-  struct Block {
-    std::int64_t first;  // A position.
-    int size;
-    int leaf;
-  };
-
   struct Query {
     const Node* node;
     const void* stat;
@@ -49,13 +44,13 @@ class GrainState {
     [[no_unique_address]] PostponedOf<Rule> postponed{};
   };
 
-  GrainState(PassState<Rule>& pass, const Subtree& queries, int root)
+  GrainState(PassState<Rule, Kept>& pass, const Subtree& queries, int root)
       : pass_(pass),
         rule_(pass.rule),
         metric_(pass.geometry),
         tree_(queries),
         queries_(1),
-        store_({Lay(0, root), pass.width, metric_.on_sphere()}),
+        store_(MakeStore(root)),
         global_(StartingGlobal(rule_)) {
     if constexpr (kNamesStart<Rule>) {
       for (int block = 0; block < std::ssize(blocks_); ++block) {
@@ -71,7 +66,8 @@ class GrainState {
 
   const Ruler& metric() const { return metric_; }
   const Query& query(int index) const { return queries_[index]; }
-  const Block& block(int index) const { return blocks_[index]; }
+  const QueryBlock& block(int index) const { return blocks_[index]; }
+  Store& store() { return store_; }
   const std::int64_t* ids_from(std::int64_t position) const {
     return tree_.ids + (position - tree_.first);
   }
@@ -154,14 +150,21 @@ class GrainState {
   HWY_INLINE void SummarizeBlock(const Ruler& metric, int block,
                                  const Mask& active,
                                  const typename Views::Reference& reference) {
-    Update(block, active, [&](auto&... outputs) {
-      rule_.Summarize(ViewBlock(metric, block, active), reference, outputs...);
-    });
+    if constexpr (kLinks<Rule>) {
+      store_.LinkLanes(block, active, reference.node());
+    } else {
+      Update(block, active, [&](auto&... outputs) {
+        rule_.Summarize(ViewBlock(metric, block, active), reference,
+                        outputs...);
+      });
+    }
   }
 
   void SummarizeNode(int index, const typename Views::Reference& reference) {
     Query& query = queries_[index];
-    if constexpr (kNamesSummarizeNodes<Rule>) {
+    if constexpr (kLinks<Rule>) {
+      store_.LinkNodes(*query.node, reference.node());
+    } else if constexpr (kNamesSummarizeNodes<Rule>) {
       const auto summarize = [&](auto&... outputs) {
         rule_.SummarizeNodes(ViewNode(index), reference, outputs...);
       };
@@ -190,14 +193,11 @@ class GrainState {
           rule_.Finish(ViewBlock(metric_, block, ActiveIn(block)), outputs...);
         });
       }
-      if constexpr (!std::is_same_v<Kept, Absent>) {
-        const std::int64_t* ids = ids_from(blocks_[block].first);
-        for (int lane = 0; lane < blocks_[block].size; ++lane) {
-          writer.Prefetch(ids[lane + kPointPadding]);
-          store_.Write(block, lane, ids[lane], writer);
-        }
+      if constexpr (!std::is_same_v<Kept, Absent> && !Pooled<Kept>) {
+        WriteBlock(block, writer);
       }
     }
+    if constexpr (Pooled<Kept>) store_.Finish();
     if constexpr (kHasGlobal<Rule>) {
       const std::lock_guard lock(pass_.mutex);
       rule_.Combine(pass_.global, std::as_const(global_));
@@ -205,8 +205,18 @@ class GrainState {
   }
 
  private:
-  // Copies the shape of the subtree, and returns the number of blocks so far.
-  std::size_t Lay(int index, int source) {
+  Store MakeStore(int root) {
+    Lay(0, root);
+    const StoreShape shape{blocks_, pass_.width, metric_.on_sphere(), tree_};
+    if constexpr (Pooled<Kept>) {
+      return Store(shape, pass_.pool);
+    } else {
+      return Store(shape);
+    }
+  }
+
+  // Copies the shape of the subtree.
+  void Lay(int index, int source) {
     const Node& node = tree_.node(source);
     Query query{&node, tree_.stats + source * kStatBytes<QueryStatOf<Rule>>};
     query.first_block = static_cast<int>(blocks_.size());
@@ -224,7 +234,16 @@ class GrainState {
     }
     query.end_block = static_cast<int>(blocks_.size());
     queries_[index] = query;
-    return blocks_.size();
+  }
+
+  void WriteBlock(int block, Delivery::Writer& writer) {
+    const auto [first, size, leaf] = blocks_[block];
+    const std::int64_t* ids = ids_from(first);
+    for (int lane = 0; lane < size; ++lane) {
+      if (!pass_.in_tree_order) writer.Prefetch(ids[lane + kPointPadding]);
+      store_.Write(block, lane, pass_.in_tree_order ? first + lane : ids[lane],
+                   writer);
+    }
   }
 
   typename Views::QueryNode ViewNode(int index) const {
@@ -287,12 +306,12 @@ class GrainState {
     }
   }
 
-  PassState<Rule>& pass_;
+  PassState<Rule, Kept>& pass_;
   const Rule& rule_;
   const Ruler metric_;
   const Subtree tree_;
   std::vector<Query> queries_;  // A parent comes before its children.
-  std::vector<Block> blocks_;
+  std::vector<QueryBlock> blocks_;
   Store store_;
   GlobalOf<Rule> global_;
 };

@@ -71,7 +71,7 @@ class ResultStore<Emitted<Record>> {
   }
 
   explicit ResultStore(const StoreShape& shape)
-      : lists_(shape.blocks * kLanes) {}
+      : lists_(shape.blocks() * kLanes) {}
 
   template <class Step>
   HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {

@@ -10,6 +10,7 @@
 #include "copse/comm/internal/buffer.h"
 #include "copse/framework/internal/nearest.h"
 #include "copse/framework/results.h"
+#include "copse/framework/rows.h"
 #include "copse/framework/views.h"
 
 // A store holds the running results of a grain's blocks, in the kind that the
@@ -18,7 +19,10 @@
 //   Handle                  what the rule's methods take as their result
 //   Output, Allocate        the rank's results, and the Destination in them
 //   Update(block, active, step)   runs step(handle), and keeps the active lanes
-//   Write(block, lane, id, writer)
+//   Write(block, lane, row, writer)
+//
+// A kind whose results are not kept for each query has, in place of the last, a
+// `Pool` that a rank's grains share, from which the Output is collected.
 namespace copse::internal {
 
 // A fixed number of values: one, or a std::array.
@@ -53,14 +57,6 @@ struct Shape<std::array<T, N>> {
   }
 };
 
-// Leaves the values unset, and returns where they lie.
-template <class Dense>
-std::byte* AllocateDense(Dense& dense, std::int64_t rows, std::int64_t width) {
-  dense.resize(rows, width);
-  AdviseHugePages(dense.data(), dense.size() * kWordBytes);
-  return reinterpret_cast<std::byte*>(dense.data());
-}
-
 template <class T>
 void WriteLane(std::span<const Lanes<T>> values, int lane, std::byte* words) {
   for (const Lanes<T>& value : values) {
@@ -69,10 +65,20 @@ void WriteLane(std::span<const Lanes<T>> values, int lane, std::byte* words) {
   }
 }
 
+// Up to eight queries of a leaf.
+struct QueryBlock {
+  std::int64_t first;  // A position.
+  int size;
+  int leaf;
+};
+
 struct StoreShape {
-  std::size_t blocks;
+  std::size_t blocks() const { return spans.size(); }
+
+  std::span<const QueryBlock> spans;
   int width;
   bool on_sphere;
+  const Subtree& queries;
 };
 
 template <class Result>
@@ -123,7 +129,7 @@ requires Shape<Result>::kValid class ResultStore<Result> {
             .words = AllocateDense(output, rows, Form::kWidth)};
   }
 
-  explicit ResultStore(const StoreShape& shape) : blocks_(shape.blocks) {
+  explicit ResultStore(const StoreShape& shape) : blocks_(shape.blocks()) {
     for (Handle& block : blocks_) std::ranges::fill(Form::Elements(block), 0);
   }
 
@@ -185,7 +191,7 @@ class ResultStore<Row<T>> {
 
   explicit ResultStore(const StoreShape& shape)
       : width_(shape.width),
-        values_(shape.blocks * width_, Lanes<T>(0)),
+        values_(shape.blocks() * width_, Lanes<T>(0)),
         updated_(width_) {}
 
   Handle Read(std::size_t block) { return {&values_[block * width_], width_}; }
@@ -232,35 +238,71 @@ class ResultStore<Nearest> {
   }
 
   explicit ResultStore(const StoreShape& shape)
-      : shape_(shape),
+      : width_(shape.width),
+        on_sphere_(shape.on_sphere),
         stride_(NearestLanes::SlotsFor(shape.width)),
-        slots_(shape.blocks * stride_) {
-    for (std::size_t block = 0; block < shape.blocks; ++block)
+        slots_(shape.blocks() * stride_) {
+    for (std::size_t block = 0; block < shape.blocks(); ++block) {
       Read(block).Clear();
+    }
   }
 
   HWY_INLINE Handle Read(std::size_t block) {
-    return {&slots_[block * stride_], shape_.width, shape_.on_sphere};
+    return {&slots_[block * stride_], width_, on_sphere_};
   }
 
   template <class Step>
   HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
     NearestLanes::Offers offers;
-    Handle nearest(&slots_[block * stride_], shape_.width, shape_.on_sphere,
-                   active, &offers);
+    Handle nearest(&slots_[block * stride_], width_, on_sphere_, active,
+                   &offers);
     step(nearest);
     nearest.Settle();
   }
 
   void Write(std::size_t block, int lane, std::int64_t id,
              Delivery::Writer& writer) {
-    Read(block).Write(lane, writer.Open(id, shape_.width));
+    Read(block).Write(lane, writer.Open(id, width_));
   }
 
- private:
-  StoreShape shape_;
+ protected:
+  int width_;
+  bool on_sphere_;
   std::size_t stride_;
   Buffer<NearestSlot> slots_;
+};
+
+template <>
+class ResultStore<LastOfNearest> : public ResultStore<Nearest> {
+ public:
+  using Output = Eigen::VectorXd;
+
+  static Destination Allocate(Output& output, std::int64_t rows, int width) {
+    return ResultStore<double>::Allocate(output, rows, width);
+  }
+
+  using ResultStore<Nearest>::ResultStore;
+
+  void Write(std::size_t block, int lane, std::int64_t id,
+             Delivery::Writer& writer) {
+    const double distance =
+        ValueOfKey(Read(block).worst().key.ToArray()[lane], on_sphere_);
+    std::memcpy(writer.Open(id, 1).words, &distance, kWordBytes);
+  }
+};
+
+template <class Kept>
+concept Pooled = requires {
+  typename ResultStore<Kept>::Pool;
+};
+
+template <class Kept>
+struct PoolPart {
+  using Type = Absent;
+};
+template <Pooled Kept>
+struct PoolPart<Kept> {
+  using Type = typename ResultStore<Kept>::Pool;
 };
 
 }  // namespace copse::internal

@@ -73,6 +73,15 @@ COPSE_CALLABLE(CountingRule)
     return false;                                           \
   } else
 
+template <class ColumnList, class Result>
+consteval bool ListsItsKey(const Result& /*result*/) {
+  return true;
+}
+template <class ColumnList, auto kKey>
+consteval bool ListsItsKey(const LightestEdges<kKey>& /*result*/) {
+  return SlotOf<decltype(kKey)>(ColumnList()) >= 0 && kKey.kName.is_integer;
+}
+
 template <class Rule>
 consteval bool PartsAreValid() {
   using Global = GlobalOf<Rule>;
@@ -83,8 +92,8 @@ consteval bool PartsAreValid() {
       "declares no output: it needs a Result, a Record or a Global.")
   COPSE_REQUIRE(!(kHasResult<Rule> && kHasRecord<Rule>),
       "may declare a Result or a Record, but not both.")
-  COPSE_REQUIRE(ResultStore<ResultOf<Rule>>::kValid,
-      "needs a Result that is double, std::int64_t, a std::array or copse::Row of one of those, or copse::Nearest.")
+  COPSE_REQUIRE(kHasRecord<Rule> || ResultStore<KeptOf<Rule>>::kValid,
+      "needs a Result that is double, std::int64_t, a std::array or copse::Row of one of those, or one of the kinds in copse/framework/results.h.")
   COPSE_REQUIRE(!kHasRecord<Rule> || Shape<RecordOf<Rule>>::kValid,
       "needs a Record that is double, std::int64_t or a std::array of one of those.")
   COPSE_REQUIRE(Plain<Global> || kIsPlainVector<Global>,
@@ -93,11 +102,15 @@ consteval bool PartsAreValid() {
       "needs a Bound that is double or copse::Nearest::Bound.")
   COPSE_REQUIRE(!kHasBound<Rule> || kHasResult<Rule>,
       "declares a Bound, which needs a Result.")
-  COPSE_REQUIRE(!kIsSymmetric<Rule> || !(kHasResult<Rule> || kHasRecord<Rule>),
-      "sets kSymmetric, so it can have no Result or Record: references are read-only.")
+  COPSE_REQUIRE(!kIsSymmetric<Rule> || kLinks<Rule> || !(kHasResult<Rule> || kHasRecord<Rule>),
+      "sets kSymmetric, so it can have no Record, and no Result but Links: references are read-only.")
+  COPSE_REQUIRE(!kLinks<Rule> || !(kHasBound<Rule> || kHasGlobal<Rule> || kHasPostponed<Rule> || kNamesSummarize<Rule> || kNamesSummarizeNodes<Rule>),
+      "has Links, so it can have no Bound, Global, Postponed or Summarize: the engine skips and summarizes pairs itself.")
   COPSE_REQUIRE(std::is_trivially_destructible_v<QueryStatOf<Rule>> &&
                 std::is_trivially_destructible_v<ReferenceStatOf<Rule>>,
       "needs a QueryStat and ReferenceStat that own no memory: they travel as bytes.")
+  COPSE_REQUIRE(ListsItsKey<QueryColumnsOf<Rule>>(ResultOf<Rule>()),
+      "has LightestEdges, whose key must be a column of std::int64_t in its QueryColumns.")
   COPSE_REQUIRE(kNamesBaseCase<Rule> + kNamesLeafCase<Rule> + kNamesScalarCase<Rule> == 1,
       "needs exactly one of BaseCase, LeafCase and ScalarCase.")
   COPSE_REQUIRE(!kNamesScalarCase<Rule> || !(kHasResult<Rule> || kHasRecord<Rule>) ||
@@ -134,7 +147,7 @@ consteval bool ScoreIsValid() {
         "needs a Score that returns copse::PruneIf(...) or copse::SummarizeIf(...).") {
       constexpr bool kSummarizes = !std::is_same_v<decltype(Said::summarize), Never>;
       constexpr bool kCan = kNamesSummarize<Rule> || kNamesSummarizeNodes<Rule>;
-      COPSE_REQUIRE(!kSummarizes || kCan,
+      COPSE_REQUIRE(!kSummarizes || kCan || kLinks<Rule>,
           "has a Score that summarizes, so it needs Summarize or SummarizeNodes.")
       COPSE_REQUIRE(kSummarizes || !kCan,
           "has Summarize or SummarizeNodes, but its Score never summarizes: use OrSummarizeIf.")

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "copse/framework/internal/bounds.h"
+#include "copse/framework/internal/edge_store.h"
+#include "copse/framework/internal/link_store.h"
 #include "copse/framework/internal/record_store.h"
 #include "copse/framework/verdict.h"
 #include "copse/trees/internal/page.h"
@@ -101,8 +103,7 @@ template <auto... kColumns>
 std::vector<ColumnName> NamesOf(Columns<kColumns...> /*list*/) {
   static_assert(sizeof...(kColumns) <= kMaxRuleColumns,
                 "A rule may read up to 16 columns on each side.");
-  return {ColumnName{decltype(kColumns)::kName,
-                     std::integral<typename decltype(kColumns)::Value>}...};
+  return {decltype(kColumns)::kName...};
 }
 
 template <class Stat>
@@ -110,10 +111,22 @@ inline constexpr std::size_t kStatBytes = std::is_same_v<Stat, Absent>
                                               ? 0
                                               : sizeof(Stat);
 
+template <class Rule, class Result>
+struct KeptPart {
+  using Type =
+      std::conditional_t<kHasRecord<Rule>, Emitted<RecordOf<Rule>>, Result>;
+};
+template <class Rule, auto kKey>
+struct KeptPart<Rule, LightestEdges<kKey>> {
+  using Type = EdgesBySlot<SlotOf<decltype(kKey)>(QueryColumnsOf<Rule>())>;
+};
+
 // What is kept for each query.
 template <class Rule>
-using KeptOf = std::conditional_t<kHasRecord<Rule>, Emitted<RecordOf<Rule>>,
-                                  ResultOf<Rule>>;
+using KeptOf = typename KeptPart<Rule, ResultOf<Rule>>::Type;
+
+template <class Rule>
+inline constexpr bool kLinks = std::is_same_v<ResultOf<Rule>, Links>;
 
 template <class Rule, int kDimensions>
 struct RuleViews {

@@ -18,7 +18,8 @@ class Traversal final : public GrainTask {
   using Share = PairFilter::Share;
 
  public:
-  Traversal(PassState<Rule>& pass, const GrainSetting& setting, Trust& trust)
+  Traversal(PassState<Rule, Kept>& pass, const GrainSetting& setting,
+            Trust& trust)
       : rule_(pass.rule),
         filter_(pass.filter),
         own_root_(pass.own_root),
@@ -67,6 +68,33 @@ class Traversal final : public GrainTask {
  private:
   // No tree is deeper: each level below the buckets halves the leaves.
   static constexpr int kMaxDepth = 64;
+
+  static constexpr bool kSummarizesBlocks =
+      kNamesSummarize<Rule> || kLinks<Rule>;
+
+  // Nodes that share points are descended, unless the rule only links them.
+  HWY_INLINE static bool MaySummarize(Share share) {
+    return kLinks<Rule> || share == Share::kAll;
+  }
+
+  template <class Said>
+  HWY_INLINE static auto Summarizes(const Said& verdict) {
+    if constexpr (std::is_same_v<decltype(verdict.summarize), Never>) {
+      return false;
+    } else {
+      return verdict.summarize;
+    }
+  }
+
+  // Whether links have left nothing to find between the points of the two.
+  template <class Queries>
+  HWY_INLINE bool AreJoined(const Queries& queries, const Node& reference) {
+    if constexpr (kLinks<Rule> && !Trust::kSkeptical) {
+      return state_.store().AreJoined(queries.first, queries.size, reference);
+    } else {
+      return false;
+    }
+  }
 
   HWY_INLINE bool MayScore() const {
     if constexpr (Trust::kSkeptical) {
@@ -118,8 +146,8 @@ class Traversal final : public GrainTask {
                                          StatOf(reference));
     const auto verdict = state_.ScoreNode(index, view);
     bool settled = verdict.prune;
-    if constexpr (kNamesSummarize<Rule> || kNamesSummarizeNodes<Rule>) {
-      if (!settled && verdict.summarize && share == Share::kAll) {
+    if constexpr (kSummarizesBlocks || kNamesSummarizeNodes<Rule>) {
+      if (!settled && Summarizes(verdict) && MaySummarize(share)) {
         state_.SummarizeNode(index, view);
         settled = true;
       }
@@ -141,7 +169,10 @@ class Traversal final : public GrainTask {
     if (node.size == 0) return;
     const Share share = filter_.Between(query.node->first, query.node->size,
                                         node.first, node.size);
-    if (share == Share::kNone || SettleNodes(index, reference, share)) return;
+    if (share == Share::kNone || SettleNodes(index, reference, share) ||
+        AreJoined(*query.node, node)) {
+      return;
+    }
 
     if (query.child != 0 &&
         (node.is_leaf() || SplitsQuery(*query.node, node))) {
@@ -205,9 +236,11 @@ class Traversal final : public GrainTask {
     };
     Mask rest = active && !Mask(verdict.prune);
     note(true, active && !rest);
-    if constexpr (kNamesSummarize<Rule>) {
-      const Mask whole = rest && verdict.summarize;
-      if (share == Share::kAll && Any(whole) && MayScore()) {
+    if constexpr (kSummarizesBlocks) {
+      // While any lane must descend, the others go along for nothing.
+      const Mask whole = rest && Mask(Summarizes(verdict));
+      if (MaySummarize(share) && Any(whole) && MayScore() &&
+          (Trust::kSkeptical || !Any(rest && !whole))) {
         state_.SummarizeBlock(queries.metric(), block, whole, view);
         note(false, whole);
         rest = rest && !whole;
@@ -217,8 +250,8 @@ class Traversal final : public GrainTask {
   }
 
   HWY_FLATTEN void VisitBlock(const Ruler metric, int block, int root) {
-    // Lanes that are done are left out below, where that is more than thrift.
-    constexpr bool kNarrows = kNamesSummarize<Rule> || Trust::kSkeptical;
+    // To test each lane's verdict, those that are done are left out below.
+    constexpr bool kNarrows = Trust::kSkeptical;
     const auto [first, size, leaf] = state_.block(block);
     const Node& home = *state_.query(leaf).node;
     const Mask all = state_.ActiveIn(block);
@@ -231,10 +264,12 @@ class Traversal final : public GrainTask {
     while (true) {
       const Node& node = NodeAt(reference);
       const Share share = filter_.Between(first, size, node.first, node.size);
-      const Mask rest =
-          share == Share::kNone
-              ? Mask(false)
-              : SettleBlock(queries, block, active, reference, share);
+      Mask rest = share == Share::kNone
+                      ? Mask(false)
+                      : SettleBlock(queries, block, active, reference, share);
+      if (kLinks<Rule> && Any(rest) && AreJoined(state_.block(block), node)) {
+        rest = false;
+      }
       if constexpr (kNarrows) active = rest;
       if (Any(rest) && !node.is_leaf()) {
         const int near = NearChild(node, home.middle(node.axis));
@@ -246,7 +281,8 @@ class Traversal final : public GrainTask {
       if (Any(rest)) VisitLeaf(metric, block, active, node, share);
       if (depth == 0) return;
       if constexpr (kHasBound<Rule>) {
-        if (kNarrows || Any(rest)) queries.set_bound(state_.BlockBound(block));
+        if (kSummarizesBlocks || kNarrows || Any(rest))
+          queries.set_bound(state_.BlockBound(block));
       }
       reference = stack[--depth];
       if constexpr (kNarrows) active = stacked_lanes[depth];

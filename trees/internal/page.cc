@@ -1,7 +1,5 @@
 #include "copse/trees/internal/page.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -39,41 +37,36 @@ struct TreeReading::Outline {
   std::int64_t padded_points = 0;
 };
 
-TreeReading::TreeReading(const TreeData& tree,
+TreeReading::TreeReading(const KdTree& source,
                          std::span<const ColumnName> columns,
                          std::size_t stat_bytes)
-    : tree_(tree),
+    : tree_(source.data()),
       stat_bytes_(stat_bytes),
       column_count_(columns.size()),
-      stats_(tree.node_count() * stat_bytes),
-      local_{.nodes = tree.nodes.data(),
-             .node_bytes = NodeBytes(tree.dimensions()),
+      stats_(tree_.node_count() * stat_bytes),
+      local_{.nodes = tree_.nodes.data(),
+             .node_bytes = NodeBytes(tree_.dimensions()),
              .stats = stats_.data(),
-             .first = tree.own().first,
-             .coordinates = tree.coordinates.data(),
-             .axis_stride = tree.axis_stride(),
-             .ids = tree.ids.data()},
-      epochs_{tree.epoch} {
-  for (const auto& [name, is_integer] : columns) {
-    const auto found = tree.columns.find(name);
-    if (found == tree.columns.end() || found->second.is_integer != is_integer) {
-      throw InputError(fmt::format(
-          "the rule reads a column '{}' of {}, which was not set on the tree",
-          name, is_integer ? "integers" : "doubles"));
-    }
-    local_.columns.at(epochs_.size() - 1) = found->second.values.data();
-    epochs_.push_back(found->second.epoch);
+             .first = tree_.own().first,
+             .coordinates = tree_.coordinates.data(),
+             .axis_stride = tree_.axis_stride(),
+             .ids = tree_.ids.data()},
+      epochs_{tree_.epoch} {
+  for (const ColumnName& name : columns) {
+    const ColumnData& column = source.column(name);
+    local_.columns.at(epochs_.size() - 1) = column.values.data();
+    epochs_.push_back(column.epoch);
   }
-  if (stat_bytes > 0) epochs_.push_back(NextEpoch(tree.context));
+  if (stat_bytes > 0) epochs_.push_back(NextEpoch(tree_.context));
 
   // From the geometry alone, so that all passes cut the same pages.
   const auto node_bytes = static_cast<std::int64_t>(local_.node_bytes);
   const auto point_bytes =
-      static_cast<std::int64_t>(kWordBytes) * (tree.dimensions() + 1) +
-      2 * node_bytes / tree.leaf_size;
-  page_points_ = std::max<std::int64_t>(tree.leaf_size,
-                                        tree.layout.page_bytes / point_bytes);
-  page_nodes_ = std::max<std::int64_t>(3, tree.layout.page_bytes / node_bytes);
+      static_cast<std::int64_t>(kWordBytes) * (tree_.dimensions() + 1) +
+      2 * node_bytes / tree_.leaf_size;
+  page_points_ = std::max<std::int64_t>(tree_.leaf_size,
+                                        tree_.layout.page_bytes / point_bytes);
+  page_nodes_ = std::max<std::int64_t>(3, tree_.layout.page_bytes / node_bytes);
 }
 
 std::int64_t TreeReading::page_bytes() const {

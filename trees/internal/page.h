@@ -8,6 +8,7 @@
 
 #include "copse/comm/internal/bytes.h"
 #include "copse/trees/internal/tree_data.h"
+#include "copse/trees/kd_tree.h"
 
 namespace copse::internal {
 
@@ -22,12 +23,6 @@ struct PageId {
 // rank of the context draws them in the same order.
 std::uint64_t NextEpoch(const Context& context);
 
-struct ColumnName {
-  std::string_view name;
-  bool is_integer = false;
-  bool operator==(const ColumnName&) const = default;
-};
-
 // A tree as one pass reads it: with some of its columns, and statistics.
 //
 // A page is a pointer-free copy of the tree below one node: either a small
@@ -37,7 +32,7 @@ class TreeReading {
  public:
   // Collective in that all ranks make it, though it sends nothing. Throws
   // InputError if the tree lacks a column.
-  TreeReading(const TreeData& tree, std::span<const ColumnName> columns,
+  TreeReading(const KdTree& source, std::span<const ColumnName> columns,
               std::size_t stat_bytes);
 
   const TreeData& tree() const { return tree_; }

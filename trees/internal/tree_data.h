@@ -1,13 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <map>
-#include <string>
 #include <vector>
 
 #include "copse/comm/context.h"
 #include "copse/comm/internal/bytes.h"
+#include "copse/comm/internal/row_transfer.h"
 #include "copse/trees/internal/metric.h"
 #include "copse/trees/internal/node.h"
 #include "copse/trees/internal/rank_range.h"
@@ -55,12 +53,9 @@ struct TreeData {
   }
   std::int64_t axis_stride() const { return own().size + kPointPadding; }
 
-  // The rank whose caller gave the point.
-  int GiverOf(std::int64_t id) const {
-    const auto after =
-        std::upper_bound(given_offsets.begin(), given_offsets.end(), id);
-    return static_cast<int>(after - given_offsets.begin()) - 1;
-  }
+  // Of the ids, by who gave the points, and of the positions.
+  RowShares givers() const { return {given_offsets}; }
+  RowShares owners() const { return {owned_offsets}; }
   std::int64_t first_given() const { return given_offsets[context.rank()]; }
   std::int64_t given() const {
     return given_offsets[context.rank() + 1] - first_given();
@@ -71,7 +66,8 @@ struct TreeData {
   int leaf_size = 0;
   TreeLayout layout{};
   std::vector<std::int64_t> given_offsets{};  // See `ShareOffsets`.
-  EvenShares shares{};                        // Of the positions.
+  std::vector<std::int64_t> owned_offsets{};
+  EvenShares shares{};  // Of the positions.
 
   // The skeleton's nodes come first, and then those below `own_root()`.
   Bytes nodes{};
@@ -80,7 +76,6 @@ struct TreeData {
 
   Buffer<double> coordinates{};  // One array an axis.
   Buffer<std::int64_t> ids{};
-  std::map<std::string, ColumnData, std::less<>> columns{};
   std::uint64_t epoch = 0;  // Of the geometry; it also names the tree.
 };
 

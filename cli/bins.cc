@@ -1,0 +1,92 @@
+#include "copse/cli/bins.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "copse/comm/error.h"
+#include "copse/io/internal/open_table.h"
+#include "copse/io/internal/words.h"
+#include "copse/kernels/pairs.h"
+
+namespace copse::cli {
+namespace {
+
+std::vector<double> SpacedEdges(const std::string& bins) {
+  std::vector<std::string> parts =
+      internal::SplitAt(':', internal::Lowered(bins));
+  const bool has_all = parts.size() == 4;
+  parts.resize(4);
+  const double low = internal::ParseReal(parts[1]).value_or(NAN);
+  const double high = internal::ParseReal(parts[2]).value_or(NAN);
+  const std::int64_t count = internal::ParseInteger(parts[3]).value_or(0);
+  const bool is_log = parts[0] == "log";
+  if (!has_all || !(low < high) || low < 0 || (is_log && low == 0) ||
+      std::isinf(high) || count < 1 || count > kMaxBins) {
+    throw InputError(fmt::format(
+        "--bins takes {}:LO:HI:N with 0 {} LO < HI and N from 1 to {}, not {}",
+        parts[0], is_log ? "<" : "<=", kMaxBins, internal::Quoted(bins)));
+  }
+  // As NumPy's linspace and geomspace round them.
+  const double start = is_log ? std::log10(low) : low;
+  const double step =
+      ((is_log ? std::log10(high) : high) - start) / static_cast<double>(count);
+  std::vector<double> edges = {low};
+  for (std::int64_t i = 1; i < count; ++i) {
+    const double place = start + static_cast<double>(i) * step;
+    edges.push_back(is_log ? std::pow(10, place) : place);
+  }
+  edges.push_back(high);
+  return edges;
+}
+
+std::vector<double> EdgesInFile(const std::string& file) {
+  constexpr std::int64_t kMostBytes = 64 << 20;
+  const auto table = internal::OpenTable(file);
+  const internal::Schema& schema = table->schema();
+  if (schema.units * schema.unit_bytes > kMostBytes) {
+    throw InputError(
+        fmt::format("{}: it is too large for up to {} bins", file, kMaxBins));
+  }
+  std::vector<int> columns;
+  for (int column = 0; column < std::ssize(schema.columns); ++column) {
+    if (schema.columns[column].numeric) columns.push_back(column);
+  }
+  table->FindRowStarts();
+  const auto values = table->Read(0, schema.units, columns);
+  if (columns.size() <= 1 || values.size() <= columns.size()) {
+    return {values.begin(), values.end()};
+  }
+  if (columns.size() > 2) {
+    throw InputError(
+        fmt::format("{}: a line of bins has an edge, or a low and a high, but "
+                    "it has {} numbers",
+                    file, columns.size()));
+  }
+  std::vector<double> edges = {values[0]};
+  for (std::size_t at = 0; at < values.size(); at += 2) {
+    if (values[at] != edges.back()) {
+      throw InputError(fmt::format(
+          "{}: the bin in row {} starts at {}, but the one before ends at {}",
+          file, at / 2, values[at], edges.back()));
+    }
+    edges.push_back(values[at + 1]);
+  }
+  return edges;
+}
+
+}  // namespace
+
+std::vector<double> BinEdges(const std::string& bins) {
+  const std::string kind = internal::Lowered(bins.substr(0, 4));
+  std::vector<double> edges =
+      kind == "log:" || kind == "lin:" ? SpacedEdges(bins) : EdgesInFile(bins);
+  try {
+    CheckBinEdges(edges);
+  } catch (const InputError& error) {
+    throw InputError(bins + ": " + error.what());
+  }
+  return edges;
+}
+
+}  // namespace copse::cli

@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "copse/cli/kernel_command.h"
+#include "copse/comm/collectives.h"
+#include "copse/kernels/emst.h"
+
+namespace copse::cli {
+namespace {
+
+class EmstCommand final : public KernelCommand {
+ public:
+  Synopsis synopsis() const override {
+    return {"emst", "the Euclidean minimum spanning tree",
+            "--input points.npy --output out"};
+  }
+  Abilities abilities() const override { return {}; }
+
+  std::vector<Option> Options() override {
+    return {{"min-samples", "N", "Above 1, by mutual reachability",
+             &min_samples_, "1"}};
+  }
+
+  Words Prepare(const CommonOptions& /*common*/) override {
+    RequireWithin("min-samples", min_samples_, 1, 1e6);
+    return {"edges", "lengths"};
+  }
+
+  void Compute(Workbench& bench) const override {
+    SpanningTree tree = Emst(bench.Build(bench.inputs.input),
+                             {min_samples_.value_or(0)}, bench.run);
+    bench.remarks.push_back(fmt::format(
+        "Total length {:.12g}.", AllReduce(bench.context, tree.lengths.sum())));
+    bench.Add("edges", std::move(tree.edges));
+    bench.Add("lengths", std::move(tree.lengths));
+  }
+
+ private:
+  std::optional<std::int64_t> min_samples_;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelCommand> MakeEmstCommand() {
+  return std::make_unique<EmstCommand>();
+}
+
+}  // namespace copse::cli

@@ -1,0 +1,67 @@
+#include <cmath>
+#include <utility>
+
+#include "copse/cli/kernel_command.h"
+#include "copse/kernels/kde.h"
+
+namespace copse::cli {
+namespace {
+
+class KdeCommand final : public KernelCommand {
+ public:
+  Synopsis synopsis() const override {
+    return {"kde", "the kernel density estimate at each point",
+            "--input points.npy --bandwidth 0.5 --leave-one-out --output out"};
+  }
+  Abilities abilities() const override {
+    return {.query = true, .weights = true};
+  }
+
+  std::vector<Option> Options() override {
+    return {{"bandwidth", "H", "Sigma, or radius of support", &bandwidth_, "",
+             "0.01"},
+            {"kernel-function", "NAME", "gaussian or epanechnikov", &function_,
+             "gaussian"},
+            {"tolerance", "T", "Most relative error at any point", &tolerance_,
+             "1e-3"},
+            {"leave-one-out", "", "Leave each point out of its own density",
+             &leave_one_out_}};
+  }
+
+  Words Prepare(const CommonOptions& common) override {
+    RequireWithin("bandwidth", bandwidth_, 1e-150, 1e150);
+    RequireWithin("tolerance", tolerance_, 0, 0.999);
+    if (leave_one_out_ && common.query.is_given()) {
+      throw InputError("--leave-one-out is for one set: leave out --query");
+    }
+    parameters_ = {bandwidth_.value_or(0),
+                   static_cast<KernelFunction>(
+                       ChoiceOf("kernel-function", function_.value_or(""),
+                                {"gaussian", "epanechnikov"})),
+                   tolerance_.value_or(0), leave_one_out_};
+    return {"log_density"};
+  }
+
+  void Compute(Workbench& bench) const override {
+    const KdTree references = bench.Build(bench.inputs.input);
+    const KdTree queries = bench.BuildQueries(references);
+    bench.Add("log_density", NamingTheFile(bench.inputs.input, [&] {
+                return Kde(queries, references, parameters_, bench.run);
+              }));
+  }
+
+ private:
+  std::optional<double> bandwidth_;
+  std::optional<std::string> function_;
+  std::optional<double> tolerance_;
+  bool leave_one_out_ = false;
+  KdeParameters parameters_;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelCommand> MakeKdeCommand() {
+  return std::make_unique<KdeCommand>();
+}
+
+}  // namespace copse::cli

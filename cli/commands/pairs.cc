@@ -1,0 +1,90 @@
+#include <cmath>
+#include <utility>
+
+#include "copse/cli/bins.h"
+#include "copse/cli/kernel_command.h"
+#include "copse/kernels/correlation.h"
+
+namespace copse::cli {
+namespace {
+
+class PairsCommand final : public KernelCommand {
+ public:
+  Synopsis synopsis() const override {
+    return {"pairs", "pair counts by distance, and the correlation function",
+            "--input galaxies.npy --box 420 --bins log:0.1:25:14 --output out"};
+  }
+  Abilities abilities() const override {
+    return {.query = true, .randoms = true, .weights = true, .sphere = true};
+  }
+
+  std::vector<Option> Options() override {
+    return {{"bins", "FILE|SPEC", "Or log:LO:HI:N, or lin:LO:HI:N", &bins_, "",
+             "log:0.001:0.05:10"}};
+  }
+
+  Words Prepare(const CommonOptions& common) override {
+    edges_ = BinEdges(bins_.value_or(""));
+    weighted_ = common.input.has_weights() || common.query.has_weights() ||
+                common.randoms.has_weights();
+    Words results = {"bin_edges", "counts"};
+    if (weighted_) results.emplace_back("weighted");
+    if (common.randoms.is_given()) {
+      results.insert(results.end(), {"xi", "dr", "rr"});
+    } else if (ShellsFitTheBox(common.ForTree().space, edges_)) {
+      results.emplace_back("xi");
+    }
+    return results;
+  }
+
+  void Compute(Workbench& bench) const override {
+    const KdTree data = bench.Build(bench.inputs.input);
+    bench.AddShared("bin_edges", Eigen::VectorXd(Eigen::VectorXd::Map(
+                                     edges_.data(), std::ssize(edges_))));
+    const auto add_counts = [&](const PairCounts& pairs) {
+      bench.AddShared("counts", pairs.counts);
+      if (weighted_) bench.AddShared("weighted", pairs.weighted);
+    };
+    if (bench.inputs.randoms) {
+      const Correlation found = Correlate(
+          data, bench.Build(*bench.inputs.randoms), edges_, bench.run);
+      add_counts(found.dd);
+      bench.AddShared("xi", found.xi);
+      AddRaw("dr", found.dr, bench);
+      AddRaw("rr", found.rr, bench);
+      return;
+    }
+    const KdTree queries = bench.BuildQueries(data);
+    const PairCounts pairs = CountPairs(queries, data, edges_, bench.run);
+    add_counts(pairs);
+    if (ShellsFitTheBox(bench.tree.space, edges_)) {
+      bench.AddShared("xi", CorrelateInBox(queries, data, edges_, pairs));
+    } else {
+      bench.remarks.emplace_back(
+          "No xi: it needs --randoms, or a --box on every axis of at least "
+          "twice the last edge.");
+    }
+  }
+
+ private:
+  void AddRaw(const std::string& name, const PairCounts& pairs,
+              Workbench& bench) const {
+    if (weighted_) {
+      bench.AddShared(name, pairs.weighted);
+    } else {
+      bench.AddShared(name, pairs.counts);
+    }
+  }
+
+  std::optional<std::string> bins_;
+  std::vector<double> edges_;
+  bool weighted_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelCommand> MakePairsCommand() {
+  return std::make_unique<PairsCommand>();
+}
+
+}  // namespace copse::cli

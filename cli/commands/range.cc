@@ -1,0 +1,64 @@
+#include <cmath>
+#include <utility>
+
+#include "copse/cli/kernel_command.h"
+#include "copse/comm/collectives.h"
+#include "copse/kernels/range.h"
+
+namespace copse::cli {
+namespace {
+
+class RangeCommand final : public KernelCommand {
+ public:
+  Synopsis synopsis() const override {
+    return {"range", "the neighbours within a radius of each point",
+            "--input points.npy --radius 5 --count-only --output out"};
+  }
+  Abilities abilities() const override {
+    return {.query = true, .sphere = true};
+  }
+
+  std::vector<Option> Options() override {
+    return {{"radius", "R", "Its boundary counts", &radius_, "", "0.003"},
+            {"count-only", "", "Give the counts, and no lists", &count_only_}};
+  }
+
+  Words Prepare(const CommonOptions& /*common*/) override {
+    RequireWithin("radius", radius_, 0, INFINITY);
+    if (count_only_) return {"counts"};
+    return {"counts", "offsets", "indices", "distances"};
+  }
+
+  void Compute(Workbench& bench) const override {
+    const KdTree references = bench.Build(bench.inputs.input);
+    const KdTree queries = bench.BuildQueries(references);
+    const double radius = radius_.value_or(0);
+    if (count_only_) {
+      return bench.Add("counts",
+                       RangeCounts(queries, references, radius, bench.run));
+    }
+    auto [offsets, indices, distances] =
+        RangeLists(queries, references, radius, bench.run);
+    const std::int64_t rows = offsets.size() - 1;
+    bench.Add("counts", (offsets.tail(rows) - offsets.head(rows)).eval());
+    // The offsets of all ranks run on, and only the first rank has the first.
+    const int rank = bench.context.rank();
+    offsets.array() += ShareOffsets(bench.context, indices.size())[rank];
+    bench.Add("offsets", Eigen::VectorX<std::int64_t>(
+                             offsets.tail(rows + (rank == 0 ? 1 : 0))));
+    bench.Add("indices", std::move(indices));
+    bench.Add("distances", std::move(distances));
+  }
+
+ private:
+  std::optional<double> radius_;
+  bool count_only_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelCommand> MakeRangeCommand() {
+  return std::make_unique<RangeCommand>();
+}
+
+}  // namespace copse::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "copse/comm/context.h"
+
+// Moves rows of an array whose shares lie end to end over the ranks.
+namespace copse::internal {
+
+struct RowShares {
+  std::int64_t first(int rank) const { return offsets[rank]; }
+  std::int64_t count(int rank) const {
+    return offsets[rank + 1] - offsets[rank];
+  }
+  int HolderOf(std::int64_t row) const {
+    const auto after = std::ranges::upper_bound(offsets, row);
+    return static_cast<int>(after - offsets.begin()) - 1;
+  }
+
+  std::span<const std::int64_t> offsets;  // See `ShareOffsets`.
+};
+
+// Rows of whole 8-byte words. A negative row number is passed over, and one
+// past the end is an InputError.
+struct RowTransfer {
+  RowShares shares;
+  std::span<const std::int64_t> rows;
+  std::size_t row_bytes;
+};
+
+// Collective. Copies the rows that are named, in that order, to `out`.
+void LookUpRowBytes(const Context& context, const RowTransfer& transfer,
+                    const void* share, void* out);
+
+// Collective. Copies each of `values` to the row that is named for it.
+void PlaceRowBytes(const Context& context, const RowTransfer& transfer,
+                   const void* values, void* share);
+
+}  // namespace copse::internal

@@ -1,0 +1,97 @@
+#include "copse/framework/groups.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <unordered_map>
+
+#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/threads.h"
+
+namespace copse {
+
+Groups::Groups(const Context& context, const RowNumbers& keys,
+               std::int64_t rows) {
+  const internal::Runtime::Call call(context.state().runtime);
+  const auto offsets = ShareOffsets(context, rows);
+  const std::int64_t first = offsets[context.rank()];
+  const auto is_home = [&](std::int64_t key) {
+    return static_cast<std::uint64_t>(key - first) <
+           static_cast<std::uint64_t>(rows);
+  };
+
+  // Only keys away from home can be shared, so only those go to the reducer.
+  internal::Buffer<std::int32_t> home_group(rows + 1, 0);
+  std::unordered_map<std::int64_t, std::int32_t> away_group;
+  std::vector<std::int64_t> away;
+  std::map<int, std::vector<std::int64_t>> by_home;
+  Together(context, [&] {
+    if (rows + keys.size() > std::numeric_limits<std::int32_t>::max()) {
+      throw InputError("a rank has too many items to group: use more ranks");
+    }
+    std::int64_t last_away = -1;
+    for (const std::int64_t key : keys) {
+      if (is_home(key)) {
+        home_group[key - first] = 1;
+      } else if (key >= offsets.back()) {
+        throw InputError(fmt::format("the key {} is not below the {} rows", key,
+                                     offsets.back()));
+      } else if (key >= 0 && std::exchange(last_away, key) != key &&
+                 away_group.emplace(key, away.size()).second) {
+        away.push_back(key);
+        by_home[internal::RowShares{offsets}.HolderOf(key)].push_back(key);
+      }
+    }
+  });
+  std::vector<std::int64_t> shared;
+  for (const auto& [rank, named] : Exchange(context, by_home)) {
+    shared.insert(shared.end(), named.begin(), named.end());
+  }
+  std::ranges::sort(shared);
+  shared.erase(std::unique(shared.begin(), shared.end()), shared.end());
+  for (const std::int64_t key : shared) home_group[key - first] = 1;
+
+  keys_.resize(rows + away.size() + 1);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    keys_[at_home_] = first + row;
+    at_home_ += std::exchange(home_group[row], at_home_);
+  }
+  keys_.resize(at_home_);
+  keys_.insert(keys_.end(), away.begin(), away.end());
+  const auto group_with = [&](std::int64_t key) -> std::int32_t {
+    if (is_home(key)) return home_group[key - first];
+    return key < 0 ? -1
+                   : static_cast<std::int32_t>(at_home_) + away_group.at(key);
+  };
+  group_of_.resize(keys.size());
+  ForEachIndex(context, keys.size(),
+               [&](auto item) { group_of_[item] = group_with(keys[item]); });
+  shared.insert(shared.end(), away.begin(), away.end());
+  for (const std::int64_t key : shared) shared_.push_back(group_with(key));
+  reducer_ = std::make_unique<CliqueReducer>(context, shared);
+}
+
+Eigen::VectorX<std::int64_t> Groups::Least(const RowNumbers& values) const {
+  auto least = Filled<Eigen::VectorX<std::int64_t>>(
+      size(), 1, std::numeric_limits<std::int64_t>::max());
+  for (std::int64_t item = 0; item < std::ssize(group_of_); ++item) {
+    if (of(item) >= 0)
+      least[of(item)] = std::min(least[of(item)], values[item]);
+  }
+  Reduce(least.data(), 1, [](auto a, auto b) { return std::min(a, b); });
+  return least;
+}
+
+Eigen::VectorX<std::int64_t> Groups::Spread(const RowNumbers& values,
+                                            std::int64_t absent) const {
+  Eigen::VectorX<std::int64_t> spread;
+  internal::AllocateDense(spread, std::ssize(group_of_), 1);
+  for (std::int64_t item = 0; item < spread.size(); ++item) {
+    spread[item] = of(item) < 0 ? absent : values[of(item)];
+  }
+  return spread;
+}
+
+}  // namespace copse

@@ -1,0 +1,118 @@
+#include "copse/framework/internal/edge_store.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "copse/framework/groups.h"
+#include "copse/trees/internal/tree_data.h"
+
+namespace copse::internal {
+namespace {
+
+// A pair may be offered both ways round, and then its lower query wins.
+Edge Lighter(const Edge& a, const Edge& b) {
+  const auto order = [](const Edge& edge) {
+    return std::tuple(edge.length, std::min(edge.query_id, edge.reference_id),
+                      std::max(edge.query_id, edge.reference_id),
+                      edge.query_id);
+  };
+  return order(b) < order(a) ? b : a;
+}
+
+}  // namespace
+
+EdgePool::EdgePool(const KdTree& queries)
+    : queries_(queries),
+      first_(queries.data().owners().first(queries.context().rank())),
+      least_(queries.owned_points(), kInfinity) {}
+
+double* EdgePool::FarLeastOf(std::int64_t key) {
+  if (key < 0 || key >= queries_.size()) {
+    throw InputError(fmt::format(
+        "the keys of LightestEdges must be from 0 to {}, but one is {}",
+        queries_.size() - 1, key));
+  }
+  const std::lock_guard lock(mutex_);
+  return &far_least_.try_emplace(key, kInfinity).first->second;
+}
+
+void EdgePool::AddCandidates(std::vector<Edge> edges) {
+  const std::lock_guard lock(mutex_);
+  candidates_.push_back(std::move(edges));
+}
+
+std::vector<Edge> EdgePool::Collect(bool /*in_tree_order*/) {
+  std::vector<std::int64_t> keys;
+  for (const std::vector<Edge>& edges : candidates_) {
+    for (const Edge& edge : edges) keys.push_back(edge.key);
+  }
+  const Groups groups(
+      queries_.context(),
+      Eigen::Map<Eigen::VectorX<std::int64_t>>(keys.data(), std::ssize(keys)),
+      queries_.owned_points());
+  std::vector<Edge> lightest;
+  lightest.reserve(groups.size());
+  AdviseHugePages(lightest.data(), groups.size() * sizeof(Edge));
+  lightest.assign(groups.size(), {-1, kInfinity, kNoId, kNoId, -1, -1});
+  std::int64_t item = 0;
+  for (std::vector<Edge>& edges : candidates_) {
+    for (const Edge& edge : std::exchange(edges, {})) {
+      Edge& best = lightest[groups.of(item++)];
+      best = best.key < 0 ? edge : Lighter(best, edge);
+    }
+  }
+  groups.Reduce(lightest.data(), 1, Lighter);
+  lightest.resize(groups.at_home());
+  if (queries_.data().geometry.on_sphere) {
+    for (Edge& edge : lightest) edge.length = DegreesOfChord(edge.length);
+  }
+  return lightest;
+}
+
+EdgeStore::EdgeStore(const StoreShape& shape, Pool& pool, int key_slot)
+    : pool_(pool),
+      blocks_(shape.spans),
+      queries_(shape.queries),
+      keys_(reinterpret_cast<const std::int64_t*>(queries_.columns[key_slot])),
+      on_sphere_(shape.on_sphere),
+      best_(blocks_.size()) {
+  std::int64_t key = 0;
+  double* least = nullptr;
+  for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    const auto [first, size, leaf] = blocks_[block];
+    best_[block] = {kInfinity, kNoId, -1, {}};
+    // An idle lane repeats the last query's key.
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const std::int64_t next =
+          keys_[first - queries_.first + Min(lane, size - 1)];
+      if (std::exchange(key, next) != next || least == nullptr) {
+        least = pool.LeastOf(key);
+      }
+      best_[block].least[lane] = least;
+    }
+  }
+}
+
+void EdgeStore::Finish() {
+  std::vector<Edge> edges;
+  for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    const Best& best = best_[block];
+    const QueryBlock& span = blocks_[block];
+    const auto lengths = best.key.ToArray();
+    const auto ids = best.id.ToArray();
+    const auto positions = best.position.ToArray();
+    const Mask may_win = Mask::First(span.size) && best.id != kNoId &&
+                         Read(block).worst().key == best.key;
+    ForEachLane(may_win, [&](int lane) {
+      const std::int64_t at = span.first - queries_.first + lane;
+      edges.push_back({keys_[at], lengths[lane], queries_.ids[at], ids[lane],
+                       span.first + lane, positions[lane]});
+    });
+  }
+  pool_.AddCandidates(std::move(edges));
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+
+#include "copse/comm/collectives.h"
+#include "copse/comm/internal/row_transfer.h"
+#include "copse/trees/column.h"
+#include "copse/trees/points.h"
+
+// For arrays of which each rank holds a share of the rows, end to end in the
+// order of the ranks: vectors or Matrix, of double or std::int64_t.
+namespace copse {
+
+// Row numbers, counted over all ranks. One that is negative names no row.
+using RowNumbers = Eigen::Ref<const Eigen::VectorX<std::int64_t>>;
+
+namespace internal {
+
+template <class Dense>
+concept RowArray = Number<typename Dense::Scalar> &&
+    (Dense::IsRowMajor != 0 || Dense::ColsAtCompileTime == 1);
+
+// Leaves the values unset, and returns where they lie.
+template <class Dense>
+std::byte* AllocateDense(Dense& dense, std::int64_t rows, std::int64_t width) {
+  dense.resize(rows, width);
+  AdviseHugePages(dense.data(), dense.size() * sizeof(double));
+  return reinterpret_cast<std::byte*>(dense.data());
+}
+
+}  // namespace internal
+
+// An array for bulk data: as Dense::Constant, but quicker to fill when large.
+template <internal::RowArray Dense>
+Dense Filled(std::int64_t rows, std::int64_t columns,
+             typename Dense::Scalar value) {
+  Dense dense;
+  internal::AllocateDense(dense, rows, columns);
+  dense.fill(value);
+  return dense;
+}
+
+// Collective. The rows that this rank names, and `absent` where it names none.
+template <internal::RowArray Dense>
+Dense LookUpRows(const Context& context, const Dense& share,
+                 const RowNumbers& rows, typename Dense::Scalar absent = -1) {
+  auto found = Filled<Dense>(rows.size(), share.cols(), absent);
+  const auto offsets = ShareOffsets(context, share.rows());
+  internal::LookUpRowBytes(context,
+                           {{offsets},
+                            std::span(rows.data(), rows.size()),
+                            share.cols() * sizeof(double)},
+                           share.data(), found.data());
+  return found;
+}
+
+// Collective. This rank's share, of `count` rows, of an array in which each row
+// of `values` has gone to the row named for it. No row is named twice, and
+// those that are not named hold `absent`.
+template <internal::RowArray Dense>
+Dense PlaceRows(const Context& context, const Dense& values,
+                const RowNumbers& rows, std::int64_t count,
+                typename Dense::Scalar absent = -1) {
+  Together(context, [&] {
+    if (rows.size() == values.rows() && count >= 0) return;
+    throw InputError("PlaceRows needs a row number for each of the values");
+  });
+  auto share = Filled<Dense>(count, values.cols(), absent);
+  const auto offsets = ShareOffsets(context, count);
+  internal::PlaceRowBytes(context,
+                          {{offsets},
+                           std::span(rows.data(), rows.size()),
+                           values.cols() * sizeof(double)},
+                          values.data(), share.data());
+  return share;
+}
+
+}  // namespace copse

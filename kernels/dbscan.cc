@@ -1,0 +1,71 @@
+#include "copse/kernels/dbscan.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <vector>
+
+#include "copse/kernels/internal/clusters.h"
+#include "copse/kernels/internal/dbscan_rules.h"
+
+namespace copse {
+namespace {
+
+using Keys = Eigen::VectorX<std::int64_t>;
+
+// For each owned point, a position that names its cluster, or -1.
+Keys ClusterKeys(KdTree tree, const Radius& eps, const RunOptions& options) {
+  const Context& context = tree.context();
+  const std::int64_t first =
+      ShareOffsets(context, tree.owned_points())[context.rank()];
+  auto positions = Filled<Keys>(tree.owned_points(), 1, 0);
+  std::iota(positions.begin(), positions.end(), first);
+  tree.SetOwnedValues(internal::kPosition, positions);
+
+  Keys keys =
+      RunInTreeOrder(internal::CoreLinkRule{{}, eps}, tree, tree, options);
+  keys = (tree.owned_values(internal::kRole).array() == internal::kCore)
+             .select(keys, -1);
+  const std::vector<Edge> borders =
+      Run(internal::BorderRule{{}, eps}, tree, tree, options);
+  Keys cores(borders.size());
+  std::ranges::transform(borders, cores.begin(), &Edge::reference_position);
+  const Keys joined = LookUpRows(context, keys, cores);
+  for (std::int64_t i = 0; i < joined.size(); ++i) {
+    keys[borders[i].key - first] = joined[i];
+  }
+  return keys;
+}
+
+}  // namespace
+
+DbscanClusters Dbscan(const KdTree& points, const DbscanParameters& parameters,
+                      const RunOptions& options) {
+  if (parameters.min_samples < 1) {
+    throw InputError(fmt::format("min_samples must be 1 or more, not {}",
+                                 parameters.min_samples));
+  }
+  const Context& context = points.context();
+  const Radius eps(parameters.eps);
+  Keys roles =
+      RunInTreeOrder(internal::RoleRule{eps, parameters.min_samples - 1},
+                     points, points, options);
+  KdTree tree = points;
+  tree.SetOwnedValues(internal::kRole, roles);
+  const Groups groups(context, ClusterKeys(tree, eps, options),
+                      tree.owned_points());
+  const internal::ClusterNumbers numbers(tree, groups,
+                                         groups.Least(tree.owned_ids()));
+  roles = (roles.array() == internal::kCore).cast<std::int64_t>();
+  return {numbers.Labels(tree, groups),
+          PlaceRows(context, roles, tree.owned_ids(), tree.given_points())};
+}
+
+DbscanClusters Dbscan(const Context& context, const Points& points,
+                      const DbscanParameters& parameters,
+                      const KernelOptions& options) {
+  return Dbscan(BuildTree(context, points, options.tree), parameters,
+                options.run);
+}
+
+}  // namespace copse

@@ -1,0 +1,61 @@
+#include "copse/kernels/fof.h"
+
+#include <fmt/core.h>
+
+#include "copse/kernels/internal/centers.h"
+#include "copse/kernels/internal/clusters.h"
+#include "copse/kernels/internal/fof_rule.h"
+#include "copse/kernels/internal/weights.h"
+
+namespace copse {
+
+FofGroups Fof(const KdTree& points, const FofParameters& parameters,
+              const RunOptions& options) {
+  using Counts = Eigen::VectorX<std::int64_t>;
+  if (parameters.min_size < 1) {
+    throw InputError(fmt::format("the least size must be 1 or more, not {}",
+                                 parameters.min_size));
+  }
+  const bool weighted = points.HasColumn(kWeight);
+  if (weighted) internal::WithWeights(points);
+  const Context& context = points.context();
+  const Groups groups(
+      context,
+      RunInTreeOrder(internal::FriendsRule{Radius(parameters.link_length)},
+                     points, points, options),
+      points.owned_points());
+
+  auto sizes = Filled<Counts>(groups.size(), 1, 0);
+  auto masses = Filled<Eigen::VectorXd>(groups.size(), 1, 0);
+  const double* weights =
+      weighted ? points.owned_values(kWeight).data() : nullptr;
+  for (std::int64_t i = 0; i < points.owned_points(); ++i) {
+    ++sizes[groups.of(i)];
+    masses[groups.of(i)] += weighted ? weights[i] : 1;
+  }
+  groups.Reduce(sizes.data());
+  groups.Reduce(masses.data());
+  Counts lowest = groups.Least(points.owned_ids());
+  const Matrix<double> centers =
+      internal::CentersOf(points, groups, lowest, masses);
+
+  lowest = (sizes.array() >= parameters.min_size).select(lowest, -1);
+  internal::ClusterNumbers numbers(points, groups, lowest);
+  Counts labels = numbers.Labels(points, groups);
+  // A group's home speaks for it.
+  numbers.of_group.tail(groups.size() - groups.at_home()).fill(-1);
+  const auto in_order = [&](const auto& values) {
+    return PlaceRows(context, values, numbers.of_group, numbers.given_here);
+  };
+  return {std::move(labels), in_order(sizes), in_order(masses),
+          in_order(centers)};
+}
+
+FofGroups Fof(const Context& context, const Points& points,
+              const FofParameters& parameters, const KernelOptions& options) {
+  return Fof(
+      internal::BuildWeighted(context, points, options.weights, options.tree),
+      parameters, options.run);
+}
+
+}  // namespace copse

@@ -1,0 +1,42 @@
+#include "copse/kernels/gravity.h"
+
+#include <fmt/core.h>
+
+#include "copse/kernels/internal/gravity_rule.h"
+#include "copse/kernels/internal/weights.h"
+
+namespace copse {
+
+GravityField Gravity(const KdTree& bodies, const GravityParameters& parameters,
+                     const RunOptions& options) {
+  const auto& [softening, theta] = parameters;
+  if (!(softening >= 0 && softening <= 1e150)) {
+    throw InputError(fmt::format(
+        "the softening must be from 0 to 1e150, not {}", softening));
+  }
+  if (!(theta >= 0 && theta <= 1)) {
+    throw InputError(fmt::format("theta must be from 0 to 1, not {}", theta));
+  }
+  if (const Space space = bodies.space();
+      space.is_sphere() || !space.sides().empty()) {
+    throw InputError("gravity needs open space, not a box or the sphere");
+  }
+  if (bodies.dimensions() > 3) {
+    throw InputError(fmt::format("gravity takes up to 3 coordinates, not {}",
+                                 bodies.dimensions()));
+  }
+  const Matrix<double> field =
+      Run(internal::GravityRule{softening, theta}, bodies,
+          internal::WithWeights(bodies), options);
+  return {field.middleCols(1, bodies.dimensions()), 0 - field.col(0).array()};
+}
+
+GravityField Gravity(const Context& context, const Points& positions,
+                     const GravityParameters& parameters,
+                     const KernelOptions& options) {
+  return Gravity(internal::BuildWeighted(context, positions, options.weights,
+                                         options.tree),
+                 parameters, options.run);
+}
+
+}  // namespace copse

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "copse/kernels/options.h"
+
+// Newtonian gravity with G = 1, in open space of up to three dimensions. The
+// weights are the masses. All are collective, and give rows as the rank did.
+namespace copse {
+
+struct GravityParameters {
+  // A body's potential is -mass / sqrt(r^2 + softening^2). With none, bodies in
+  // the same place do nothing to each other.
+  double softening = 0;
+  // Two cells interact whole if their radii sum to at most theta times their
+  // distance. From 0, for a direct sum, to 1.
+  double theta = 0.5;
+};
+
+struct GravityField {
+  Matrix<double> accelerations;
+  Eigen::VectorXd potentials;
+};
+
+GravityField Gravity(const KdTree& bodies, const GravityParameters& parameters,
+                     const RunOptions& options = {});
+GravityField Gravity(const Context& context, const Points& positions,
+                     const GravityParameters& parameters,
+                     const KernelOptions& options = {});
+
+}  // namespace copse

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cmath>
+#include <numbers>
+
+namespace copse::internal {
+
+// As a logarithm, since it leaves the range of doubles in many dimensions.
+inline double LogBallVolume(int dimensions, double radius) {
+  double log_volume = dimensions % 2 == 0 ? 0 : std::numbers::ln2;
+  for (int d = dimensions; d > 1; d -= 2) {
+    log_volume += std::log(2 * std::numbers::pi / d);
+  }
+  return log_volume + dimensions * std::log(radius);
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "copse/framework/run.h"
+#include "copse/kernels/internal/knn_rule.h"
+
+namespace copse::internal {
+
+inline constexpr Column<"component", std::int64_t> kComponent;
+inline constexpr Column<"core distance"> kCoreDistance;
+
+struct CoreDistanceRule : KnnRule {
+  using Result = LastOfNearest;
+};
+
+// Each component's lightest edge to another.
+template <bool kMutual>
+struct BoruvkaRule {
+  using Result = LightestEdges<kComponent>;
+  using Bound = Nearest::Bound;
+  using QueryColumns =
+      std::conditional_t<kMutual, Columns<kComponent, kCoreDistance>,
+                         Columns<kComponent>>;
+  using ReferenceColumns = QueryColumns;
+
+  static constexpr std::int64_t kMixed = -1;
+
+  struct QueryStat {
+    std::int64_t component;
+    double least_core;
+  };
+  using ReferenceStat = QueryStat;
+
+  void LeafStat(const auto& leaf, QueryStat& stat) const {
+    stat = {leaf[0][kComponent], kInfinity};
+    for (int i = 0; i < leaf.size(); ++i) {
+      if (leaf[i][kComponent] != stat.component) stat.component = kMixed;
+      if constexpr (kMutual)
+        stat.least_core = Min(stat.least_core, leaf[i][kCoreDistance]);
+    }
+  }
+
+  void MergeStats(const auto& /*node*/, const auto& left, const auto& right,
+                  QueryStat& stat) const {
+    const QueryStat& a = left.stat();
+    const QueryStat& b = right.stat();
+    stat = {a.component == b.component ? a.component : kMixed,
+            Min(a.least_core, b.least_core)};
+  }
+
+  auto BoundOf(const auto& /*query*/, const auto& edges) const {
+    return edges.worst();
+  }
+
+  auto Score(const auto& query, const auto& reference) const {
+    const QueryStat& other = reference.stat();
+    auto least = MinDistance(query, reference);
+    if constexpr (kMutual)
+      least = AtLeast(AtLeast(least, CoreOf(query)), other.least_core);
+    // No component is -2, so two mixed nodes are not taken for one.
+    const std::int64_t theirs =
+        other.component == kMixed ? -2 : other.component;
+    return PruneIf(ComponentOf(query) == theirs ||
+                   query.bound().Excludes(least, reference.lowest_id()));
+  }
+
+  void BaseCase(const auto& pair, auto& edges) const {
+    auto length = pair.distance;
+    if constexpr (kMutual) {
+      length = AtLeast(AtLeast(length, pair.query[kCoreDistance]),
+                       pair.reference[kCoreDistance]);
+    }
+    edges.OfferIf(pair.query[kComponent] != pair.reference[kComponent], pair,
+                  length);
+  }
+
+ private:
+  static auto ComponentOf(const auto& node) { return node.stat().component; }
+  static auto ComponentOf(const OnLanes auto& block) {
+    return block[kComponent];
+  }
+  static auto CoreOf(const auto& node) { return node.stat().least_core; }
+  static auto CoreOf(const OnLanes auto& block) { return block[kCoreDistance]; }
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "copse/framework/run.h"
+#include "copse/kernels/internal/expansions.h"
+#include "copse/kernels/options.h"
+
+namespace copse::internal {
+
+// A fast multipole method. Multipoles are about the centre of mass, and locals
+// about the middle of the box. Missing axes, of up to three, count as zero.
+struct GravityRule {
+  // The sum of mass / distance, and then its gradient: the acceleration.
+  using Result = std::array<double, 4>;
+  using ReferenceColumns = Columns<kWeight>;
+
+  struct ReferenceStat {
+    Eigen::Vector3d centre = Eigen::Vector3d::Zero();
+    double radius = 0;
+    double gross_mass = 0;  // With negative masses taken as positive.
+    Multipoles multipoles = Multipoles::Zero();
+  };
+
+  struct Postponed {
+    Locals locals = Locals::Zero();
+  };
+
+  double softening;
+  double theta;
+
+  void LeafStat(const auto& leaf, ReferenceStat& stat) const {
+    const auto place = [&](int i) { return ToVector(Corner(leaf[i])); };
+    stat.centre = place(0);
+    for (int i = 0; i < leaf.size(); ++i) {
+      Weigh(place(i), std::abs(leaf[i][kWeight]), stat);
+    }
+    for (int i = 0; i < leaf.size(); ++i) {
+      stat.radius = Max(stat.radius, (stat.centre - place(i)).norm());
+      MassToMultipoles(leaf[i][kWeight], ToTriple(stat.centre - place(i)),
+                       stat.multipoles);
+    }
+  }
+
+  void MergeStats(const auto& node, const auto& left, const auto& right,
+                  ReferenceStat& stat) const {
+    const std::array parts = {&left.stat(), &right.stat()};
+    stat.centre = parts[0]->centre;
+    for (const auto* part : parts) Weigh(part->centre, part->gross_mass, stat);
+    for (const auto* part : parts) {
+      const Eigen::Vector3d offset = stat.centre - part->centre;
+      stat.radius = Max(stat.radius, offset.norm() + part->radius);
+      ShiftMultipoles(part->multipoles, ToTriple(offset), stat.multipoles);
+    }
+    const auto to_corner = Along(node, [&](int axis) {
+      return Max(stat.centre[axis] - node.low(axis),
+                 node.high(axis) - stat.centre[axis]);
+    });
+    stat.radius = Min(stat.radius, std::sqrt(Square(to_corner)));
+  }
+
+  auto Score(const auto& query, const auto& reference) const {
+    double reach = reference.stat().radius;
+    if constexpr (!OnLanes<decltype(query)>) {
+      reach += std::sqrt(Square(Along(query, [&](int axis) {
+        return (query.high(axis) - query.low(axis)) / 2;
+      })));
+    }
+    const auto squared = Square(FromCentre(query, reference));
+    const auto softened = squared + softening * softening;
+    // Beyond these, the series' powers would leave the range of doubles.
+    const auto in_range =
+        (softened > 1e-50 && softened < 1e50) || softened == 0;
+    return SummarizeIf(reach * reach <= theta * theta * squared && in_range);
+  }
+
+  void SummarizeNodes(const auto& query, const auto& reference,
+                      Postponed& postponed) const {
+    const auto offset = FromCentre(query, reference);
+    MultipolesToLocals(reference.stat().multipoles, offset, Inverse(offset),
+                       postponed.locals);
+  }
+
+  void Summarize(const auto& query, const auto& reference, Field& field) const {
+    const auto offset = FromCentre(query, reference);
+    MultipolesToField(reference.stat().multipoles, offset, Inverse(offset),
+                      field);
+  }
+
+  void PushDown(const auto& parent, const Postponed& from, const auto& child,
+                Postponed& to) const {
+    ShiftLocals(from.locals, Between(parent, child), to.locals);
+  }
+
+  void Apply(const auto& leaf, const Postponed& postponed, const auto& query,
+             Field& field) const {
+    LocalsToField(postponed.locals, Between(leaf, query), field);
+  }
+
+  void BaseCase(const auto& pair, Field& field) const {
+    const auto offset = Along(pair.query, [&](int axis) {
+      return pair.reference[axis] - pair.query[axis];
+    });
+    const Reals inverse = Inverse(offset);
+    const Reals potential = pair.reference[kWeight] * inverse;
+    const Reals pull = potential * inverse * inverse;
+    field[0] += potential;
+    for (int axis = 0; axis < 3; ++axis) {
+      field[axis + 1] = MulAdd(pull, offset[axis], field[axis + 1]);
+    }
+  }
+
+ private:
+  template <class Value, class Real = std::invoke_result_t<Value, int>>
+  static Triple<Real> Along(const auto& view, Value along) {
+    const auto on = [&](int axis) {
+      return axis < view.dimensions() ? along(axis) : Real(0);
+    };
+    return {on(0), on(1), on(2)};
+  }
+
+  static auto Corner(const auto& point) {
+    return Along(point, [&](int axis) { return point[axis]; });
+  }
+
+  static auto Between(const auto& from, const auto& to) {
+    return Along(from,
+                 [&](int axis) { return to.middle(axis) - from.middle(axis); });
+  }
+
+  static auto FromCentre(const auto& query, const auto& reference) {
+    return Along(query, [&](int axis) {
+      return query.middle(axis) - reference.stat().centre[axis];
+    });
+  }
+
+  template <class Real>
+  static Real Square(const Triple<Real>& v, double more = 0) {
+    return MulAdd(v[0], v[0], MulAdd(v[1], v[1], MulAdd(v[2], v[2], more)));
+  }
+
+  // Bodies in one place, with no softening, do nothing to each other.
+  template <class Real>
+  Real Inverse(const Triple<Real>& offset) const {
+    const Real squared = Square(offset, softening * softening);
+    return Select(squared > 1e-180, InverseSqrt(squared), 0);
+  }
+
+  static Eigen::Vector3d ToVector(const Triple<double>& v) {
+    return {v[0], v[1], v[2]};
+  }
+  static Triple<double> ToTriple(const Eigen::Vector3d& v) {
+    return {v[0], v[1], v[2]};
+  }
+
+  // A running mean, which stays exactly on bodies that coincide.
+  static void Weigh(const Eigen::Vector3d& place, double mass,
+                    ReferenceStat& stat) {
+    if (mass == 0) return;
+    stat.gross_mass += mass;
+    stat.centre += (place - stat.centre) * (mass / stat.gross_mass);
+  }
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,215 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "copse/framework/run.h"
+
+// Both rules give the logarithm of the sum of share * kernel, with the kernel 1
+// at its peak. Lengths are in bandwidths.
+namespace copse::internal {
+
+// Of a point's share of all weight, which keeps any ratio of weights in range.
+inline constexpr Column<"log share"> kLogShare;
+
+struct KdeMoments {
+  // Beyond so many dimensions, a node is known by its box and its share alone.
+  static constexpr int kAxes = 3;
+
+  struct ReferenceStat {
+    double share = 0;
+    Eigen::Vector3d mean = Eigen::Vector3d::Zero();  // From the box's low end.
+    Eigen::Matrix3d covariance = Eigen::Matrix3d::Zero();
+    double log_share = 0;
+    double cubes = 0;  // Bounds the mean cube of the distances from the mean.
+  };
+  using ReferenceColumns = Columns<kLogShare>;
+
+  double bandwidth;
+  Radius one_image;  // Within it, a node is not cut by a periodic box.
+  bool self_pairs;
+
+  void LeafStat(const auto& leaf, ReferenceStat& stat) const {
+    for (int i = 0; i < leaf.size(); ++i) {
+      Absorb(leaf, leaf[i], {std::exp(leaf[i][kLogShare])}, stat);
+    }
+    Complete(leaf, stat);
+  }
+
+  void MergeStats(const auto& node, const auto& left, const auto& right,
+                  ReferenceStat& stat) const {
+    Absorb(node, left, left.stat(), stat);
+    Absorb(node, right, right.stat(), stat);
+    Complete(node, stat);
+  }
+
+  // Gives the squared distance to the mean, and the variance along that line
+  // times that square.
+  auto ToMean(const auto& query, const auto& reference) const {
+    const ReferenceStat& stat = reference.stat();
+    std::array<Reals, kAxes> offset;
+    std::array<Reals, 2> sums = {0, 0};
+    for (int i = 0; i < Min(reference.dimensions(), kAxes); ++i) {
+      offset[i] =
+          OffsetTo(query, reference.low(i), i) * (1 / bandwidth) + stat.mean[i];
+      sums[0] += offset[i] * offset[i];
+      for (int j = 0; j <= i; ++j) {
+        sums[1] +=
+            offset[i] * offset[j] * ((j < i ? 2 : 1) * stat.covariance(i, j));
+      }
+    }
+    return sums;
+  }
+
+  auto Squared(const auto& distance) const {
+    return distance.squared() * (1 / (bandwidth * bandwidth));
+  }
+
+ private:
+  void Absorb(const auto& box, const auto& part, const ReferenceStat& added,
+              ReferenceStat& stat) const {
+    if (added.share == 0) return;
+    Eigen::Vector3d step = added.mean - stat.mean;
+    for (int i = 0; i < Min(box.dimensions(), kAxes); ++i) {
+      step[i] += (part.low(i) - box.low(i)) / bandwidth;
+    }
+    const double share = stat.share + added.share;
+    const double old = stat.share / share;
+    const double fresh = added.share / share;
+    stat.covariance = old * stat.covariance + fresh * added.covariance +
+                      old * fresh * step * step.transpose();
+    stat.mean += fresh * step;
+    stat.share = share;
+  }
+
+  void Complete(const auto& box, ReferenceStat& stat) const {
+    Eigen::Vector3d reach = stat.mean;
+    for (int i = 0; i < Min(box.dimensions(), kAxes); ++i) {
+      reach[i] =
+          Max(reach[i], (box.high(i) - box.low(i)) / bandwidth - reach[i]);
+    }
+    stat.log_share = std::log(stat.share);
+    stat.cubes = reach.norm() * stat.covariance.trace();
+  }
+};
+
+// A node may err by half the budget times its share of a lower bound on the
+// density, or times the least that it adds itself. Either sums to the density.
+struct GaussianRule : KdeMoments {
+  // An exponent and a sum, which stand for exp(exponent) * sum.
+  using Result = std::array<double, 2>;
+  using Bound = double;  // Minus the logarithm of the sum so far.
+
+  double budget;
+  bool rough;  // RoughExp will do.
+  double log_half_budget = std::log(budget / 2);
+
+  void Start(const auto& /*query*/, auto& result) const {
+    result[0] = std::numeric_limits<double>::lowest();
+  }
+
+  auto BoundOf(const auto& /*query*/, const auto& result) const {
+    return -LogOf(result);
+  }
+
+  auto Score(const auto& query, const auto& reference) const {
+    const auto most = MaxDistance(query, reference);
+    const auto near = Squared(MinDistance(query, reference));
+    const auto far = Squared(most);
+    // Errors and allowances are in units of the node's highest kernel value.
+    const auto room = near / 2 - query.bound();
+    const auto allowance =
+        budget / 2 * RoughExp(Min(Max(room, (near - far) / 2), 700));
+    const auto error =
+        reference.dimensions() > kAxes
+            ? (far - near) / 4
+            : Sqrt(far) * Max(far, 3) * (reference.stat().cubes / 6);
+    return PruneIf(room + log_half_budget >= 0 || reference.stat().share == 0)
+        .OrSummarizeIf(error <= allowance && most < one_image);
+  }
+
+  // By Taylor's series about the mean, to second order.
+  void Summarize(const auto& query, const auto& reference, auto& result) const {
+    const ReferenceStat& stat = reference.stat();
+    if (reference.dimensions() > kAxes) {
+      const Reals squares = Squared(MinDistance(query, reference)) +
+                            Squared(MaxDistance(query, reference));
+      return Add(stat.log_share - squares / 4, 1, result);
+    }
+    const auto [squared, spread] = ToMean(query, reference);
+    Add(stat.log_share - squared / 2,
+        1 + (spread - stat.covariance.trace()) / 2, result);
+  }
+
+  void BaseCase(const auto& pair, auto& result) const {
+    Add(MulAdd(pair.distance.squared(), -0.5 / (bandwidth * bandwidth),
+               pair.reference[kLogShare]),
+        1, result);
+  }
+
+  void Finish(const auto& /*query*/, auto& result) const {
+    result = {LogOf(result), 1};
+  }
+
+ private:
+  // A sum that has had any term is about 1 or more.
+  static Reals LogOf(const auto& result) {
+    return Select(result[1] > 1e-100, result[0] + Log(result[1]), -kInfinity);
+  }
+
+  void Add(const Reals& exponent, const Reals& factor, auto& result) const {
+    auto& [scale, sum] = result;
+    if (Any(exponent - scale > 30)) [[unlikely]] {
+      sum *= Exp(scale - Max(scale, exponent));
+      scale = Max(scale, exponent);
+    }
+    sum +=
+        factor * (rough ? RoughExp(exponent - scale) : Exp(exponent - scale));
+  }
+};
+
+// Wholly inside the support, a node's moments give its sum exactly.
+struct EpanechnikovRule : KdeMoments {
+  static constexpr Column<"share"> kShare{};
+  using ReferenceColumns = Columns<kLogShare, kShare>;
+  using Result = double;
+
+  double budget;
+  Radius support{bandwidth};
+
+  auto Score(const auto& query, const auto& reference) const {
+    const auto least = MinDistance(query, reference);
+    const auto most = MaxDistance(query, reference);
+    const auto error = Select(reference.dimensions() > kAxes,
+                              (Squared(most) - Squared(least)) / 2, 1e-14);
+    return PruneIf(least >= support || reference.stat().share == 0)
+        .OrSummarizeIf(error < Max(budget, 1e-12) * (1 - Squared(most)) &&
+                       most < support && most < one_image);
+  }
+
+  void Summarize(const auto& query, const auto& reference, auto& sum) const {
+    const ReferenceStat& stat = reference.stat();
+    const Reals mean_square =
+        reference.dimensions() > kAxes
+            ? (Squared(MinDistance(query, reference)) +
+               Squared(MaxDistance(query, reference))) /
+                  2
+            : ToMean(query, reference)[0] + stat.covariance.trace();
+    sum += stat.share * (1 - mean_square);
+  }
+
+  void BaseCase(const auto& pair, auto& sum) const {
+    const double top = bandwidth * bandwidth;
+    sum += Select(
+        pair.distance < support,
+        (top - pair.distance.squared()) * (1 / top) * pair.reference[kShare],
+        0);
+  }
+
+  void Finish(const auto& /*query*/, auto& sum) const {
+    sum = Map(sum, [](double value) { return std::log(value); });
+  }
+};
+
+}  // namespace copse::internal

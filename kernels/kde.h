@@ -1,0 +1,29 @@
+#pragma once
+
+#include "copse/kernels/options.h"
+
+namespace copse {
+
+enum class KernelFunction { kGaussian, kEpanechnikov };
+
+struct KdeParameters {
+  // The Gaussian's sigma, or the radius of the Epanechnikov kernel's support.
+  double bandwidth = 1;
+  KernelFunction function = KernelFunction::kGaussian;
+  // The most relative error of the density at any point. 0 for rounding only.
+  double tolerance = 1e-3;
+  // For one set: each point's density leaves out its own term and weight.
+  bool leave_one_out = false;
+};
+
+// The logarithm of the references' density, which integrates to 1, at each
+// query that this rank gave; minus infinity where it is zero. In a box, each
+// reference counts once, at its nearest image. Collective.
+Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
+                    const KdeParameters& parameters,
+                    const RunOptions& options = {});
+Eigen::VectorXd Kde(const Context& context, const Points& points,
+                    const KdeParameters& parameters,
+                    const KernelOptions& options = {});
+
+}  // namespace copse

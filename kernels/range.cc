@@ -1,0 +1,35 @@
+#include "copse/kernels/range.h"
+
+#include "copse/kernels/internal/range_rules.h"
+
+namespace copse {
+
+Eigen::VectorX<std::int64_t> RangeCounts(const KdTree& queries,
+                                         const KdTree& references,
+                                         double radius,
+                                         const RunOptions& options) {
+  return Run(internal::RangeCountRule{Radius(radius)}, queries, references,
+             options);
+}
+
+Eigen::VectorX<std::int64_t> RangeCounts(const Context& context,
+                                         const Points& points, double radius,
+                                         const KernelOptions& options) {
+  const KdTree tree = BuildTree(context, points, options.tree);
+  return RangeCounts(tree, tree, radius, options.run);
+}
+
+Lists<Eigen::VectorXd> RangeLists(const KdTree& queries,
+                                  const KdTree& references, double radius,
+                                  const RunOptions& options) {
+  return Run(internal::RangeListRule{Radius(radius)}, queries, references,
+             options);
+}
+
+Lists<Eigen::VectorXd> RangeLists(const Context& context, const Points& points,
+                                  double radius, const KernelOptions& options) {
+  const KdTree tree = BuildTree(context, points, options.tree);
+  return RangeLists(tree, tree, radius, options.run);
+}
+
+}  // namespace copse
