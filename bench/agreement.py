@@ -1,8 +1,13 @@
 """Whether two runs gave the same answer. Copse's comes first."""
 
 import filecmp
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.contenders import Outcome
 
@@ -21,3 +26,69 @@ def same_first_points(larger: Outcome, smaller: Outcome) -> bool:
 def same_distances(own: Outcome, other: Outcome) -> bool:
     """Peers break ties and order their sums in ways of their own."""
     return bool(np.allclose(own["distances"], other["distances"], rtol=1e-12, atol=0))
+
+
+def same_counts(own: Outcome, other: Outcome) -> bool:
+    return bool(np.array_equal(own["counts"], other["counts"]))
+
+
+def same_labels(own: Outcome, other: Outcome) -> bool:
+    return bool(np.array_equal(own["labels"], other["labels"]))
+
+
+def same_density(own: Outcome, other: Outcome) -> bool:
+    """Each is within 1e-3 of the truth."""
+    return bool(np.abs(own["log_density"] - other["log_density"]).max() <= 2.002e-3)
+
+
+def no_larger_force_error(points: Path) -> Callable[[Outcome, Outcome], bool]:
+    """By the median and the 99th percentile, against direct sums for 2,000 bodies."""
+
+    def check(own: Outcome, other: Outcome) -> bool:
+        bodies = np.load(points)
+        exact = np.empty((2000, 3))
+        for row in range(len(exact)):
+            offsets = np.delete(bodies, row, axis=0) - bodies[row]
+            exact[row] = (offsets * offsets).sum(axis=1) ** -1.5 @ offsets
+
+        def errors(outcome: Outcome) -> NDArray[Any]:
+            misses = np.linalg.norm(outcome["accelerations"][: len(exact)] - exact, axis=1)
+            return np.asarray(np.percentile(misses / np.linalg.norm(exact, axis=1), [50, 99]))
+
+        print(f"Force errors: {errors(own)} against {errors(other)}", file=sys.stderr)
+        return bool(np.all(errors(own) <= errors(other)) and errors(other)[1] < 0.1)
+
+    return check
+
+
+def _share_alike(own: NDArray[Any], other: NDArray[Any]) -> float:
+    """Of the points, those whose cluster is, in both, the one that most of its points have."""
+    own, other = (np.unique(labels, return_inverse=True)[1] for labels in (own, other))
+    pairs, counts = np.unique(np.column_stack([own, other]), axis=0, return_counts=True)
+    alike = np.ones(len(counts), dtype=bool)
+    for labels in pairs.T:
+        most = np.zeros(labels.max() + 1, dtype=int)
+        np.maximum.at(most, labels, counts)
+        alike &= counts == most[labels]
+    return float(counts[alike].sum() / len(own))
+
+
+def same_groups(own: Outcome, other: Outcome) -> bool:
+    """ArborX calls a lone point noise, and rounds to single precision."""
+    labels = np.where(own["sizes"][own["labels"]] > 1, own["labels"], -1)
+    return _share_alike(labels, other["labels"]) > 0.9999
+
+
+def same_core_clusters(own: Outcome, other: Outcome) -> bool:
+    """Peers give a border point to any of its clusters."""
+    certain = (own["core"] == 1) | (own["labels"] < 0)
+    return _share_alike(own["labels"][certain], other["labels"][certain]) > 0.9999
+
+
+def same_total_length(own: Outcome, other: Outcome) -> bool:
+    return bool(np.isclose(own["lengths"].sum(), other["lengths"].sum(), rtol=1e-6))
+
+
+def similar_clusters(own: Outcome, other: Outcome) -> bool:
+    """Peers break the many ties of mutual reachability by the order of the rows."""
+    return _share_alike(own["labels"], other["labels"]) > 0.97

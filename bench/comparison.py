@@ -10,6 +10,10 @@ from bench.contenders import Contender, Outcome
 # A run this long is steady enough, and is not repeated.
 LONG_SECONDS = 8
 
+# A run this short is made twice, and the second counts. A virtual machine gives
+# idle memory back to its host, and touching it again can double such a time.
+SHORT_SECONDS = 2
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -43,8 +47,11 @@ class Comparison:
         runs: list[list[Outcome]] = [[] for _ in contenders]
         for _ in range(rounds):
             for place, (contender, done) in enumerate(zip(contenders, runs)):
-                if not done or done[0].seconds < LONG_SECONDS:
-                    done.append(contender.run(scratch / str(place)))
+                if done and done[0].seconds >= LONG_SECONDS:
+                    continue
+                done.append(contender.run(scratch / str(place)))
+                if done[-1].seconds < SHORT_SECONDS:
+                    done[-1] = contender.run(scratch / str(place))
 
         agreed = all(self.agree(runs[0][-1], done[-1]) for done in runs[1:])
         own, *others = (statistics.median(map(self.measure.of, done)) for done in runs)
@@ -55,7 +62,7 @@ class Comparison:
             self.title,
             f"{own:.3g} {self.measure.unit}",
             f"{rival.name} {best:.3g} {self.measure.unit}",
-            f"{best / own:.2f}",
+            f"{best / own:.3g}",
             f"{self.target:.3g} {verdict}".strip(),
         ]
         return "| " + " | ".join(cells) + " |", agreed

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ class Outcome:
     report: dict[str, Any] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
+        if (self.folder / f"{name}.raw").exists():
+            return np.fromfile(self.folder / f"{name}.raw")
         return np.asarray(np.load(self.folder / f"{name}.npy"))
 
 
@@ -36,13 +38,14 @@ class Contender:
 
     def run(self, folder: Path) -> Outcome:
         folder.mkdir(exist_ok=True)
+        os.sync()  # So that no earlier output is being written meanwhile.
         threads = {f"{kind}_NUM_THREADS": str(THREADS) for kind in ["OMP", "NUMBA", "OPENBLAS"]}
         done = subprocess.run(
             [*map(str, self.command), str(folder)],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            env={**os.environ, **threads},
+            env={**os.environ, **threads, "OMP_PROC_BIND": "spread"},
         )
         if done.returncode != 0:
             raise RuntimeError(f"{self.name} failed: {done.stderr}")
@@ -63,12 +66,19 @@ def nanoflann(points: Path, k: int) -> list[Contender]:
 
 
 class Peers:
-    """Finds each peer written for Python in the first interpreter that has it."""
+    """The peers that the project does not build."""
 
-    def __init__(self, pythons: list[str]) -> None:
+    def __init__(self, pythons: list[str], arborx: Optional[Path]) -> None:
+        self._arborx = arborx
         self._pythons = [*pythons, sys.executable, "/usr/bin/python3"]
 
+    def arborx(self, points: Path, *arguments: object) -> Contender:
+        bare = points.with_suffix(".raw")
+        np.load(points).tofile(bare)
+        return Contender("ArborX", [self._arborx, bare, *arguments] if self._arborx else [])
+
     def python(self, module: str, function: str, *arguments: object) -> Contender:
+        """In the first interpreter that has the module."""
         script = ROOT / "bench/peers/python_peers.py"
         for python in self._pythons:
             if subprocess.run([python, "-c", f"import {module}"], capture_output=True).returncode:

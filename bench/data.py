@@ -16,6 +16,7 @@ SETS = {
     "laser scan": ("isprs_csite2.npy", "clustered:486800"),
     "uniform": ("", "uniform:1e6"),
     "clustered": ("", "clustered:1e6"),
+    "Plummer": ("", "plummer:1e5"),
 }
 
 # The side of the cube that a stand-in fills, so that the jobs' lengths suit it.
@@ -26,6 +27,23 @@ class Data:
     def __init__(self, folder: Optional[Path], scratch: Path) -> None:
         self._folder = folder
         self._scratch = scratch
+
+    def galaxy_bins(self) -> Path:
+        """The edges of the galaxies' published pair counts, one a line."""
+        path = self._scratch / "bins.txt"
+        if self._folder:
+            np.savetxt(path, np.unique(np.loadtxt(self._folder / "Mr19_bins.txt")))
+        else:
+            np.savetxt(path, np.geomspace(0.167536, 23.8755, 15))
+        return path
+
+    def half_in_a_clump(self) -> Path:
+        """Uniform points in the unit cube, and as many in a clump on its low side."""
+        random = np.random.default_rng(1)
+        clump = random.normal([0.1, 0.1, 0.1], 0.01, (200_000, 3))
+        path = self._scratch / "clump.npy"
+        np.save(path, random.permutation(np.vstack([clump, random.random(clump.shape)])))
+        return path
 
     def __getitem__(self, name: str) -> Path:
         path = self._scratch / f"{name}.npy"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bench import agreement
 from bench.comparison import FETCHED, PEAK_MEMORY, Comparison
-from bench.contenders import Peers, copse, nanoflann
+from bench.contenders import Contender, Peers, copse, nanoflann
 from bench.data import Data
 
 
@@ -18,6 +18,70 @@ def neighbours(data: Data, peers: Peers) -> Iterator[Comparison]:
 
     for name, target in [("galaxies", 2), ("uniform", 2), ("shuttle", 1), ("towns", 1)]:
         yield against_nanoflann(name, 10, target)
+
+
+def sums(data: Data, peers: Peers) -> Iterator[Comparison]:
+    galaxies, bins = data["galaxies"], data.galaxy_bins()
+    yield Comparison(
+        "range counts, galaxies",
+        copse("range", "--input", galaxies, "--radius", 5, "--count-only"),
+        [peers.python("scipy", "scipy_range", galaxies, 5)],
+        agreement.same_counts,
+        5,
+    )
+    yield Comparison(
+        "pair counts, galaxies",
+        copse("pairs", "--input", galaxies, "--bins", bins, "--box", 420),
+        [peers.python("Corrfunc", "corrfunc_pairs", galaxies, bins, 420)],
+        agreement.same_counts,
+        1,
+    )
+    yield Comparison(
+        "kde, towns",
+        copse("kde", "--input", data["towns"], "--bandwidth", 1),
+        [peers.python("mlpack", "mlpack_kde", data["towns"], 1)],
+        agreement.same_density,
+        20,
+    )
+    yield Comparison(
+        "gravity, Plummer",
+        copse("gravity", "--input", data["Plummer"]),
+        [peers.python("rebound", "rebound_gravity", data["Plummer"])],
+        agreement.no_larger_force_error(data["Plummer"]),
+        10,
+    )
+    skewed = ["pairs", "--input", data.half_in_a_clump(), "--bins", "log:0.0005:0.01:10"]
+    yield Comparison(
+        "pair counts, half in a clump, on 2 ranks",
+        copse(*skewed, ranks=2),
+        [copse(*skewed, "--scheduler", "static", name="static", ranks=2)],
+        agreement.same_bytes,
+        1.5,
+    )
+
+
+def clustering(data: Data, peers: Peers) -> Iterator[Comparison]:
+    galaxies = data["galaxies"]
+
+    def arborx_dbscan(eps: float, samples: int) -> list[Contender]:
+        return [peers.arborx(galaxies, "dbscan", eps, samples, way) for way in ["plain", "boxes"]]
+
+    fast_hdbscan = peers.python("fast_hdbscan", "fast_hdbscan_labels", galaxies, 10)
+    for job, rivals, agree, target in [
+        ("fof --link-length 0.78", arborx_dbscan(0.78, 2), agreement.same_groups, 1 / 1.5),
+        ("dbscan --eps 2 --min-samples 5", arborx_dbscan(2, 5), agreement.same_core_clusters, 1),
+        ("emst", [peers.arborx(galaxies, "emst", 1)], agreement.same_total_length, 1.5),
+        ("hdbscan --min-cluster-size 10", [fast_hdbscan], agreement.similar_clusters, 5),
+    ]:
+        words: list[object] = [*job.split(), "--input", galaxies]
+        yield Comparison(f"{words[0]}, galaxies", copse(*words), rivals, agree, target)
+        yield Comparison(
+            f"{words[0]} on 2 ranks",
+            copse(*words, ranks=2),
+            [copse(*words, name="2 threads")],
+            agreement.same_bytes if words[0] != "fof" else agreement.same_labels,
+            1 / 1.4,
+        )
 
 
 def scaling(data: Data, peers: Peers) -> Iterator[Comparison]:
@@ -50,4 +114,4 @@ def scaling(data: Data, peers: Peers) -> Iterator[Comparison]:
     )
 
 
-GROUPS = [neighbours, scaling]
+GROUPS = [neighbours, sums, clustering, scaling]

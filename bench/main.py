@@ -18,6 +18,7 @@ def main() -> int:
     parser.add_argument("--data", type=Path, help="the folder of real point sets")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each; the median counts")
     parser.add_argument("--python", action="append", default=[], help="an interpreter with peers")
+    parser.add_argument("--arborx", type=Path, help="a build of bench/peers/arborx.cc")
     arguments = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
 
@@ -25,7 +26,7 @@ def main() -> int:
     print("| Job | Copse | Against | Ratio | Target |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as inputs:
         data = Data(arguments.data, Path(inputs))
-        peers = Peers(arguments.python)
+        peers = Peers(arguments.python, arguments.arborx)
         for comparison in (each for group in GROUPS for each in group(data, peers)):
             if not re.search(arguments.only, comparison.title):
                 continue
