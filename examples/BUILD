@@ -19,3 +19,14 @@ package(default_visibility = ["//tests:__subpackages__"])
     "points",
     "range",
 ]]
+
+# Whole programs, each with a rule of its own.
+[copse_binary(
+    name = program,
+    srcs = [program + ".cc"],
+    deps = ["//:library"],
+) for program in [
+    "hausdorff",
+    "host_program",
+    "sph_density",
+]]

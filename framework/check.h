@@ -27,7 +27,7 @@ std::string CheckRule(const Rule& rule, const CheckOptions& options = {},
   if constexpr (internal::IsValidRule<Rule>()) {
     const auto answer = [&](const KdTree& queries, const KdTree& references,
                             internal::Audit* audit) {
-      internal::Trusting trust;
+      internal::Untuned trust;
       const internal::Trees trees{queries, references};
       return internal::AnswerOf(
           queries.context(),

@@ -14,7 +14,7 @@ struct GravityParameters {
   double softening = 0;
   // Two cells interact whole if their radii sum to at most theta times their
   // distance. From 0, for a direct sum, to 1.
-  double theta = 0.5;
+  double theta = 0.45;
 };
 
 struct GravityField {

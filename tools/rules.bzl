@@ -1,7 +1,8 @@
 """Macros for the libraries, programs and tests of Copse."""
 
 # g++ 12 finds uninitialised values in its own AVX-512 header, by way of Eigen.
-_WARNINGS = ["-Wall", "-Wextra", "-Wno-maybe-uninitialized"]
+# tools/tidy has clang look for real ones.
+_WARNINGS = ["-Wall", "-Wextra", "-Wno-maybe-uninitialized", "-Wno-uninitialized"]
 
 def copse_library(name, **kwargs):
     """A library whose headers are included as copse/FOLDER/NAME.h."""
@@ -11,6 +12,11 @@ def copse_library(name, **kwargs):
         include_prefix = "copse/" + native.package_name(),
         linkstatic = True,
         **kwargs
+    )
+    native.filegroup(
+        name = name + "_headers",
+        srcs = kwargs.get("hdrs", []),
+        visibility = ["//:above_kernels"],
     )
 
 def copse_binary(name, **kwargs):

@@ -12,6 +12,9 @@ struct Trusting {
   static constexpr bool kSkeptical = false;
 };
 
+// The same, but quick to compile: it takes the path for any dimension.
+struct Untuned : Trusting {};
+
 // Follows only a rule's first verdicts to prune or summarize, and descends in
 // place of the others. With none, every pair of points meets in a base case.
 // With some, it is for one thread.

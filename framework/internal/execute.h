@@ -129,7 +129,7 @@ GlobalOf<Rule> RunInItsDimensions(const Rule& rule, const Trees& trees,
                      " dimensions, but the points have " +
                      std::to_string(dimensions));
   }
-  if constexpr (kFixed == kAnyDimensions && !Trust::kSkeptical) {
+  if constexpr (kFixed == kAnyDimensions && std::is_same_v<Trust, Trusting>) {
     if (dimensions == 2) return run.template operator()<2>();
     if (dimensions == 3) return run.template operator()<3>();
   }

@@ -66,7 +66,7 @@ class Traversal final : public GrainTask {
   void Finish(Delivery::Writer& writer) override { state_.Finish(writer); }
 
  private:
-  // No tree is deeper: each level below the buckets halves the leaves.
+  // No rank's subtree is deeper.
   static constexpr int kMaxDepth = 64;
 
   static constexpr bool kSummarizesBlocks =
@@ -290,8 +290,10 @@ class Traversal final : public GrainTask {
   }
 
   // Where only some pairs count, the references are taken one at a time.
-  HWY_INLINE void VisitLeaf(const Ruler& metric, int block, const Mask& active,
-                            const Node& leaf, Share share) {
+  // Not inlined, so that its loop has all the registers.
+  HWY_NOINLINE HWY_FLATTEN void VisitLeaf(const Ruler metric, int block,
+                                          const Mask active, const Node& leaf,
+                                          Share share) {
     const auto& queries = state_.block(block);
     const std::int64_t step = share == Share::kAll ? leaf.size : 1;
     for (std::int64_t at = leaf.first; at < leaf.first + leaf.size;

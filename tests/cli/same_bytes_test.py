@@ -6,7 +6,14 @@ from tests.support.command import results
 
 SAMPLE = "--generate clustered:30000 --box 1"
 
-KERNELS = ["knn --k 7"]
+KERNELS = [
+    "knn --k 7",
+    "range --radius 0.004",
+    "pairs --bins lin:0:0.05:7",
+    "dbscan --eps 0.01 --min-samples 6",
+    "emst --min-samples 3",
+    "hdbscan --min-cluster-size 20",
+]
 
 SETTINGS = [
     "--threads 2 --leaf-size 5",

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "mpi_test")
+load("//tools:rules.bzl", "copse_test", "mpi_test", "python_test")
 
 mpi_test(
     name = "framework",
@@ -9,4 +9,20 @@ mpi_test(
         3,
         7,
     ],
+)
+
+copse_test(
+    name = "checker",
+    srcs = ["checker_check.cc"],
+)
+
+python_test(
+    name = "compile_errors",
+    src = "compile_errors_test.py",
+    data = ["//%s:%s_headers" % (layer, layer) for layer in [
+        "comm",
+        "framework",
+        "scheduler",
+        "trees",
+    ]],
 )

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "mpi_test")
+load("//tools:rules.bzl", "copse_test", "mpi_test")
 
 mpi_test(
     name = "kernels",
@@ -9,5 +9,14 @@ mpi_test(
         3,
         7,
     ],
+    deps = [
+        "//io",
+        "//kernels",
+    ],
+)
+
+copse_test(
+    name = "rules",
+    srcs = ["rules_check.cc"],
     deps = ["//kernels"],
 )

@@ -1,6 +1,7 @@
 #include "copse/tests/support/oracle.h"
 
 #include <cmath>
+#include <map>
 #include <numbers>
 
 #include "copse/tests/support/ranks.h"
@@ -51,6 +52,34 @@ Matrix<double> AllDistances(const Matrix<double>& queries,
     }
   }
   return distances;
+}
+
+std::vector<std::int64_t> LowestLinked(
+    std::int64_t count,
+    const std::function<bool(std::int64_t, std::int64_t)>& linked) {
+  std::vector<std::int64_t> lowest(count, -1);
+  for (std::int64_t start = 0; start < count; ++start) {
+    if (lowest[start] >= 0) continue;
+    lowest[start] = start;
+    for (std::vector<std::int64_t> open = {start}; !open.empty();) {
+      const std::int64_t at = open.back();
+      open.pop_back();
+      for (std::int64_t next = start; next < count; ++next) {
+        if (lowest[next] >= 0 || !linked(at, next)) continue;
+        lowest[next] = start;
+        open.push_back(next);
+      }
+    }
+  }
+  return lowest;
+}
+
+std::vector<std::int64_t> Renumbered(std::vector<std::int64_t> keys) {
+  std::map<std::int64_t, std::int64_t> numbers;
+  for (std::int64_t& key : keys) {
+    if (key >= 0) key = numbers.emplace(key, numbers.size()).first->second;
+  }
+  return keys;
 }
 
 Space DrawSpace(std::uint64_t seed, int dimensions) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "copse/trees/points.h"
 #include "copse/trees/space.h"
 
@@ -11,6 +14,15 @@ namespace copse::test {
 Matrix<double> AllDistances(const Matrix<double>& queries,
                             const Matrix<double>& references,
                             const Space& space = {});
+
+// For each of `count` points, the lowest that a chain of `linked` pairs
+// reaches.
+std::vector<std::int64_t> LowestLinked(
+    std::int64_t count,
+    const std::function<bool(std::int64_t, std::int64_t)>& linked);
+
+// Numbers keys from 0 in the order in which they come. -1 stays.
+std::vector<std::int64_t> Renumbered(std::vector<std::int64_t> keys);
 
 // Open, a periodic unit cube, or periodic on every other axis.
 Space DrawSpace(std::uint64_t seed, int dimensions);

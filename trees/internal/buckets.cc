@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <span>
 #include <utility>
 
@@ -33,6 +34,21 @@ std::vector<SampledRow> SampleOf(const std::vector<Rows>& pieces,
   return sample;
 }
 
+// Leaves each of the buckets below a few of the sample.
+std::int64_t SampledLeft(std::span<const SampledRow> sample, int dimensions,
+                         std::size_t buckets) {
+  const std::int64_t count = std::ssize(sample);
+  if (dimensions > kMostDimensionsByBox) return count / 2;
+  const auto value = [](const SampledRow& row) { return row.key.value; };
+  const auto [low, high] = std::ranges::minmax(sample, {}, value);
+  const double middle = (low.key.value + high.key.value) / 2;
+  const std::int64_t below = std::ranges::count_if(
+      sample, [&](double key) { return key < middle; }, value);
+  const auto least =
+      static_cast<std::int64_t>(buckets) * kSamplesPerBucket / 16;
+  return std::clamp(CountToGoLeft(count, below), least, count - least);
+}
+
 // Fills in the splits below `node`, whose children are 2 node and 2 node + 1.
 void SplitSample(std::span<SampledRow> sample, int dimensions, std::size_t node,
                  std::vector<Split>& splits) {
@@ -44,7 +60,8 @@ void SplitSample(std::span<SampledRow> sample, int dimensions, std::size_t node,
   for (auto& [rows, row, key] : sample) {
     key = {rows->at(row, axis), rows->id(row)};
   }
-  const std::int64_t half = std::ssize(sample) / 2;
+  const std::int64_t half =
+      SampledLeft(sample, dimensions, splits.size() / std::bit_floor(node));
   std::nth_element(sample.begin(), sample.begin() + half, sample.end(),
                    [](const auto& a, const auto& b) { return a.key < b.key; });
   splits[node] = {sample[half].key, axis};

@@ -14,6 +14,9 @@ namespace {
 // A bucket is then split within the processor's second-level cache.
 constexpr std::int64_t kLeastBucket = 2048;
 
+// Below these, nodes are halved, so that no tree is over 64 levels deep.
+constexpr int kMostUnevenLevels = 20;
+
 std::int64_t GroupsOf(std::int64_t size, std::int64_t count) {
   return (count + size - 1) / size;
 }
@@ -31,7 +34,7 @@ class BucketBuilder {
         next_node_(first_free_node),
         spare_(NodeBytes(tree.dimensions())) {}
 
-  void Build(int index, std::int64_t begin, std::int64_t count) {
+  void Build(int index, std::int64_t begin, std::int64_t count, int depth = 0) {
     Node& node = tree_.node(index);
     node = {.first = first_ + begin, .size = count, .lowest_id = ids_[begin]};
     Measure(node, begin, count);
@@ -39,10 +42,11 @@ class BucketBuilder {
       OrderBlocks(begin, count, node.axis);
       return;
     }
-    const std::int64_t left = Halve(begin, count, tree_.leaf_size, node.axis);
+    const std::int64_t left = LeftOf(node, begin, depth);
+    splitter_.Split(begin, count, left, node.axis);
     node.child = std::exchange(next_node_, next_node_ + 2);
-    Build(node.child, begin, left);
-    Build(node.child + 1, begin + left, count - left);
+    Build(node.child, begin, left, depth + 1);
+    Build(node.child + 1, begin + left, count - left, depth + 1);
   }
 
  private:
@@ -55,17 +59,30 @@ class BucketBuilder {
     }
   }
 
-  std::int64_t Halve(std::int64_t begin, std::int64_t count, std::int64_t unit,
-                     int axis) {
-    const std::int64_t left = (GroupsOf(unit, count) + 1) / 2 * unit;
-    splitter_.Split(begin, count, left, axis);
-    return left;
+  static std::int64_t HalfOf(std::int64_t count, std::int64_t unit) {
+    return (GroupsOf(unit, count) + 1) / 2 * unit;
+  }
+
+  std::int64_t LeftOf(const Node& node, std::int64_t begin, int depth) const {
+    const std::int64_t unit = tree_.leaf_size;
+    if (node.size <= 2 * unit || depth >= kMostUnevenLevels ||
+        tree_.dimensions() > kMostDimensionsByBox) {
+      return HalfOf(node.size, unit);
+    }
+    const std::int64_t left = CountToGoLeft(
+        node.size, splitter_.CountBelow(begin, node.size, node.axis,
+                                        node.middle(node.axis)));
+    if (left == node.size / 2) return HalfOf(node.size, unit);
+    return std::clamp<std::int64_t>((left + unit / 2) / unit, 1,
+                                    GroupsOf(unit, node.size) - 1) *
+           unit;
   }
 
   // Goes on splitting inside a leaf, with no nodes, so each block is compact.
   void OrderBlocks(std::int64_t begin, std::int64_t count, int axis) {
     if (count <= kLanes) return;
-    const std::int64_t left = Halve(begin, count, kLanes, axis);
+    const std::int64_t left = HalfOf(count, kLanes);
+    splitter_.Split(begin, count, left, axis);
     for (const auto& [from, size] :
          {std::pair(begin, left), std::pair(begin + left, count - left)}) {
       if (size <= kLanes) continue;

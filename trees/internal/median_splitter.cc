@@ -113,6 +113,15 @@ int MedianSplitter::BroadestAxis(std::int64_t begin, std::int64_t count) const {
   });
 }
 
+std::int64_t MedianSplitter::CountBelow(std::int64_t begin, std::int64_t count,
+                                        int axis, double place) const {
+  const double* values = points_.along(axis) + begin;
+  std::int64_t below = 0;
+  for (std::int64_t at = 0; at < count; ++at)
+    below += CountIf(values[at] < place);
+  return below;
+}
+
 void MedianSplitter::Split(std::int64_t begin, std::int64_t count,
                            std::int64_t left, int axis) {
   MarkLeft(points_.along(axis) + begin, count, left);

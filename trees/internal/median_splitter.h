@@ -19,6 +19,9 @@ class MedianSplitter {
   // The axis along which most of the points spread most.
   int BroadestAxis(std::int64_t begin, std::int64_t count) const;
 
+  std::int64_t CountBelow(std::int64_t begin, std::int64_t count, int axis,
+                          double place) const;
+
   // Moves the `left` points that are lowest along `axis` to the front. Both
   // sides keep their order, so ties go by id where the run was in that order.
   void Split(std::int64_t begin, std::int64_t count, std::int64_t left,

@@ -69,6 +69,17 @@ Real Breadth(const Real& a, const Real& b) {
 // Up to here, a box's longest side is as good a guide, and costs nothing.
 inline constexpr int kMostDimensionsByBox = 3;
 
+// How many of `count` points go left, given how many lie below the middle of
+// their box. Halves are best, but in a tail they would leave long thin boxes
+// that reach from the outskirts to the core, and are near everything.
+inline std::int64_t CountToGoLeft(std::int64_t count,
+                                  std::int64_t below_middle) {
+  if (4 * below_middle >= count && 4 * below_middle <= 3 * count)
+    return count / 2;
+  if (below_middle == 0) return count / 2;  // They coincide.
+  return std::clamp(below_middle, count / 8, count - count / 8);
+}
+
 // The axis along which to split some points, given by `coordinate(i, axis)`.
 template <class Coordinate>
 int SplitAxis(std::int64_t count, int dimensions, Coordinate coordinate) {

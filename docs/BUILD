@@ -1,0 +1,1 @@
+exports_files(["writing-a-rule.md"])

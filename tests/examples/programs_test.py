@@ -1,0 +1,53 @@
+"""The whole programs, against NumPy, and the tutorial's, against its page."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support.command import results, run
+
+
+def output_of(program, ranks):
+    done = run(program=program, launcher=["mpirun", "-n", str(ranks)])
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def assert_prints(program, expected):
+    for ranks in [1, 3]:
+        printed = float(output_of(f"examples/{program}", ranks).split()[-1])
+        assert printed == pytest.approx(expected, rel=1e-11)
+
+
+def distances(scratch, queries, references, box=np.inf):
+    a, b = (results(scratch, "points", "--generate", s)["points"] for s in (queries, references))
+    gaps = (np.abs(a[:, axis, None] - b[:, axis]) for axis in range(3))
+    return np.sqrt(sum(np.minimum(gap, box - gap) ** 2 for gap in gaps))
+
+
+def test_hausdorff(tmp_path):
+    apart = distances(tmp_path, "uniform:3000", "clustered:3000")
+    assert_prints("hausdorff", max(apart.min(axis=0).max(), apart.min(axis=1).max()))
+
+
+def test_sph_density(tmp_path):
+    apart = distances(tmp_path, "clustered:3000", "clustered:3000", box=1)
+    lengths = np.partition(apart, 32)[:, 32]
+    support = (lengths[:, None] + lengths) / 2
+    q = apart / support
+    spline = np.where(q < 0.5, 1 - 6 * q**2 + 6 * q**3, 2 * np.maximum(1 - q, 0) ** 3)
+    assert_prints("sph_density", (8 / np.pi * spline / support**3).sum(axis=1).mean())
+
+
+def test_host_program(tmp_path):
+    apart = distances(tmp_path, "uniform:3000", "uniform:3000", box=1)
+    assert_prints("host_program", np.triu(np.maximum(1 - apart / 0.1, 0) ** 2.5, 1).sum())
+
+
+def test_the_tutorial_prints_what_its_page_shows():
+    shown = re.search("```text\n(.*?)```", Path("docs/writing-a-rule.md").read_text(), re.S)
+    assert output_of("tests/examples/smooth", 4) == shown[1]
+    # Itself, those along an axis, and those across a face.
+    assert str(100**3 + 6 * 99 * 100**2 + 12 * 99**2 * 100) in shown[1]

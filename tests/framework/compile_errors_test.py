@@ -1,0 +1,45 @@
+"""A faulty rule gets one compile error, and it names the fault."""
+
+import os
+import subprocess
+
+import pytest
+
+SCORE = "auto Score(const auto&, const auto&) const { return copse::PruneIf(false); }"
+CASE = "void BaseCase(const auto&, auto&) const {}"
+RESULT = "using Result = double;"
+
+
+def errors_of(body, scratch):
+    source = scratch / "rule.cc"
+    text = f"""#include "copse/framework/run.h"
+        struct Rule {{ {body} }};
+        void Use(const copse::KdTree& tree) {{ copse::Run(Rule(), tree, tree); }}"""
+    source.write_text(text)
+    eigen = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
+    flags = ["-std=c++20", "-march=native", "-fsyntax-only", "-DOMPI_SKIP_MPICXX", "-I..", *eigen]
+    command = [os.environ.get("MPICXX", "mpicxx"), *flags, source]
+    done = subprocess.run(command, capture_output=True, text=True)
+    return [(at, line) for at, line in enumerate(done.stderr.splitlines()) if "error" in line]
+
+
+def test_a_sound_rule_compiles(tmp_path):
+    assert errors_of(RESULT + SCORE + CASE, tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    "body, named",
+    [
+        (RESULT + CASE, "needs `auto Score("),
+        (RESULT + SCORE + CASE.replace("const {}", "{}"), "needs `void BaseCase("),
+        (RESULT + SCORE + CASE.replace("BaseCase", "Basecase"), "exactly one of BaseCase"),
+        (RESULT + SCORE.replace("PruneIf", "SummarizeIf") + CASE, "needs Summarize"),
+        (RESULT + SCORE + CASE + "void Finish() const {}", "needs `void Finish("),
+        (RESULT + SCORE + CASE + "using ReferenceStat = int;", "needs `void LeafStat("),
+        ("using Result = float;" + SCORE + CASE, "needs a Result that is double"),
+    ],
+)
+def test_the_first_lines_name_the_fault(tmp_path, body, named):
+    [(at, line)] = errors_of(body, tmp_path)
+    assert named in line
+    assert at < 12

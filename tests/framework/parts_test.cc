@@ -1,0 +1,133 @@
+// The parts of a rule, and the helpers, that no kernel's tests reach.
+
+#include <cmath>
+
+#include "copse/framework/components.h"
+#include "copse/framework/run.h"
+#include "copse/tests/support/oracle.h"
+#include "copse/tests/support/random_case.h"
+
+namespace copse::test {
+namespace {
+
+using Numbers = Eigen::VectorX<std::int64_t>;
+
+constexpr Column<"kind", std::int64_t> kKind;
+
+// Each query's neighbours of each kind, and the longest distance to any.
+struct CountByKind {
+  using Result = Row<std::int64_t>;
+  using Global = double;
+  using ReferenceColumns = Columns<kKind>;
+  static constexpr int kDimensions = 1;
+  static constexpr bool self_pairs = true;  // NOLINT
+
+  Radius radius;
+
+  int ResultWidth() const { return 3; }
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(MinDistance(query, reference) > radius);
+  }
+  void BaseCase(const auto& pair, auto& counts, double& longest) const {
+    counts[pair.reference[kKind]] += CountIf(pair.distance <= radius);
+    longest = Max(longest, pair.query.Max(Select(pair.distance <= radius,
+                                                 pair.distance.value(), 0)));
+  }
+  void Combine(double& all, const double& part) const { all = Max(all, part); }
+};
+
+struct NearLinks {
+  using Result = Links;
+  static constexpr int kDimensions = 1;
+
+  Radius radius;
+
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(MinDistance(query, reference) > radius);
+  }
+  void BaseCase(const auto& pair, auto& links) const {
+    links.LinkIf(pair.distance <= radius, pair);
+  }
+};
+
+TEST(Parts, ARowWithAGlobalInEitherOrder) {
+  for (int seed = 0; seed < 15; ++seed) {
+    RandomCase drawn(seed, {1});
+    const double radius = drawn.SomeDistance(0);
+    const auto within = (drawn.distances.array() <= radius).eval();
+    Numbers kinds(within.cols());
+    Matrix<std::int64_t> counts = Matrix<std::int64_t>::Zero(within.rows(), 3);
+    for (int j = 0; j < kinds.size(); ++j) {
+      kinds[j] = j % 3;
+      counts.col(j % 3) += within.col(j).matrix().cast<std::int64_t>();
+    }
+    drawn.tree.SetColumn(kKind, ShareOf(World(), kinds));
+    const CountByKind rule{Radius(radius)};
+    const auto given =
+        copse::Run(rule, drawn.query_tree, drawn.tree, drawn.setting.run);
+    EXPECT_EQ(WholeFlat(World(), given.results), Flat(counts));
+    EXPECT_EQ(given.global, radius);
+    EXPECT_EQ(
+        RunInTreeOrder(rule, drawn.query_tree, drawn.tree, drawn.setting.run)
+            .results,
+        counts(drawn.query_tree.owned_ids(), Eigen::all));
+  }
+}
+
+TEST(Parts, LinksGiveTheLowestId) {
+  for (int seed = 0; seed < 15; ++seed) {
+    const RandomCase drawn(seed, {1, false});
+    const double radius = drawn.SomeDistance(0) / 4;
+    EXPECT_EQ(
+        WholeFlat(World(), copse::Run(NearLinks{Radius(radius)}, drawn.tree,
+                                      drawn.tree, drawn.setting.run)),
+        LowestLinked(drawn.points.rows(), [&](auto i, auto j) {
+          return drawn.distances(i, j) <= radius;
+        }));
+  }
+}
+
+TEST(Parts, AColumnBelongsToOneCopyOfATree) {
+  const KdTree plain = BuildTree(World(), ShareOf(World(), Line({1, 2})));
+  KdTree marked = plain;
+  marked.SetOwnedValues(kKind, Numbers::Zero(plain.owned_points()));
+  EXPECT_EQ(marked, plain);
+  EXPECT_THAT([&] { copse::Run(CountByKind{Radius(1)}, marked, plain); },
+              Refuses("no column 'kind'"));
+}
+
+TEST(Components, JoinsAChainInRoundsThatGrowWithItsLogarithm) {
+  for (const std::int64_t step : {1, 1237}) {
+    constexpr std::int64_t kRows = 4099;
+    const auto [first, rows] = RowsOf(World(), kRows);
+    Components components(World(), rows);
+    // Each rank's links are scattered along the chain, and few touch.
+    for (std::int64_t i = World().rank(); i + 1 < kRows; i += World().size()) {
+      if (i != 2000) components.Join(i * step % kRows, (i + 1) * step % kRows);
+    }
+    const Numbers labels = Whole(World(), components.Labels());
+    EXPECT_EQ((labels.array() == 0).count(), 2001);
+    EXPECT_EQ((labels.array() == labels.maxCoeff()).count(), kRows - 2001);
+    EXPECT_EQ(labels[labels.maxCoeff()], labels.maxCoeff());
+    EXPECT_LE(components.rounds(), 3 * std::log2(kRows));
+  }
+}
+
+TEST(Rows, GoToTheirPlacesAndComeBack) {
+  const auto [first, rows] = RowsOf(World(), 101);
+  Numbers places(rows);
+  Matrix<double> values(rows, 2);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    places[row] = (first + row) * 37 % 101 - 1;
+    values.row(row).fill(static_cast<double>(places[row]));
+  }
+  const Matrix<double> placed = PlaceRows(World(), values, places, rows, 100);
+  EXPECT_EQ(Whole(World(), placed).col(1),
+            Eigen::VectorXd::LinSpaced(101, 0, 100));
+  EXPECT_EQ(LookUpRows(World(), placed, places), values);
+  EXPECT_THAT([&] { LookUpRows(World(), placed, Numbers::Constant(1, 101)); },
+              Refuses("no row 101"));
+}
+
+}  // namespace
+}  // namespace copse::test

@@ -1,0 +1,134 @@
+#include "copse/kernels/kde.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "copse/framework/internal/awkward_points.h"
+#include "copse/tests/support/oracle.h"
+#include "copse/tests/support/random_case.h"
+
+namespace copse::test {
+namespace {
+
+using testing::DoubleNear;
+using testing::ElementsAre;
+
+std::vector<double> DirectLogDensity(const Matrix<double>& distances,
+                                     const Eigen::VectorXd& weights,
+                                     int dimensions,
+                                     const KdeParameters& parameters) {
+  const double h = parameters.bandwidth;
+  const double half = dimensions / 2.0;
+  const bool gaussian = parameters.function == KernelFunction::kGaussian;
+  const double peak = gaussian ? std::pow(2 * std::numbers::pi * h * h, -half)
+                               : std::tgamma(half + 2) *
+                                     std::pow(std::numbers::pi * h * h, -half);
+  std::vector<double> found;
+  for (int i = 0; i < distances.rows(); ++i) {
+    Eigen::ArrayXd counted = weights;
+    if (parameters.leave_one_out) counted[i] = 0;
+    const Eigen::ArrayXd squares =
+        (distances.row(i).transpose().array() / h).square();
+    const double nearest =
+        gaussian ? (counted > 0).select(squares, INFINITY).minCoeff() : 0;
+    double sum = 0;
+    for (int j = 0; j < squares.size(); ++j) {
+      if (counted[j] == 0) continue;
+      sum += counted[j] * (gaussian ? std::exp((nearest - squares[j]) / 2)
+                                    : std::max(0.0, 1 - squares[j]));
+    }
+    found.push_back(std::log(peak * sum / counted.sum()) - nearest / 2);
+  }
+  return found;
+}
+
+void ExpectWithin(double tolerance, const Eigen::VectorXd& mine,
+                  const std::vector<double>& right) {
+  const std::vector<double> found = WholeFlat(World(), mine);
+  for (std::size_t i = 0; i < right.size(); ++i) {
+    if (found[i] == right[i]) continue;
+    ASSERT_LE(std::abs(std::expm1(found[i] - right[i])),
+              tolerance + 1e-11 + 1e-14 * std::abs(right[i]))
+        << i;
+  }
+}
+
+TEST(Kde, KeepsItsToleranceAtEveryPointInEverySetting) {
+  for (int seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomCase drawn(seed, {.most_dimensions = 5});
+    const KdeParameters parameters{
+        std::pow(1.47, -Draw(seed, 10, -2, 14)) * 0.99,
+        static_cast<KernelFunction>(Draw(seed, 11, 0, 2) / 2),
+        std::array{0.0, 1e-6, 1e-3, 0.1}[Draw(seed, 12, 0, 3)],
+        drawn.one_set && seed % 2 == 0};
+    const Eigen::VectorXd weights =
+        drawn.Weights(drawn.points.rows()).array().pow(1 + seed % 9);
+    drawn.tree.SetColumn(kWeight, ShareOf(World(), weights));
+    const Eigen::VectorXd found =
+        Kde(drawn.query_tree, drawn.tree, parameters, drawn.setting.run);
+    ExpectWithin(parameters.tolerance, found,
+                 DirectLogDensity(drawn.distances, weights, drawn.dimensions,
+                                  parameters));
+  }
+}
+
+TEST(Kde, KeepsItsToleranceWhereMostNodesAreSummarized) {
+  for (const int dimensions : {1, 2, 3}) {
+    const Matrix<double> points =
+        internal::AwkwardPoints(1, 20'000, dimensions).array() + 4e6;
+    const Matrix<double> queries =
+        internal::AwkwardPoints(0, 40, dimensions).array() * 3 + (4e6 - 1);
+    const KdTree tree = BuildTree(World(), ShareOf(World(), points));
+    const KdTree query_tree = BuildTree(World(), ShareOf(World(), queries));
+    for (const auto function :
+         {KernelFunction::kGaussian, KernelFunction::kEpanechnikov}) {
+      const KdeParameters parameters{0.4, function};
+      ExpectWithin(1e-3, Kde(query_tree, tree, parameters),
+                   DirectLogDensity(AllDistances(queries, points),
+                                    Eigen::VectorXd::Ones(points.rows()),
+                                    dimensions, parameters));
+    }
+  }
+}
+
+TEST(Kde, FarFromTheData) {
+  Matrix<double> points = Matrix<double>::Zero(100, 1);
+  points.bottomRows(50).fill(1);
+  const KdTree tree = BuildTree(World(), ShareOf(World(), points));
+  const KdTree queries = BuildTree(World(), ShareOf(World(), Line({3, 10})));
+  EXPECT_THAT(
+      WholeFlat(World(), Kde(queries, tree, {0.1})),
+      ElementsAre(DoubleNear(-199.3095, 1e-4), DoubleNear(-4049.3095, 1e-4)));
+  EXPECT_THAT(WholeFlat(World(), Kde(queries, tree,
+                                     {0.1, KernelFunction::kEpanechnikov})),
+              testing::Each(-INFINITY));
+}
+
+TEST(Kde, LeavesOutAPointThatHasNearlyAllTheWeight) {
+  const KernelOptions options{.weights = ShareOf(World(), Line({1e30, 1}))};
+  const double expected = -50 - std::log(2 * std::numbers::pi) / 2;
+  const KdeParameters parameters{.tolerance = 0, .leave_one_out = true};
+  EXPECT_THAT(WholeFlat(World(), Kde(World(), ShareOf(World(), Line({0, 10})),
+                                     parameters, options)),
+              testing::Each(DoubleNear(expected, 1e-12)));
+  EXPECT_THAT(
+      WholeFlat(World(), Kde(World(), ShareOf(World(), Line({7})), parameters)),
+      ElementsAre(-INFINITY));
+  EXPECT_EQ(Kde(World(), Line({}), parameters).size(), 0);
+}
+
+TEST(Kde, RefusesWhatHasNoDensity) {
+  const auto with = [](const std::vector<double>& weights, double bandwidth) {
+    return [=] {
+      Kde(World(), ShareOf(World(), Line({0, 1})), {bandwidth},
+          {.weights = ShareOf(World(), Line(weights))});
+    };
+  };
+  EXPECT_THAT(with({1, -1}, 1), Refuses("weight of row 1 is -1"));
+  EXPECT_THAT(with({0, 0}, 1), Refuses("all zero"));
+  EXPECT_THAT(with({1, 1}, 0), Refuses("bandwidth"));
+}
+
+}  // namespace
+}  // namespace copse::test

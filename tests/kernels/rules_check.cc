@@ -1,0 +1,78 @@
+// Every kernel's rules, through the checker.
+
+#include <gtest/gtest.h>
+
+#include "copse/framework/check.h"
+#include "copse/kernels/internal/boruvka_rule.h"
+#include "copse/kernels/internal/dbscan_rules.h"
+#include "copse/kernels/internal/fof_rule.h"
+#include "copse/kernels/internal/gravity_rule.h"
+#include "copse/kernels/internal/kde_rules.h"
+#include "copse/kernels/internal/pairs_rule.h"
+#include "copse/kernels/internal/range_rules.h"
+
+namespace copse::internal {
+namespace {
+
+const Radius kQuarter(0.25);
+
+TEST(Rules, Knn) {
+  EXPECT_EQ(CheckRule(KnnRule{3, Radius(0.5)}), "");
+  EXPECT_EQ(CheckRule(CoreDistanceRule{{3, Radius(kInfinity)}}), "");
+}
+
+TEST(Rules, Range) {
+  EXPECT_EQ(CheckRule(RangeCountRule{kQuarter}), "");
+  EXPECT_EQ(CheckRule(RangeListRule{kQuarter}), "");
+}
+
+TEST(Rules, Pairs) {
+  const std::vector edges = {Radius(0.01), kQuarter, Radius(0.5), Radius(0.7)};
+  const auto numbers = [](const std::vector<Slot>& slots) {
+    std::vector<double> all;
+    for (const auto& [count, weight] : slots)
+      all.insert(all.end(), {static_cast<double>(count), weight});
+    return all;
+  };
+  EXPECT_EQ(CheckRule(PairsRule<Unweighted>{{}, edges}, {}, numbers), "");
+  EXPECT_EQ(CheckRule(PairsRule<Weighted>{{}, edges}, {}, numbers), "");
+}
+
+TEST(Rules, Kde) {
+  CheckOptions options{.absolute_tolerance = 0.01,
+                       .columns = {{"log share", {-9, -6}}}};
+  EXPECT_EQ(
+      CheckRule(GaussianRule{{0.2, Radius(0.5), false}, 0.0098, true}, options),
+      "");
+  options.columns = {{"log share", {-6, -6}},
+                     {"share", {std::exp(-6), std::exp(-6)}}};
+  EXPECT_EQ(
+      CheckRule(EpanechnikovRule{{0.41, Radius(0.5), true}, 0.0098}, options),
+      "");
+}
+
+TEST(Rules, Gravity) {
+  EXPECT_EQ(CheckRule(GravityRule{0.01, 0.2}, {.dimensions = {1, 2, 3},
+                                               .periodic = false,
+                                               .tolerance = 2e-3}),
+            "");
+}
+
+TEST(Rules, Fof) { EXPECT_EQ(CheckRule(FriendsRule{Radius(0.125)}), ""); }
+
+TEST(Rules, Dbscan) {
+  EXPECT_EQ(CheckRule(RoleRule{kQuarter, 6}), "");
+  const CheckOptions roles{.columns = {{"role", {kSparse, kCore}}}};
+  EXPECT_EQ(CheckRule(CoreLinkRule{{}, Radius(0.125)}, roles), "");
+  EXPECT_EQ(CheckRule(BorderRule{{}, kQuarter}, roles), "");
+}
+
+TEST(Rules, Boruvka) {
+  EXPECT_EQ(CheckRule(BoruvkaRule<false>()), "");
+  EXPECT_EQ(CheckRule(BoruvkaRule<true>(),
+                      {.columns = {{"core distance", {0, 0.2}}}}),
+            "");
+}
+
+}  // namespace
+}  // namespace copse::internal
