@@ -45,7 +45,7 @@ def sums(data: Data, peers: Peers) -> Iterator[Comparison]:
     )
     yield Comparison(
         "gravity, Plummer",
-        copse("gravity", "--input", data["Plummer"]),
+        copse("gravity", "--input", data["Plummer"], "--theta", 0.65),
         [peers.python("rebound", "rebound_gravity", data["Plummer"])],
         agreement.no_larger_force_error(data["Plummer"]),
         10,

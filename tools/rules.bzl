@@ -4,6 +4,9 @@
 # tools/tidy has clang look for real ones.
 _WARNINGS = ["-Wall", "-Wextra", "-Wno-maybe-uninitialized", "-Wno-uninitialized"]
 
+# Tests take longer to compile than to run. What they test is built in full.
+_TEST_OPTIONS = _WARNINGS + ["-O1"]
+
 def copse_library(name, **kwargs):
     """A library whose headers are included as copse/FOLDER/NAME.h."""
     native.cc_library(
@@ -26,7 +29,7 @@ def copse_test(name, deps = [], **kwargs):
     """A GoogleTest binary that runs as one process, with no launcher."""
     native.cc_test(
         name = name,
-        copts = _WARNINGS,
+        copts = _TEST_OPTIONS,
         deps = deps + ["//tests/support:main"],
         **kwargs
     )
@@ -43,8 +46,9 @@ def python_test(name, src, data = [], **kwargs):
 
 def mpi_test(name, ranks, deps = [], **kwargs):
     """A GoogleTest binary that runs under mpirun, as NAME_N for each N of `ranks`."""
-    copse_binary(
+    native.cc_binary(
         name = name + "_binary",
+        copts = _TEST_OPTIONS,
         testonly = True,
         deps = deps + ["//tests/support:main"],
         **kwargs

@@ -19,7 +19,7 @@ class PairsCommand final : public KernelCommand {
   }
 
   std::vector<Option> Options() override {
-    return {{"bins", "FILE|SPEC", "Or log:LO:HI:N, or lin:LO:HI:N", &bins_, "",
+    return {{"bins", "FILE|SPEC", "log:LO:HI:N or lin:LO:HI:N", &bins_, "",
              "log:0.001:0.05:10"}};
   }
 

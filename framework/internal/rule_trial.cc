@@ -97,18 +97,24 @@ class Trial {
     return !Difference(trees, all, expected).empty();
   }
 
-  // Drops stretches of points, ever shorter, for as long as it still fails.
+  // Makes the leaves single points, and drops stretches of points, ever
+  // shorter, for as long as the case still fails.
   void Shrink(const Context& context, TrialCase& trial) const {
+    const auto take_if_failing = [&](TrialCase smaller) {
+      const TrialTrees trees = Build(context, smaller);
+      if (!Fails(trees, BruteForce(trees))) return false;
+      trial = std::move(smaller);
+      return true;
+    };
     for (std::int64_t length = kMostTrialPoints; length > 0; length /= 2) {
-      for (TrialSet& set : trial.sets) {
-        for (std::int64_t at = 0; at + length <= std::ssize(set.rows) &&
-                                  length < std::ssize(set.rows);) {
-          const std::vector<int> before = set.rows;
-          set.rows.erase(set.rows.begin() + at, set.rows.begin() + at + length);
-          const TrialTrees trees = Build(context, trial);
-          if (Fails(trees, BruteForce(trees))) continue;
-          set.rows = before;
-          at += length;
+      take_if_failing({{trial.tree.space, 1}, trial.sets});
+      for (std::size_t set = 0; set < trial.sets.size(); ++set) {
+        const auto count = [&] { return std::ssize(trial.sets[set].rows); };
+        for (std::int64_t at = 0; at + length <= count() && length < count();) {
+          TrialCase smaller = trial;
+          std::vector<int>& rows = smaller.sets[set].rows;
+          rows.erase(rows.begin() + at, rows.begin() + at + length);
+          if (!take_if_failing(std::move(smaller))) at += length;
         }
       }
     }

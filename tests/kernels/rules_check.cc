@@ -52,7 +52,7 @@ TEST(Rules, Kde) {
 }
 
 TEST(Rules, Gravity) {
-  EXPECT_EQ(CheckRule(GravityRule{0.01, 0.2}, {.dimensions = {1, 2, 3},
+  EXPECT_EQ(CheckRule(GravityRule{0.01, 0.1}, {.dimensions = {1, 2, 3},
                                                .periodic = false,
                                                .tolerance = 2e-3}),
             "");
