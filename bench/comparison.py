@@ -43,7 +43,7 @@ class Comparison:
         """The row of the table, and whether the answers agree."""
         contenders = [self.subject, *(rival for rival in self.rivals if rival.command)]
         if len(contenders) == 1:
-            return f"| {self.title} | | {self.rivals[0].name} is not installed | | |", True
+            return f"| {self.title} | | {self.rivals[0].name} cannot run here | | |", True
         runs: list[list[Outcome]] = [[] for _ in contenders]
         for _ in range(rounds):
             for place, (contender, done) in enumerate(zip(contenders, runs)):

@@ -12,6 +12,8 @@ from typing import Any, Optional
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.distant_hosts import DistantHosts
+
 ROOT = Path(__file__).resolve().parent.parent
 COPSE = str(ROOT / "bazel-bin/copse")
 THREADS = 2
@@ -35,13 +37,20 @@ class Contender:
 
     name: str
     command: Sequence[object]
+    delay: Optional[float] = None  # If set, it runs on two hosts so many seconds apart.
 
     def run(self, folder: Path) -> Outcome:
         folder.mkdir(exist_ok=True)
         os.sync()  # So that no earlier output is being written meanwhile.
+        if self.delay is not None:
+            with DistantHosts(self.delay) as hosts:
+                return self._run_under(hosts.launcher(), folder)
+        return self._run_under([], folder)
+
+    def _run_under(self, launcher: list[str], folder: Path) -> Outcome:
         threads = {f"{kind}_NUM_THREADS": str(THREADS) for kind in ["OMP", "NUMBA", "OPENBLAS"]}
         done = subprocess.run(
-            [*map(str, self.command), str(folder)],
+            [*launcher, *map(str, self.command), str(folder)],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -58,6 +67,11 @@ class Contender:
 def copse(*arguments: object, name: str = "Copse", ranks: int = 1, threads: int = 0) -> Contender:
     shape = ["--ranks", ranks, "--threads", threads or max(1, THREADS // ranks)]
     return Contender(name, [COPSE, *arguments, *shape, "--output"])
+
+
+def copse_on_two_hosts(*arguments: object, delay: float) -> Contender:
+    command = [COPSE, *arguments, "--threads", 1, "--output"]
+    return Contender(f"{delay * 1e3:g} ms", command if os.geteuid() == 0 else [], delay)
 
 
 def nanoflann(points: Path, k: int) -> list[Contender]:

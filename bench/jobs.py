@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bench import agreement
 from bench.comparison import FETCHED, PEAK_MEMORY, Comparison
-from bench.contenders import Contender, Peers, copse, nanoflann
+from bench.contenders import Contender, Peers, copse, copse_on_two_hosts, nanoflann
 from bench.data import Data
 
 
@@ -114,4 +114,13 @@ def scaling(data: Data, peers: Peers) -> Iterator[Comparison]:
     )
 
 
-GROUPS = [neighbours, sums, clustering, scaling]
+def network(data: Data, peers: Peers) -> Iterator[Comparison]:
+    pairs = ["pairs", "--bins", data.galaxy_bins(), "--box", 420]
+    for job in [["knn", "--k", 10], pairs]:
+        words = [*job, "--input", data["galaxies"]]
+        near, far = (copse_on_two_hosts(*words, delay=delay) for delay in [0, 1e-3])
+        title = f"{job[0]} on 2 hosts, 1 ms of delay each way"
+        yield Comparison(title, far, [near], agreement.same_bytes, 1 / 1.3)
+
+
+GROUPS = [neighbours, sums, clustering, scaling, network]

@@ -2,18 +2,38 @@
 
 #include <fmt/core.h>
 
+#include "copse/cli/sentry.h"
+#include "copse/comm/collectives.h"
 #include "copse/comm/internal/launcher.h"
 #include "copse/comm/internal/rank_state.h"
+#include "copse/io/internal/result_folder.h"
 #include "copse/io/internal/words.h"
 
 namespace copse::cli {
 namespace {
+
+// Many ranks on few cores need these, however short the timeout is.
+constexpr double kLeastStartSeconds = 30;
+constexpr double kLeastEndSeconds = 10;
 
 int Report(const std::exception& error, bool speaks) {
   if (speaks)
     fmt::print(stderr, "copse: {}\n", internal::Printable(error.what()));
   return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInputStatus
                                                             : kFailureStatus;
+}
+
+int StatusOf(const std::function<int(const Context&)>& work,
+             const Context& context) {
+  try {
+    return work(context);
+  } catch (const Error& error) {
+    return Report(error, context.rank() == 0);  // All ranks have it.
+  } catch (const std::bad_alloc&) {
+    context.Abort("it is out of memory");
+  } catch (const std::exception& error) {
+    context.Abort(error.what());
+  }
 }
 
 void NoteUnusedCores(const Context& context) {
@@ -44,20 +64,27 @@ int RunOnRanks(const RankOptions& options, const Words& command_line,
       options.threads
           ? internal::AllowThreads(static_cast<int>(*options.threads))
           : nullptr;
+  PostSentry();
+  const double timeout = internal::TimeoutInForce(options.timeout.value_or(0));
+  const auto at_least = [&](double seconds) {
+    return timeout > 0 ? std::max(timeout, seconds) : 0;
+  };
+  LimitTime("the start of MPI", at_least(kLeastStartSeconds));
   const Context context(options.ForContext());
-  if (!options.threads) NoteUnusedCores(context);
+  const SentryPost post(context);
   const internal::Runtime::Call call(context.state().runtime);
-  try {
-    const int status = work(context);
-    std::fflush(stdout);
-    return status;
-  } catch (const Error& error) {
-    // All ranks have it, and none leaves the context before rank 0 has spoken.
-    return Report(error, context.rank() == 0);
-  } catch (const std::exception& error) {
-    if (context.size() > 1) context.state().runtime.Abort(error.what());
-    return Report(error, true);
-  }
+  context.state().runtime.before_abort = [] {
+    internal::ResultFolder::AbandonAll();
+  };
+  // Between the barriers, every rank is under the watchdog.
+  Barrier(context);
+  LimitTime("", 0);
+  if (!options.threads) NoteUnusedCores(context);
+  const int status = StatusOf(work, context);
+  std::fflush(stdout);
+  Barrier(context);
+  LimitTime("the end of MPI", at_least(kLeastEndSeconds));
+  return status;
 }
 
 int ReportEarly(const std::exception& error) {

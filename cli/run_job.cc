@@ -15,7 +15,8 @@ namespace {
 
 // Seconds that the step takes on this rank, from a common start.
 template <class Step>
-double Timed(const Context& context, Step step) {
+double Timed(const Context& context, const char* phase, Step step) {
+  context.state().runtime.set_phase(phase);
   Barrier(context);
   const double start = internal::Now();
   step();
@@ -48,20 +49,21 @@ void RunJob(const Context& context, const Job& job) {
 
   RankFigures mine{.threads = context.threads()};
   Workbench bench(context, {}, common.ForTree(), common.ForRun());
-  mine.seconds.read = Timed(context, [&] {
+  mine.seconds.read = Timed(context, "reading", [&] {
     bench.inputs = LoadInputs(context, common, job.kernel().extra_columns());
   });
   {
     ProgressDisplay progress(job.name());
     bench.run.progress = [&](double share) { progress.Show(share); };
     bench.run.statistics = &mine.statistics;
-    mine.seconds.compute = Timed(context, [&] { job.kernel().Compute(bench); });
+    mine.seconds.compute =
+        Timed(context, "computing", [&] { job.kernel().Compute(bench); });
   }
   mine.seconds.build = bench.build_seconds;
   mine.seconds.compute -= bench.build_seconds;
   if (folder)
     mine.seconds.write =
-        Timed(context, [&] { WriteResults(job, bench, *folder); });
+        Timed(context, "writing", [&] { WriteResults(job, bench, *folder); });
   mine.owned_points = bench.owned_points;
   mine.peak_rss_bytes = internal::PeakResidentBytes();
 

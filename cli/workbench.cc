@@ -6,18 +6,22 @@
 
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/clock.h"
+#include "copse/comm/internal/rank_state.h"
 #include "copse/kernels/options.h"
 
 namespace copse::cli {
 
 KdTree Workbench::Build(Input& input) {
   const double start = internal::Now();
+  const char* phase = context.state().runtime.phase();
+  context.state().runtime.set_phase("building a tree");
   KdTree built = NamingTheFile(
       input, [&] { return BuildTree(context, input.set.points, tree); });
   input.set.points.resize(0, input.dimensions);
   if (input.weights) built.SetColumn(kWeight, *input.weights);
   if (&input == &inputs.input) owned_points = built.owned_points();
   build_seconds += internal::Now() - start;
+  context.state().runtime.set_phase(phase);
   return built;
 }
 

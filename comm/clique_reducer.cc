@@ -62,7 +62,7 @@ struct CliqueReducer::State {
     std::size_t key_bytes;
     Fold fold;
     std::vector<Bytes> values{};  // Of each clique.
-    std::vector<std::uint64_t> steps{};
+    std::vector<internal::Mailbox::Step> steps{};
     std::size_t round = 0;
     std::optional<std::map<int, std::vector<int>>> awaited{};
     // Once it is set, messages go out empty, which passes the error on.
@@ -118,7 +118,7 @@ struct CliqueReducer::State {
         Send(reduction);
         reduction.awaited = rounds[reduction.round].receives;
       }
-      const std::uint64_t step = reduction.steps[reduction.round];
+      const auto step = reduction.steps[reduction.round];
       auto& awaited = *reduction.awaited;
       for (; !awaited.empty(); awaited.erase(awaited.begin())) {
         const auto& [peer, shared] = *awaited.begin();
@@ -186,7 +186,7 @@ void CliqueReducer::StartBytes(std::span<std::byte> field,
       State::Reduction{field, key_bytes, std::move(fold)});
   reduction.values.resize(state_->cliques.size());
   reduction.steps.resize(state_->rounds.size());
-  for (std::uint64_t& step : reduction.steps) {
+  for (auto& step : reduction.steps) {
     step = state_->context.state().mailbox.NextStep();
   }
   if (key_bytes == 0 || field.size() != state_->keys * key_bytes) {

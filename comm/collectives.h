@@ -14,7 +14,11 @@
 // trivially copyable, and of any total size.
 namespace copse {
 
-void Barrier(const Context& context);
+// Called again and again while a call waits for other ranks. It makes no call
+// of Copse that communicates. What it throws is thrown when the wait is over.
+using WhileWaiting = std::function<void()>;
+
+void Barrier(const Context& context, const WhileWaiting& meanwhile = {});
 
 // Runs `step` on this rank. If it throws on any rank, every rank throws the
 // error of the lowest such rank: an InputError if it was one, else an Error.
@@ -33,28 +37,47 @@ std::vector<T> ToVector(const Bytes& bytes) {
   return {values.begin(), values.end()};
 }
 
+// Collective. Only rank 0 gets the result, unless it is `for_all`.
+Bytes FoldOverRanks(const Context& context, Bytes mine, const Combine& combine,
+                    bool for_all, const WhileWaiting& meanwhile);
+
+// It is given values of equal length only.
+template <Plain T, class Operation>
+Combine PlaceByPlace(Operation& operation) {
+  return [&operation](Bytes& lower, const Bytes& upper) {
+    const T* next = View<T>(upper).data();
+    for (T& value : View<T>(lower)) value = operation(value, *next++);
+  };
+}
+
 }  // namespace internal
 
 // Folds the ranks' values place by place, in an order that depends only on the
-// number of ranks. `operation` is associative.
+// number of ranks. `operation` is associative, and does not throw.
 template <internal::Plain T, class Operation = std::plus<>>
 std::vector<T> AllReduce(const Context& context, const std::vector<T>& values,
-                         Operation operation = {}) {
-  const auto combine = [&](internal::Bytes& lower,
-                           const internal::Bytes& upper) {
-    if (lower.size() != upper.size()) {
-      throw Error("AllReduce was given different lengths on different ranks");
-    }
-    const T* next = internal::View<T>(upper).data();
-    for (T& value : internal::View<T>(lower)) value = operation(value, *next++);
-  };
-  return internal::ToVector<T>(internal::AllReduceBytes(
-      context.state(), internal::PackArray(values), combine, "all-reduce"));
+                         Operation operation = {},
+                         const WhileWaiting& meanwhile = {}) {
+  return internal::ToVector<T>(internal::FoldOverRanks(
+      context, internal::PackArray(values),
+      internal::PlaceByPlace<T>(operation), true, meanwhile));
 }
 
 template <internal::Plain T, class Operation = std::plus<>>
-T AllReduce(const Context& context, const T& value, Operation operation = {}) {
-  return AllReduce(context, std::vector<T>{value}, operation).front();
+T AllReduce(const Context& context, const T& value, Operation operation = {},
+            const WhileWaiting& meanwhile = {}) {
+  return AllReduce(context, std::vector<T>{value}, operation, meanwhile)
+      .front();
+}
+
+// As AllReduce, but only rank 0 gets the values, or any error.
+template <internal::Plain T, class Operation = std::plus<>>
+std::vector<T> Reduce(const Context& context, const std::vector<T>& values,
+                      Operation operation = {},
+                      const WhileWaiting& meanwhile = {}) {
+  return internal::ToVector<T>(internal::FoldOverRanks(
+      context, internal::PackArray(values),
+      internal::PlaceByPlace<T>(operation), false, meanwhile));
 }
 
 // The ranks' values end to end, in the order of the ranks.

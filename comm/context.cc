@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "copse/comm/collectives.h"
 #include "copse/comm/internal/instruction_set.h"
 #include "copse/comm/internal/mpi_transport.h"
 #include "copse/comm/internal/rank_state.h"
@@ -24,6 +25,7 @@ std::unique_ptr<internal::Transport> Connect(MPI_Comm communicator,
     throw InputError(fmt::format("the timeout must be 0 or more, not {}",
                                  options.timeout_seconds));
   }
+  internal::TimeoutInForce(0);  // Throws before MPI has anything under way.
   return internal::MakeMpiTransport(communicator);
 }
 
@@ -43,5 +45,27 @@ Context::Context(std::unique_ptr<internal::Transport> transport,
 int Context::rank() const { return state_->runtime.rank(); }
 int Context::size() const { return state_->runtime.size(); }
 int Context::threads() const { return state_->workers.threads(); }
+
+std::string Context::Status() const { return state_->runtime.Status(); }
+
+void Context::Abort(const std::string& reason, int exit_status) const {
+  state_->runtime.Abort(reason, exit_status);
+}
+
+void Context::CheckAllReceived() const {
+  const internal::Runtime::Call call(state_->runtime);
+  const std::string left = state_->SettleChannels();
+  Together(*this, [&] {
+    if (left.empty()) return;
+    throw Error(
+        fmt::format("rank {} has left messages unreceived: {}", rank(), left));
+  });
+}
+
+TimeoutPause::TimeoutPause(const Context& context) : context_(context) {
+  context_.state().runtime.CountPauses(1);
+}
+
+TimeoutPause::~TimeoutPause() { context_.state().runtime.CountPauses(-1); }
 
 }  // namespace copse

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <memory>
+#include <string>
 
 #include "copse/comm/error.h"
 
@@ -17,7 +18,7 @@ struct ContextOptions {
   // Threads on this rank. 0 takes its share of the cores that it may run on.
   int threads = 0;
   // How long a rank may stay silent, or all ranks wait with no progress, before
-  // the job is ended. 0 for never.
+  // the job is ended. 0 for never. The variable COPSE_TIMEOUT overrides it.
   double timeout_seconds = 300;
 };
 
@@ -39,6 +40,17 @@ class Context {
   int size() const;
   int threads() const;
 
+  // Not collective, and for any thread. One line on what this rank is doing or
+  // waiting for, with its pending messages.
+  std::string Status() const;
+
+  // Not collective. Prints the reason, and ends every process of the job.
+  [[noreturn]] void Abort(const std::string& reason, int exit_status = 1) const;
+
+  // Collective. Throws Error if any rank has left a channel's message
+  // unreceived. The end of the context makes the same check, and only warns.
+  void CheckAllReceived() const;
+
   // For Copse's own use.
   Context(std::unique_ptr<internal::Transport> transport,
           const ContextOptions& options);
@@ -46,6 +58,19 @@ class Context {
 
  private:
   std::shared_ptr<internal::RankState> state_;
+};
+
+// While one lives, the job is not ended for this rank's silence or waiting. Not
+// collective, and for any thread.
+class TimeoutPause {
+ public:
+  explicit TimeoutPause(const Context& context);
+  TimeoutPause(const TimeoutPause&) = delete;
+  TimeoutPause& operator=(const TimeoutPause&) = delete;
+  ~TimeoutPause();
+
+ private:
+  Context context_;
 };
 
 }  // namespace copse

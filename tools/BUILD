@@ -8,7 +8,9 @@ exports_files([
 filegroup(
     name = "scripts",
     srcs = [
+        "hosts.py",
         "local_mpi.sh",
+        "mpi_leaks.txt",
         "python",
     ],
 )

@@ -1,6 +1,7 @@
 #include "copse/comm/internal/host.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -119,7 +120,7 @@ HostShare MeasureHostShare(RankState& state) {
   return Reader(answer.front().bytes).Read<HostShare>();
 }
 
-std::int64_t AvailableMemory() {
+std::int64_t AvailableMemory(int ranks) {
   std::int64_t available = std::numeric_limits<std::int64_t>::max();
   if (const auto kib = NumberIn("/proc/meminfo", "MemAvailable:")) {
     available = *kib * 1024;
@@ -129,6 +130,14 @@ std::int64_t AvailableMemory() {
       const auto held = NumberIn(group / "memory.stat", "anon").value_or(0);
       available = std::min(available, *limit - held);
     }
+  }
+  available /= ranks;
+  if (rlimit limit{};
+      getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    const auto mapped =
+        NumberIn("/proc/self/status", "VmSize:").value_or(0) * 1024;
+    available =
+        std::min(available, static_cast<std::int64_t>(limit.rlim_cur) - mapped);
   }
   return available;
 }

@@ -17,8 +17,9 @@ struct HostShare {
 // Collective.
 HostShare MeasureHostShare(RankState& state);
 
-// Bytes that the host, or its container, could still give without swapping.
-std::int64_t AvailableMemory();
+// Bytes that the host, or its container, could still give each of so many
+// ranks without swapping, within this process's own limit.
+std::int64_t AvailableMemory(int ranks);
 
 // The most memory that this process has held.
 std::int64_t PeakResidentBytes();

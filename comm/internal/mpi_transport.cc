@@ -158,7 +158,7 @@ class MpiTransport final : public Transport {
 
   void Abort(int status) override {
     const std::lock_guard lock(mpi_mutex);
-    MPI_Abort(MPI_COMM_WORLD, status);
+    if (!MpiHasEnded()) MPI_Abort(MPI_COMM_WORLD, status);
   }
 
  private:

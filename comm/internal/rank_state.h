@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <typeindex>
 
 #include "copse/comm/context.h"
@@ -20,6 +21,10 @@ struct RankState {
   RankState(std::unique_ptr<Transport> transport,
             const ContextOptions& options);
   ~RankState();
+
+  // Collective. Waits for the channels' messages that are on their way, and
+  // describes those that this rank has not received. Empty if there are none.
+  std::string SettleChannels();
 
   PassId NextPass() { return {.pass = ++passes}; }
 

@@ -9,12 +9,14 @@
 #include <utility>
 #include <vector>
 
+#include "copse/comm/error.h"
 #include "copse/comm/internal/clock.h"
 
 namespace copse::internal {
 namespace {
 
-constexpr int kAbortStatus = 1;
+// An abort that hangs, as over a cut link, is cut short after this long.
+constexpr double kAbortSeconds = 2;
 
 // Seconds between the polls of a busy rank, by its workers and by its service
 // thread.
@@ -73,7 +75,7 @@ int Runtime::Listen(const std::string& tag_name, Handler handler) {
 
 void Runtime::Send(int destination, int tag, Bytes bytes) {
   if (destination == rank_) {
-    handlers_.at(tag)({rank_, tag, std::move(bytes)});
+    HandlerOf(tag)({rank_, tag, std::move(bytes)});
     return;
   }
   const std::lock_guard lock(mutex_);
@@ -95,8 +97,10 @@ void Runtime::Wait(const Awaited& awaited, const std::function<bool()>& done) {
     if (done()) break;
     const double now = Now();
     if (timeout_ > 0 && now - start > warn_after) {
-      fmt::print(stderr, "copse: warning: rank {} has waited {:.3g} s {}\n",
-                 rank_, warn_after, Describe(awaited));
+      if (pauses_ == 0) {
+        fmt::print(stderr, "copse: warning: rank {} has waited {:.3g} s {}\n",
+                   rank_, warn_after, Describe(awaited));
+      }
       warn_after *= 2;
     }
     if (heard) {
@@ -130,13 +134,35 @@ void Runtime::SayFarewell() {
   watching_ = false;
 }
 
-void Runtime::Abort(const std::string& reason) {
+void Runtime::CountPauses(int change) {
+  const std::lock_guard lock(mutex_);
+  pauses_ += change;
+  watchdog_.set_paused(pauses_ > 0);
+  // At once: whoever pauses may be about to stop in a debugger.
+  if (watching_) SendBeat(watchdog_.Enter(Now()));
+}
+
+std::string Runtime::Status() {
+  const std::lock_guard lock(mutex_);
+  return fmt::format("rank {} of {} {}", rank_, size_, DescribeState());
+}
+
+void Runtime::Abort(const std::string& reason, int status) {
   fmt::print(stderr, "copse: rank {} ends the job: {}\n", rank_, reason);
-  transport_->Abort(kAbortStatus);
-  std::_Exit(kAbortStatus);
+  std::thread([status] {
+    Sleep(kAbortSeconds);
+    std::_Exit(status);
+  }).detach();
+  if (const auto tidy_up = before_abort.load()) tidy_up();
+  std::fflush(nullptr);
+  transport_->Abort(status);
+  std::_Exit(status);
 }
 
 void Runtime::Enter() {
+  if (call_depth_ == 0 && !Connected()) {
+    throw Error("the context cannot be used, since MPI has been finalized");
+  }
   if (call_depth_++ > 0) return;
   ++working_;
   if (size_ == 1) return;
@@ -205,7 +231,7 @@ bool Runtime::Progress() {
     if (watching_) Watch(now);
     lock.unlock();
     for (Message& message : arrived) {
-      const Handler& handle = handlers_.at(message.tag);
+      const Handler& handle = HandlerOf(message.tag);
       handle(std::move(message));
     }
   } catch (const std::exception& error) {
@@ -223,12 +249,13 @@ void Runtime::Watch(double now) {
     case Watchdog::Finding::kHealthy:
       break;
     case Watchdog::Finding::kNeighbourSilent:
-      Abort(fmt::format("rank {} has been silent for {} s. {}",
+      Abort(fmt::format("rank {} has been silent for {} s. This rank {}",
                         (rank_ + size_ - 1) % size_, timeout_,
-                        DescribeWaits()));
+                        DescribeState()));
     case Watchdog::Finding::kAllStalled:
-      Abort(fmt::format("all ranks have waited for {} s with no progress. {}",
-                        timeout_, DescribeWaits()));
+      Abort(fmt::format(
+          "all ranks have waited for {} s with no progress. This rank {}",
+          timeout_, DescribeState()));
   }
 }
 
@@ -243,12 +270,24 @@ std::string Runtime::Describe(const Awaited& awaited) const {
   return text;
 }
 
-std::string Runtime::DescribeWaits() {
-  std::string text = waits_.empty() ? "This rank is busy;" : "This rank waits";
-  for (const Awaited& awaited : waits_)
-    text += fmt::format(" {};", Describe(awaited));
-  return fmt::format("{} it has {} sends pending.", text,
-                     transport_->unfinished_sends());
+std::string Runtime::DescribeState() {
+  std::string text = call_depth_ == 0 ? "is in its own program"
+                     : waits_.empty() ? "is busy"
+                                      : "waits";
+  for (const char* joint = " "; const Awaited& awaited : waits_) {
+    text += std::exchange(joint, " and ") + Describe(awaited);
+  }
+  if (const char* now = phase_) text += fmt::format(", while {}", now);
+  const std::string unreceived =
+      describe_unreceived ? describe_unreceived() : "";
+  return fmt::format("{}. Messages pending: {} to send, and to receive {}.",
+                     text, transport_->unfinished_sends(),
+                     unreceived.empty() ? "none" : unreceived);
+}
+
+const Runtime::Handler& Runtime::HandlerOf(int tag) const {
+  const auto own = handlers_.find(tag);
+  return own == handlers_.end() ? other_handler_ : own->second;
 }
 
 }  // namespace copse::internal

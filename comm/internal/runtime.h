@@ -38,6 +38,7 @@ class Runtime {
   // such scopes the transport is left alone.
   class Call {
    public:
+    // Throws Error if MPI has been finalized.
     explicit Call(Runtime& runtime) : runtime_(runtime) { runtime_.Enter(); }
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
@@ -78,6 +79,12 @@ class Runtime {
   // the same order, before its first `Call`.
   int Listen(const std::string& tag_name, Handler handler);
 
+  // Takes the messages of all tags that have no handler of their own.
+  void ListenToOtherTags(Handler handler) {
+    other_handler_ = std::move(handler);
+  }
+  Tags& tags() { return tags_; }
+
   void Send(int destination, int tag, Bytes bytes);
 
   // Returns once `done` does, serving messages and watching the clock till
@@ -95,8 +102,22 @@ class Runtime {
   // `Call`, which is the last.
   void SayFarewell();
 
+  // While the count is above 0, this rank is not judged, and judges no other.
+  void CountPauses(int change);
+  double timeout() const { return timeout_; }
+
+  // One line on what this rank is doing.
+  std::string Status();
+  // A literal such as "writing", for that line.
+  void set_phase(const char* phase) { phase_ = phase; }
+  const char* phase() const { return phase_; }
+
   // Prints the reason, and ends all ranks.
-  [[noreturn]] void Abort(const std::string& reason);
+  [[noreturn]] void Abort(const std::string& reason, int status = 1);
+
+  // Set before the first `Call`.
+  std::function<std::string()> describe_unreceived;
+  std::atomic<void (*)()> before_abort = nullptr;
 
  private:
   void Enter();
@@ -106,7 +127,8 @@ class Runtime {
   void Watch(double now);
   void SendBeat(const Heartbeat& beat);
   std::string Describe(const Awaited& awaited) const;
-  std::string DescribeWaits();
+  std::string DescribeState();
+  const Handler& HandlerOf(int tag) const;
 
   const int rank_;
   const int size_;
@@ -114,11 +136,14 @@ class Runtime {
   Tags tags_;
   const int heartbeat_tag_;
   std::map<int, Handler> handlers_;
+  Handler other_handler_;
 
   std::atomic<int> working_ = 0;
   std::atomic<std::int64_t> progress_count_ = 0;
   std::atomic<double> polled_at_ = 0;
   std::atomic<int> call_depth_ = 0;
+  std::atomic<int> pauses_ = 0;
+  std::atomic<const char*> phase_ = nullptr;
 
   std::mutex mutex_;  // Guards the members from here to `waits_`.
   std::unique_ptr<Transport> transport_;

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 #include <exception>
-#include <limits>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -27,12 +26,13 @@ class ThreadTransport final : public Transport {
                   const ThreadRankOptions& options)
       : rank_(rank),
         inboxes_(inboxes),
+        max_tag_(options.max_tag),
         max_delay_(options.max_delay),
         seed_(SplitMix(options.seed, rank)) {}
 
   int rank() const override { return rank_; }
   int size() const override { return static_cast<int>(inboxes_.size()); }
-  int max_tag() const override { return std::numeric_limits<short>::max(); }
+  int max_tag() const override { return max_tag_; }
   bool Connected() override { return true; }
   std::size_t unfinished_sends() const override { return 0; }
 
@@ -59,6 +59,7 @@ class ThreadTransport final : public Transport {
  private:
   int rank_;
   std::vector<Inbox>& inboxes_;
+  int max_tag_;
   double max_delay_;
   std::uint64_t seed_;
   std::uint64_t sent_ = 0;

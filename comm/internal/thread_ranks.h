@@ -14,6 +14,7 @@ struct ThreadRankOptions {
   // seconds, which also reorders them.
   double max_delay = 0;
   std::uint64_t seed = 0;
+  int max_tag = 32767;  // The least that MPI promises.
 };
 
 // Runs `body` once a rank, on threads of this process and without MPI. Rethrows

@@ -1,6 +1,9 @@
 #include "copse/comm/internal/watchdog.h"
 
 #include <algorithm>
+#include <cstdlib>
+
+#include "copse/comm/error.h"
 
 namespace copse::internal {
 namespace {
@@ -10,7 +13,17 @@ constexpr double kLongestPause = 1;
 
 }  // namespace
 
+double TimeoutInForce(double asked_for) {
+  const char* text = std::getenv("COPSE_TIMEOUT");
+  if (text == nullptr || *text == 0) return asked_for;
+  char* end = nullptr;
+  const double seconds = std::strtod(text, &end);
+  if (*end == 0 && seconds >= 0) return seconds;
+  throw InputError("COPSE_TIMEOUT must be a number of seconds, or 0 for never");
+}
+
 Heartbeat Watchdog::Enter(double now) {
+  stalled_ = 0;
   ticked_at_ = sent_at_ = heard_at_ = moved_at_ = now;
   return Beat(true);
 }
@@ -33,7 +46,7 @@ void Watchdog::Hear(const Heartbeat& beat, double now) {
 
 std::optional<Heartbeat> Watchdog::Tick(double now, bool busy,
                                         std::int64_t progress) {
-  if (timeout_ == 0) return std::nullopt;
+  if (timeout_ == 0 || paused_) return std::nullopt;
   // A rank that was itself held up, as when a whole job is suspended, has not
   // been listening, and gives the others their full time again.
   if (now - ticked_at_ > timeout_ / 2) heard_at_ = moved_at_ = now;
@@ -52,6 +65,7 @@ std::optional<Heartbeat> Watchdog::Tick(double now, bool busy,
 }
 
 Watchdog::Finding Watchdog::finding() const {
+  if (paused_) return Finding::kHealthy;
   if (timeout_ > 0 && latest_.in_copse && ticked_at_ - heard_at_ > timeout_) {
     return Finding::kNeighbourSilent;
   }
@@ -59,7 +73,7 @@ Watchdog::Finding Watchdog::finding() const {
 }
 
 Heartbeat Watchdog::Beat(bool in_copse) {
-  return {++sent_, stalled_, in_copse, ended_};
+  return {++sent_, stalled_, in_copse && !paused_, ended_};
 }
 
 }  // namespace copse::internal

@@ -15,6 +15,9 @@ struct Heartbeat {
   bool last = false;
 };
 
+// That of the variable COPSE_TIMEOUT, if it is set, or else the one asked for.
+double TimeoutInForce(double asked_for);
+
 // Judges from heartbeats whether a run is dead. Has no clock and sends nothing:
 // the caller gives it the time, in seconds, and carries the beats.
 class Watchdog {
@@ -28,6 +31,10 @@ class Watchdog {
   Heartbeat Enter(double now);
   Heartbeat Leave();
   Heartbeat Farewell();
+
+  // A paused rank seems to be in its own program, and finds all healthy.
+  // `Enter` then starts its clocks again.
+  void set_paused(bool paused) { paused_ = paused; }
 
   void Hear(const Heartbeat& beat, double now);
 
@@ -52,6 +59,7 @@ class Watchdog {
   std::int64_t progress_ = 0;
   int stalled_ = 0;
   bool ended_ = false;
+  bool paused_ = false;
   double ticked_at_ = 0;
   double sent_at_ = 0;
   double heard_at_ = 0;

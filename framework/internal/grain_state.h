@@ -269,22 +269,24 @@ class GrainState {
 
   void ScalarCases(int block, const typename Views::Block& queries,
                    const typename Views::Leaf& leaf) {
-    store_.Update(block, queries.active(), [&](auto&... handle) {
-      ForEachLane(queries.active(), [&](int lane) {
-        const auto query = queries.lane(lane);
-        const auto cases = [&](auto&... outputs) {
-          for (int i = 0; i < leaf.size(); ++i) {
-            rule_.ScalarCase(PairOf(query, leaf[i]), outputs...);
-          }
-        };
-        if constexpr (kHasResult<Rule>) {
-          Store::UpdateLane(handle..., lane,
-                            [&](auto& result) { WithShared(cases, result); });
-        } else {
-          WithShared(cases);
-        }
-      });
-    });
+    store_.Update(block, queries.active(),
+                  [&]([[maybe_unused]] auto&... handle) {
+                    ForEachLane(queries.active(), [&](int lane) {
+                      const auto query = queries.lane(lane);
+                      const auto cases = [&](auto&... outputs) {
+                        for (int i = 0; i < leaf.size(); ++i) {
+                          rule_.ScalarCase(PairOf(query, leaf[i]), outputs...);
+                        }
+                      };
+                      if constexpr (kHasResult<Rule>) {
+                        Store::UpdateLane(handle..., lane, [&](auto& result) {
+                          WithShared(cases, result);
+                        });
+                      } else {
+                        WithShared(cases);
+                      }
+                    });
+                  });
   }
 
   void PushPostponedDown() {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "copse/comm/collectives.h"
@@ -20,6 +21,14 @@ constexpr std::string_view kStagingName = ".copse-partial";
 // Lists old and new files while they change places, so that the next run can
 // clear up after one that was killed just then.
 constexpr std::string_view kJournalName = ".copse-replacing";
+
+// The folders that this process holds. Never destroyed, as a signal may come
+// while it exits.
+struct Holdings {
+  std::mutex mutex;
+  std::set<const ResultFolder*> folders;
+};
+Holdings& holdings = *new Holdings;
 
 bool IsThere(const fs::path& path) {
   return fs::exists(fs::symlink_status(path));
@@ -113,14 +122,35 @@ void ResultFolder::Claim(const std::vector<std::string>& inputs) {
     }
   }
   fs::remove_all(staging_);
+  const std::lock_guard lock(holdings.mutex);
+  holdings.folders.insert(this);
   fs::create_directory(staging_);
+}
+
+std::string ResultFolder::AbandonAll() {
+  static std::once_flag once;
+  static std::string kept;
+  std::call_once(once, [] {
+    holdings.mutex.lock();
+    for (const ResultFolder* folder : holdings.folders) {
+      folder->RemoveStaging();
+      if (!folder->committed_) kept = folder->folder_;
+    }
+  });
+  return kept;
+}
+
+void ResultFolder::RemoveStaging() const {
+  std::error_code ignored;
+  fs::remove_all(staging_, ignored);
+  if (made_folder_) fs::remove(folder_, ignored);  // Only if it is empty.
 }
 
 void ResultFolder::Release() {
   if (lock_ < 0) return;
-  std::error_code ignored;
-  fs::remove_all(staging_, ignored);
-  if (made_folder_) fs::remove(folder_, ignored);  // Only if it is empty.
+  RemoveStaging();
+  const std::lock_guard lock(holdings.mutex);
+  holdings.folders.erase(this);
   close(std::exchange(lock_, -1));
 }
 
@@ -143,16 +173,38 @@ void ResultFolder::Commit(const std::string& report) {
         nlohmann::json{{"version", 1}, {"kernel", nullptr}, {"files", all}}
             .dump());
 
-    const auto move_up = [&](std::string_view file) {
-      fs::rename(Staged(file), folder_ / file);
-    };
-    move_up(kJournalName);
-    fs::remove(folder_ / kReportName);
-    for (const std::string& file : earlier) fs::remove(folder_ / file);
-    for (const std::string& file : files_) move_up(file);
-    move_up(kReportName);
-    fs::remove(folder_ / kJournalName);
+    const std::lock_guard lock(holdings.mutex);
+    Replace(earlier);
+    committed_ = true;
   });
+}
+
+// By renaming alone, which is quick, and is undone if any step fails.
+void ResultFolder::Replace(const std::set<std::string>& earlier) const {
+  const fs::path aside = Staged("earlier");
+  fs::create_directory(aside);
+  std::vector<std::pair<fs::path, fs::path>> moves;
+  const auto move = [&](const fs::path& from, const fs::path& to,
+                        std::string_view file) {
+    if (&from == &folder_ && !IsThere(from / file)) return;
+    fs::rename(from / file, to / file);
+    moves.emplace_back(from / file, to / file);
+  };
+  try {
+    move(folder_, aside, kJournalName);
+    move(staging_, folder_, kJournalName);
+    move(folder_, aside, kReportName);
+    for (const std::string& file : earlier) move(folder_, aside, file);
+    for (const std::string& file : files_) move(staging_, folder_, file);
+    move(staging_, folder_, kReportName);
+  } catch (const fs::filesystem_error&) {
+    std::error_code ignored;
+    for (; !moves.empty(); moves.pop_back()) {
+      fs::rename(moves.back().second, moves.back().first, ignored);
+    }
+    throw;
+  }
+  fs::remove(folder_ / kJournalName);
 }
 
 }  // namespace copse::internal

@@ -38,8 +38,15 @@ class ResultFolder {
   // "files" lists the files.
   void Commit(const std::string& report);
 
+  // For any thread of a process that is about to end. Waits for a commit that
+  // is under way, bars others, and removes what was not committed. Returns the
+  // name of a folder that was left as it was, if any.
+  static std::string AbandonAll();
+
  private:
   void Claim(const std::vector<std::string>& inputs);
+  void Replace(const std::set<std::string>& earlier) const;
+  void RemoveStaging() const;
   void Release();
   std::set<std::string> EarlierFiles() const;
 
@@ -48,6 +55,7 @@ class ResultFolder {
   std::filesystem::path staging_;
   std::vector<std::string> files_;
   int lock_ = -1;  // Held by rank 0.
+  bool committed_ = false;
   bool made_folder_ = false;
 };
 

@@ -26,3 +26,9 @@ python_test(
         "trees",
     ]],
 )
+
+copse_test(
+    name = "reordering",
+    srcs = ["reordering_check.cc"],
+    deps = ["//kernels"],
+)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "copse/comm/context.h"
+
+// What the program does about the process as a whole, and the library may not.
+namespace copse::cli {
+
+// Starts a thread that takes the signals: SIGINT, SIGTERM and SIGHUP clear away
+// unfinished results and end the process, and SIGUSR1 prints the rank's status.
+// To be called before any other thread starts.
+void PostSentry();
+
+// The watchdog cannot see into MPI's own start and end, so the sentry ends the
+// process if such a step outlasts the seconds. 0 is no limit.
+void LimitTime(const char* step, double seconds);
+
+// While it lives, the sentry speaks for this rank.
+class SentryPost {
+ public:
+  explicit SentryPost(const Context& context);
+  SentryPost(const SentryPost&) = delete;
+  SentryPost& operator=(const SentryPost&) = delete;
+  ~SentryPost();
+};
+
+}  // namespace copse::cli
