@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.command import COPSE, results
 from tests.support.processes import Watched, wait_until
-from tools.hosts import Hosts
+from tools.hosts import Hosts, ip
 
 # Each with the relative tolerance of its doubles: 0 for the same bytes.
 JOBS = {
@@ -46,20 +46,24 @@ def test_every_kernel_gives_the_answer_of_one_rank(tmp_path, hosts):
 
 def test_a_cut_link_ends_the_job_with_the_watchdogs_message(tmp_path, hosts):
     out = tmp_path / "out"
+    # The ranks end by themselves, but mpirun stays until TCP gives up on its lost daemon.
+    for host in range(3):
+        give_up = "echo 4 > /proc/sys/net/ipv4/tcp_retries2"
+        ip("netns", "exec", hosts.namespace(host), "sh", "-c", give_up)
     endless = "kde --generate uniform:2e6 --bandwidth 1 --tolerance 0 --threads 1 --timeout 2"
     with Watched(tmp_path, *hosts.launcher(), COPSE, *endless.split(), "--output", out) as job:
         wait_until(out.exists)
         hosts.cut(2)
-        assert job.process.wait(15) != 0
-        assert "rank 2 has been silent for 2 s" in job.text()
-        wait_until(lambda: not any(b"kde" in command for command in commands(job.alive())), 10)
+        wait_until(lambda: "rank 2 has been silent for 2 s" in job.text(), 6)
+        wait_until(lambda: not any(line.startswith(COPSE) for line in commands(job.alive())), 6)
+        assert job.process.wait(30) != 0
     assert not out.exists()
 
 
 def commands(processes):
     for process in processes:
         try:
-            with open(f"/proc/{process}/cmdline", "rb") as file:
+            with open(f"/proc/{process}/cmdline", errors="replace") as file:
                 yield file.read()
         except OSError:
             continue
