@@ -12,6 +12,7 @@ cc_library(
     name = "library",
     visibility = ["//visibility:public"],
     deps = [
+        "//experiments",
         "//io",
         "//kernels",
     ],

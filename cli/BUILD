@@ -11,6 +11,7 @@ copse_library(
     hdrs = glob(["**/*.h"]),
     visibility = ["//:above_kernels"],
     deps = [
+        "//experiments",
         "//io",
         "//kernels",
         "@cli11",

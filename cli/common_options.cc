@@ -12,7 +12,6 @@ namespace copse::cli {
 namespace {
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
-constexpr double kMaxLocalRanks = 4096;
 
 Option Rare(Option option) {
   option.is_rare = true;
@@ -40,12 +39,18 @@ void CheckSecondSet(const std::string& name, const SetOptions& set) {
 
 }  // namespace
 
+Scheduler SchedulerNamed(const std::string& name) {
+  return static_cast<Scheduler>(
+      ChoiceOf("scheduler", name, {"centroid", "static", "simple"}));
+}
+
 std::vector<Option> RankOptions::Options() {
   return {
       {"ranks", "N", "Start N ranks on this host", &ranks},
       {"threads", "T", "Threads a rank (its share of the cores)", &threads},
       Rare({"timeout", "SECONDS", "How long a rank may stay silent; 0 for ever",
             &timeout, "300"}),
+      Rare({"trace", "FILE", "Write a timeline there, for Perfetto", &trace}),
   };
 }
 
@@ -140,6 +145,8 @@ Sample CommonOptions::ForSample() const {
   Sample sample = Sample::Parse(text);
   if (sphere && std::ranges::count(text, ':') == 1) sample.dimensions = 2;
   sample.seed = seed.value_or(0);
+  sample.points = std::llround(static_cast<double>(sample.points) * growth);
+  sample.volume = growth;
   return sample;
 }
 
@@ -155,14 +162,15 @@ TreeOptions CommonOptions::ForTree() const {
         "--box takes sides of 0 or more, such as 100 or 100,100,0, not " +
         internal::Quoted(*box));
   }
+  for (double& side : sides) {
+    if (growth != 1) side *= std::pow(growth, 1.0 / ForSample().dimensions);
+  }
   options.space = Space::Periodic(sides);
   return options;
 }
 
 RunOptions CommonOptions::ForRun() const {
-  return {.scheduler = static_cast<Scheduler>(
-              ChoiceOf("scheduler", scheduler.value_or(""),
-                       {"centroid", "static", "simple"})),
+  return {.scheduler = SchedulerNamed(scheduler.value_or("")),
           .granularity = static_cast<int>(granularity.value_or(0)),
           .cache_bytes = std::llround(cache_mib.value_or(0) * (1 << 20))};
 }

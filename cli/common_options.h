@@ -28,7 +28,13 @@ struct SetOptions {
   std::optional<std::string> weights_file;
 };
 
-// How many ranks and threads there are, and how long they wait for each other.
+inline constexpr double kMaxLocalRanks = 4096;
+
+// Throws InputError if there is none.
+Scheduler SchedulerNamed(const std::string& name);
+
+// How many ranks and threads there are, how long they wait for each other, and
+// where their timeline goes.
 struct RankOptions {
   std::vector<Option> Options();
   void Check() const;
@@ -37,6 +43,7 @@ struct RankOptions {
   std::optional<std::int64_t> ranks;
   std::optional<std::int64_t> threads;
   std::optional<double> timeout;
+  std::optional<std::string> trace;
 };
 
 // The options that all kernels share, as they were typed.
@@ -66,6 +73,9 @@ struct CommonOptions {
   std::optional<std::int64_t> granularity;
   std::optional<std::int64_t> leaf_size;
   std::optional<double> cache_mib;
+
+  // Of the generated points and their box, in weak scaling.
+  double growth = 1;
 };
 
 }  // namespace copse::cli

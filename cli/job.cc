@@ -9,8 +9,18 @@
 
 namespace copse::cli {
 
-Job::Job(const std::string& kernel_name) {
-  Words names;
+namespace {
+
+bool Gives(const Words& arguments, const std::string& option) {
+  return std::ranges::any_of(arguments, [&](const std::string& word) {
+    return word.substr(0, word.find('=')) == "--" + option;
+  });
+}
+
+}  // namespace
+
+Job::Job(const std::string& kernel_name, Words other_names) {
+  Words names = std::move(other_names);
   for (auto& command : MakeKernelCommands()) {
     names.push_back(command->synopsis().name);
     if (names.back() == kernel_name) kernel_ = std::move(command);
@@ -25,9 +35,11 @@ Job::Job(const std::string& kernel_name) {
     options_.push_back(option);
 }
 
-void Job::Parse(const Words& arguments) {
+void Job::Parse(const Words& arguments, const std::vector<Option>& more) {
   RefuseWhatItCannotHonour(arguments);
-  ParseOptions(arguments, options_);
+  std::vector<Option> all = options_;
+  all.insert(all.end(), more.begin(), more.end());
+  ParseOptions(arguments, all);
   if (!common_.input.is_given() && !common_.generate)
     common_.generate = kernel_->sample();
   for (const Option& option : options_) {
@@ -49,31 +61,56 @@ Words Job::files() const {
 }
 
 std::string Job::FileOf(const std::string& result) const {
-  return result + '.' + internal::Lowered(common_.format.value_or(""));
+  const std::string format = internal::Lowered(common_.format.value_or(""));
+  return result + '.' + (format == "hdf5" ? "h5" : format);
+}
+
+Words Job::InputNames() const {
+  Words names;
+  for (const Option& option : options_) {
+    if (!option.value.starts_with("FILE") || !option.is_set() ||
+        option.name == "trace")
+      continue;
+    if (Words* const* patterns = std::get_if<Words*>(&option.target)) {
+      names.insert(names.end(), (*patterns)->begin(), (*patterns)->end());
+    } else {
+      names.push_back(
+          std::get<std::optional<std::string>*>(option.target)->value_or(""));
+    }
+  }
+  return names;
 }
 
 Words Job::InputFiles() const {
   Words files;
-  for (const Option& option : options_) {
-    if (!option.value.starts_with("FILE") || !option.is_set()) continue;
-    if (Words* const* patterns = std::get_if<Words*>(&option.target)) {
-      std::ranges::copy(internal::ExpandGlobs(**patterns),
-                        std::back_inserter(files));
-    } else {
-      files.push_back(
-          std::get<std::optional<std::string>*>(option.target)->value_or(""));
+  for (const std::string& name : InputNames()) {
+    try {
+      for (const std::string& match : internal::ExpandGlobs({name}))
+        files.push_back(internal::SplitName(match).file);
+    } catch (const InputError&) {
+      files.push_back(name);  // It may name columns. Reading it will tell.
     }
   }
   return files;
 }
 
+bool Job::HasPointFiles() const {
+  return common_.input.is_given() || common_.input.has_weights() ||
+         common_.query.is_given() || common_.randoms.is_given();
+}
+
+void Job::RefuseAny(const Words& arguments, const Words& names,
+                    const std::string& reason) {
+  for (const std::string& name : names) {
+    if (Gives(arguments, name))
+      throw InputError(fmt::format("--{} {}", name, reason));
+  }
+}
+
 void Job::RefuseWhatItCannotHonour(const Words& arguments) const {
   CommonOptions unused;
   for (const Option& option : unused.Options({true, true, true, true, true})) {
-    const auto names_it = [&](const std::string& word) {
-      return word.substr(0, word.find('=')) == "--" + option.name;
-    };
-    if (std::ranges::any_of(arguments, names_it) &&
+    if (Gives(arguments, option.name) &&
         std::ranges::count(options_, option.name, &Option::name) == 0) {
       throw InputError(
           fmt::format("{} cannot honour --{}", name(), option.name));

@@ -8,13 +8,18 @@ namespace copse::cli {
 // it, so it stays where it is made.
 class Job {
  public:
-  // Throws InputError if there is no such kernel.
-  explicit Job(const std::string& kernel_name);
+  // Throws InputError if there is no such kernel, and suggests a near one or
+  // one of `other_names`.
+  explicit Job(const std::string& kernel_name, Words other_names = {});
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
-  // Throws InputError for bad usage.
-  void Parse(const Words& arguments);
+  // Throws InputError for bad usage. `more` are the caller's own options.
+  void Parse(const Words& arguments, const std::vector<Option>& more = {});
+  // Throws an InputError that ends in `reason` if one of these options is
+  // given.
+  static void RefuseAny(const Words& arguments, const Words& names,
+                        const std::string& reason);
 
   std::string name() const { return kernel_->synopsis().name; }
   const KernelCommand& kernel() const { return *kernel_; }
@@ -25,8 +30,10 @@ class Job {
   Words files() const;
   std::string FileOf(const std::string& result) const;
 
-  // Every file that the options name for reading.
+  // What the options name for reading, as typed, and with globs expanded.
+  Words InputNames() const;
   Words InputFiles() const;
+  bool HasPointFiles() const;
 
  private:
   void RefuseWhatItCannotHonour(const Words& arguments) const;

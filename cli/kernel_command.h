@@ -4,8 +4,12 @@
 
 #include "copse/cli/help.h"
 #include "copse/cli/workbench.h"
+#include "copse/experiments/trial.h"
 
 namespace copse::cli {
+
+// For sums whose order depends on the setting.
+inline constexpr Tolerance kRounding = {1e-9, 1e-12};
 
 // The subcommand of one kernel.
 class KernelCommand {
@@ -27,6 +31,12 @@ class KernelCommand {
 
   // Columns of the input that it needs beside coordinates and weights.
   virtual Words extra_columns() const { return {}; }
+
+  // How far a result may differ between settings. Nothing if there is no bound.
+  virtual std::optional<Tolerance> ToleranceOf(
+      const std::string& /*result*/) const {
+    return Tolerance();
+  }
 
   // Collective.
   virtual void Compute(Workbench& bench) const = 0;

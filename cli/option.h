@@ -5,10 +5,19 @@
 #include <string>
 #include <variant>
 #include <vector>
+#include "copse/comm/error.h"
 
 namespace copse::cli {
 
 using Words = std::vector<std::string>;
+
+// Several faults in one input, to be printed one a line.
+struct InputErrors : InputError {
+  explicit InputErrors(Words all)
+      : InputError(all.at(0)), messages(std::move(all)) {}
+
+  Words messages;
+};
 
 // One option of a command, and the variable that takes its value.
 struct Option {

@@ -5,23 +5,25 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "copse/cli/commands/batch.h"
+#include "copse/cli/commands/experiment.h"
 #include "copse/cli/ranks.h"
-#include "copse/cli/report.h"
 #include "copse/cli/run_job.h"
 #include "copse/comm/internal/instruction_set.h"
 #include "copse/comm/internal/mpi_transport.h"
+#include "copse/comm/internal/version.h"
 
 namespace copse::cli {
 namespace {
 
 int RunKernel(const std::string& name, const Words& arguments,
               const Words& command_line) {
-  Job job(name);
+  Job job(name, {"scale", "simulate", "batch"});
   if (AnswerHelp(arguments, job.kernel().synopsis(), job.options())) return 0;
   job.Parse(arguments);
   return RunOnRanks(job.common().ranks, command_line,
                     [&](const Context& context) {
-                      RunJob(context, job);
+                      RunJob(context, job, /*is_quiet=*/false);
                       return 0;
                     });
 }
@@ -31,7 +33,7 @@ int Dispatch(const Words& words, const Words& command_line) {
     throw InputError("name a command, such as knn. See copse --help");
   const std::string& name = words.front();
   if (name == "--version") {
-    fmt::print("copse {}\nMPI: {}\ninstruction set: {}\n", kVersion,
+    fmt::print("copse {}\nMPI: {}\ninstruction set: {}\n", internal::kVersion,
                internal::MpiVersion(), internal::InstructionSet());
     return 0;
   }
@@ -39,10 +41,16 @@ int Dispatch(const Words& words, const Words& command_line) {
     std::vector<Synopsis> all;
     for (const auto& kernel : MakeKernelCommands())
       all.push_back(kernel->synopsis());
+    all.insert(all.end(),
+               {ScaleSynopsis(), SimulateSynopsis(), BatchSynopsis()});
     PrintOverview(all);
     return 0;
   }
-  return RunKernel(name, {words.begin() + 1, words.end()}, command_line);
+  const Words arguments(words.begin() + 1, words.end());
+  if (name == "scale") return RunScale(arguments);
+  if (name == "simulate") return RunSimulate(arguments);
+  if (name == "batch") return RunBatchFile(arguments, command_line);
+  return RunKernel(name, arguments, command_line);
 }
 
 // `bazel run` starts a program in a folder of its own.

@@ -6,6 +6,7 @@
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/launcher.h"
 #include "copse/comm/internal/rank_state.h"
+#include "copse/experiments/trace.h"
 #include "copse/io/internal/result_folder.h"
 #include "copse/io/internal/words.h"
 
@@ -17,16 +18,24 @@ constexpr double kLeastStartSeconds = 30;
 constexpr double kLeastEndSeconds = 10;
 
 int Report(const std::exception& error, bool speaks) {
-  if (speaks)
-    fmt::print(stderr, "copse: {}\n", internal::Printable(error.what()));
+  const auto* several = dynamic_cast<const InputErrors*>(&error);
+  for (const std::string& message :
+       several != nullptr ? several->messages : Words{error.what()}) {
+    if (speaks) fmt::print(stderr, "copse: {}\n", internal::Printable(message));
+  }
   return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInputStatus
                                                             : kFailureStatus;
 }
 
 int StatusOf(const std::function<int(const Context&)>& work,
-             const Context& context) {
+             const Context& context,
+             const std::optional<std::string>& trace_file) {
   try {
-    return work(context);
+    std::optional<Trace> trace;
+    if (trace_file) trace.emplace(context, *trace_file);
+    const int status = work(context);
+    if (trace) trace->Write();
+    return status;
   } catch (const Error& error) {
     return Report(error, context.rank() == 0);  // All ranks have it.
   } catch (const std::bad_alloc&) {
@@ -80,8 +89,9 @@ int RunOnRanks(const RankOptions& options, const Words& command_line,
   Barrier(context);
   LimitTime("", 0);
   if (!options.threads) NoteUnusedCores(context);
-  const int status = StatusOf(work, context);
+  const int status = StatusOf(work, context, options.trace);
   std::fflush(stdout);
+  Conclude(status);
   Barrier(context);
   LimitTime("the end of MPI", at_least(kLeastEndSeconds));
   return status;

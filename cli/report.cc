@@ -1,7 +1,12 @@
 #include "copse/cli/report.h"
 
+#include <sys/stat.h>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <nlohmann/json.hpp>
+#include "copse/comm/internal/version.h"
+#include "copse/io/internal/result_folder.h"
 
 namespace copse::cli {
 namespace {
@@ -26,15 +31,26 @@ struct ToJson {
   }
 };
 
-Json OptionsOf(const Job& job, const std::vector<RankFigures>& ranks) {
+Json OptionsOf(const Job& job) {
   Json options;
   for (const Option& option : job.options()) {
     options[option.name] = std::visit(
         [](const auto* value) { return ToJson()(value); }, option.target);
   }
-  options["ranks"] = ranks.size();
-  options["threads"] = ranks[0].threads;
   return options;
+}
+
+Json JsonOf(const std::vector<FileStamp>& stamps, bool with_paths) {
+  Json all = Json::array();
+  for (const auto& [path, bytes, modified] : stamps) {
+    all.push_back({{"bytes", bytes}, {"modified", modified}});
+    if (with_paths) all.back()["path"] = path;
+  }
+  return all;
+}
+
+std::string TextOf(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Json JsonOf(const RankFigures& rank) {
@@ -65,20 +81,28 @@ PhaseSeconds Slowest(const std::vector<RankFigures>& ranks) {
 }
 
 std::string ReportOf(const Job& job, const Inputs& inputs,
-                     const std::vector<RankFigures>& ranks) {
+                     const std::vector<RankFigures>& ranks,
+                     const std::vector<FileStamp>& sources,
+                     const std::vector<FileStamp>& written) {
   const auto [read, build, compute, write] = Slowest(ranks);
-  Json report = {{"version", kReportVersion},
-                 {"copse", kVersion},
-                 {"kernel", job.name()},
-                 {"points", inputs.input.size},
-                 {"dimensions", inputs.input.dimensions},
-                 {"options", OptionsOf(job, ranks)},
-                 {"files", job.files()},
-                 {"seconds",
-                  {{"read", read},
-                   {"build", build},
-                   {"compute", compute},
-                   {"write", write}}}};
+  Json report = {
+      {"version", kReportVersion},
+      {"copse", internal::kVersion},
+      {"kernel", job.name()},
+      {"points", inputs.input.size},
+      {"dimensions", inputs.input.dimensions},
+      {"options", OptionsOf(job)},
+      {"working_directory", std::filesystem::current_path().string()},
+      {"stamps",
+       {{"read", JsonOf(sources, true)}, {"written", JsonOf(written, false)}}},
+      {"files", job.files()},
+      {"seconds",
+       {{"read", read},
+        {"build", build},
+        {"compute", compute},
+        {"write", write}}}};
+  report["options"]["ranks"] = ranks.size();
+  report["options"]["threads"] = ranks[0].threads;
   for (const Input* input : inputs.all()) {
     report["inputs"][input->role] = {{"files", input->set.files},
                                      {"columns", input->set.columns},
@@ -86,7 +110,41 @@ std::string ReportOf(const Job& job, const Inputs& inputs,
                                      {"notes", input->set.notes}};
   }
   for (const RankFigures& rank : ranks) report["ranks"].push_back(JsonOf(rank));
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return TextOf(report);
+}
+
+std::vector<FileStamp> StampsOf(const Words& files) {
+  std::vector<FileStamp> stamps;
+  for (const std::string& file : files) {
+    struct stat status {};
+    if (stat(file.c_str(), &status) != 0) status.st_size = -1;
+    stamps.push_back(
+        {status.st_size < 0 ? file : std::filesystem::canonical(file).string(),
+         status.st_size,
+         status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
+  }
+  return stamps;
+}
+
+bool IsDone(const Job& job) {
+  if (!job.common().output) return false;
+  const std::filesystem::path folder = *job.common().output;
+  Words written;
+  for (const std::string& file : job.files()) written.push_back(folder / file);
+  try {
+    Json report = Json::parse(std::ifstream(folder / internal::kReportName));
+    Json options = OptionsOf(job);
+    for (const char* name : {"ranks", "threads", "timeout", "trace", "output"})
+      options[name] = report["options"][name];
+    return report["copse"] == std::string(internal::kVersion) &&
+           report["kernel"] == job.name() &&
+           TextOf(report["options"]) == TextOf(options) &&
+           TextOf(report["stamps"]["read"]) ==
+               TextOf(JsonOf(StampsOf(job.InputFiles()), true)) &&
+           report["stamps"]["written"] == JsonOf(StampsOf(written), false);
+  } catch (const std::exception&) {
+    return false;  // The job will say what is wrong with its folder.
+  }
 }
 
 }  // namespace copse::cli

@@ -4,8 +4,6 @@
 
 namespace copse::cli {
 
-inline constexpr std::string_view kVersion = "0.1.0";
-
 struct PhaseSeconds {
   double read = 0;
   double build = 0;
@@ -24,8 +22,23 @@ struct RankFigures {
 // Of each phase, the slowest rank's time.
 PhaseSeconds Slowest(const std::vector<RankFigures>& ranks);
 
-// The text of report.json.
+// What tells whether a file has changed. The size is -1 if it is not there.
+struct FileStamp {
+  std::string path;
+  std::int64_t bytes;
+  std::int64_t modified;
+};
+std::vector<FileStamp> StampsOf(const Words& files);
+
+// The text of report.json. `sources` are the input files before they were read,
+// and `written` the job's files.
 std::string ReportOf(const Job& job, const Inputs& inputs,
-                     const std::vector<RankFigures>& ranks);
+                     const std::vector<RankFigures>& ranks,
+                     const std::vector<FileStamp>& sources,
+                     const std::vector<FileStamp>& written);
+
+// Whether the job's output is there, whole, from this version of Copse and the
+// same options and input.
+bool IsDone(const Job& job);
 
 }  // namespace copse::cli

@@ -15,9 +15,12 @@ namespace {
 
 // Seconds that the step takes on this rank, from a common start.
 template <class Step>
-double Timed(const Context& context, const char* phase, Step step) {
+double Timed(const Context& context, const char* name, const char* phase,
+             Step step) {
   context.state().runtime.set_phase(phase);
   Barrier(context);
+  const internal::TraceSpan span(context.state().runtime.tracer(), "phase",
+                                 name);
   const double start = internal::Now();
   step();
   return internal::Now() - start;
@@ -35,43 +38,55 @@ void WriteResults(const Job& job, const Workbench& bench,
 
 }  // namespace
 
-void RunJob(const Context& context, const Job& job) {
+void RunJob(const Context& context, const Job& job, bool is_quiet) {
   const internal::Runtime::Call call(context.state().runtime);
   const CommonOptions& common = job.common();
   std::optional<internal::ResultFolder> folder;
+  std::vector<FileStamp> sources;
   if (common.output) {
     Words inputs;
     Together(context, [&] {
       if (context.rank() == 0) inputs = job.InputFiles();
+      sources = StampsOf(inputs);
     });
     folder.emplace(context, *common.output, job.files(), inputs);
   }
 
   RankFigures mine{.threads = context.threads()};
   Workbench bench(context, {}, common.ForTree(), common.ForRun());
-  mine.seconds.read = Timed(context, "reading", [&] {
+  mine.seconds.read = Timed(context, "read", "reading", [&] {
     bench.inputs = LoadInputs(context, common, job.kernel().extra_columns());
   });
   {
     ProgressDisplay progress(job.name());
-    bench.run.progress = [&](double share) { progress.Show(share); };
+    if (!is_quiet)
+      bench.run.progress = [&](double share) { progress.Show(share); };
     bench.run.statistics = &mine.statistics;
-    mine.seconds.compute =
-        Timed(context, "computing", [&] { job.kernel().Compute(bench); });
+    mine.seconds.compute = Timed(context, "compute", "computing",
+                                 [&] { job.kernel().Compute(bench); });
   }
   mine.seconds.build = bench.build_seconds;
   mine.seconds.compute -= bench.build_seconds;
   if (folder)
-    mine.seconds.write =
-        Timed(context, "writing", [&] { WriteResults(job, bench, *folder); });
+    mine.seconds.write = Timed(context, "write", "writing",
+                               [&] { WriteResults(job, bench, *folder); });
   mine.owned_points = bench.owned_points;
   mine.peak_rss_bytes = internal::PeakResidentBytes();
 
   const std::vector<RankFigures> ranks = Gather(context, std::vector{mine});
-  if (folder)
-    folder->Commit(context.rank() == 0 ? ReportOf(job, bench.inputs, ranks)
-                                       : "");
-  PrintSummary(job, bench, ranks);
+  if (folder) {
+    Words written;
+    for (const std::string& file : job.files())
+      written.push_back(folder->Staged(file));
+    std::string report;
+    Together(context, [&] {
+      if (context.rank() == 0)
+        report = ReportOf(job, bench.inputs, ranks, sources, StampsOf(written));
+    });
+    folder->Commit(report);
+  }
+  if (context.rank() == 0) PrintNotes(bench.inputs);
+  if (!is_quiet) PrintSummary(job, bench, ranks);
 }
 
 }  // namespace copse::cli

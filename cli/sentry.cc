@@ -11,6 +11,7 @@
 #include <mutex>
 #include <thread>
 
+#include <optional>
 #include "copse/comm/internal/clock.h"
 #include "copse/comm/internal/launcher.h"
 #include "copse/io/internal/result_folder.h"
@@ -26,6 +27,7 @@ struct Orders {
   const char* step = "";
   double seconds = 0;
   double deadline = 0;
+  std::optional<int> status;
 };
 Orders& orders = *new Orders;
 
@@ -52,6 +54,7 @@ void KeepWatch(sigset_t signals) {
                      ? orders.context->Status()
                      : std::string("a rank is in ") + orders.step);
     } else if (signal > 0) {
+      if (orders.status) std::_Exit(*orders.status);
       Stop(signal, orders.rank);
     } else if (orders.seconds > 0 && internal::Now() > orders.deadline) {
       fmt::print(stderr,
@@ -86,6 +89,11 @@ void LimitTime(const char* step, double seconds) {
   orders.step = step;
   orders.seconds = seconds;
   orders.deadline = internal::Now() + seconds;
+}
+
+void Conclude(int status) {
+  const std::lock_guard lock(orders.mutex);
+  orders.status = status;
 }
 
 SentryPost::SentryPost(const Context& context) {

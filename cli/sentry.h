@@ -14,6 +14,10 @@ void PostSentry();
 // process if such a step outlasts the seconds. 0 is no limit.
 void LimitTime(const char* step, double seconds);
 
+// The work is over, and a signal now ends the process with this status and no
+// word. A launcher sends one as soon as another rank has exited with an error.
+void Conclude(int status);
+
 // While it lives, the sentry speaks for this rank.
 class SentryPost {
  public:

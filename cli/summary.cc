@@ -60,7 +60,9 @@ void PrintInput(const Input& input) {
       : columns.size() > 20
           ? fmt::format(", columns {} to {}", columns.front(), columns.back())
           : fmt::format(", columns {}", fmt::join(columns, ", ")));
-  const Words& notes = input.set.notes;
+}
+
+void PrintFirstNotes(const Words& notes) {
   for (std::size_t i = 0; i < std::min(notes.size(), kNotesShown); ++i) {
     fmt::print(stderr, "copse: note: {}\n", internal::Printable(notes[i]));
   }
@@ -71,6 +73,10 @@ void PrintInput(const Input& input) {
 }
 
 }  // namespace
+
+void PrintNotes(const Inputs& inputs) {
+  for (const Input* input : inputs.all()) PrintFirstNotes(input->set.notes);
+}
 
 void PrintSummary(const Job& job, const Workbench& bench,
                   const std::vector<RankFigures>& ranks) {

@@ -4,6 +4,9 @@
 
 namespace copse::cli {
 
+// On what the readers passed over, to the standard error.
+void PrintNotes(const Inputs& inputs);
+
 // Collective. Rank 0, which has all ranks' figures, prints what was run, how
 // long it took, and the first rows of each result.
 void PrintSummary(const Job& job, const Workbench& bench,

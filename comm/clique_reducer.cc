@@ -145,6 +145,11 @@ struct CliqueReducer::State {
     }
   }
 
+  std::vector<int> InRuntime(std::vector<int> ranks) const {
+    for (int& rank : ranks) rank = context.state().roster.InRuntime(rank);
+    return ranks;
+  }
+
   Context context;
   std::size_t keys;
   std::vector<Clique> cliques{};
@@ -173,8 +178,9 @@ const std::vector<Clique>& CliqueReducer::cliques() const {
 }
 
 std::vector<int> CliqueReducer::WorldRanks(int clique) const {
-  return internal::WorldRanksOf(state_->context.state().runtime.transport(),
-                                state_->cliques.at(clique).ranks);
+  return internal::WorldRanksOf(
+      state_->context.state().runtime.transport(),
+      state_->InRuntime(state_->cliques.at(clique).ranks));
 }
 
 void CliqueReducer::StartBytes(std::span<std::byte> field,
@@ -225,6 +231,8 @@ std::vector<MPI_Comm> CliqueReducer::Communicators() {
   const internal::Runtime::Call call(context.state().runtime);
   // Also a barrier, since MPI has only a blocking call for what follows.
   Together(context, [&] {
+    if (context.state().whole)
+      throw InputError("a job of a batch can make no communicators");
     if (std::ssize(cliques()) <= kMostCommunicators) return;
     throw InputError(fmt::format(
         "rank {} is in {} cliques, and may have communicators for only {}",

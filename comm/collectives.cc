@@ -7,34 +7,10 @@
 #include <numeric>
 #include <string>
 
+#include "copse/comm/internal/failure.h"
 #include "copse/comm/internal/rank_state.h"
 
 namespace copse {
-namespace {
-
-// Empty if the step went well.
-internal::Bytes FailureOf(const std::function<void()>& step) {
-  bool bad_input = false;
-  std::string message;
-  try {
-    step();
-    return {};
-  } catch (const InputError& error) {
-    bad_input = true;
-    message = error.what();
-  } catch (const std::bad_alloc&) {
-    message = "out of memory";
-  } catch (const std::exception& error) {
-    message = error.what();
-  } catch (...) {
-    message = "an exception that is no std::exception was thrown";
-  }
-  internal::Bytes failure = internal::Pack(bad_input);
-  internal::AppendSized(failure, message);
-  return failure;
-}
-
-}  // namespace
 
 // A last byte says whether all lengths so far were equal, so that a mismatch
 // reaches every rank that waits for the result.
@@ -70,17 +46,12 @@ void Barrier(const Context& context, const WhileWaiting& meanwhile) {
 void Together(const Context& context, const std::function<void()>& step) {
   const internal::Runtime::Call call(context.state().runtime);
   const internal::Bytes failure = internal::AllReduceBytes(
-      context.state(), FailureOf(step),
+      context.state(), internal::FailureOf(step),
       [](internal::Bytes& lower, const internal::Bytes& upper) {
         if (lower.empty()) lower = upper;
       },
       "the check for errors");
-  if (failure.empty()) return;
-  internal::Reader reader(failure);
-  const bool bad_input = reader.Read<bool>();
-  const auto message = reader.ReadSized<std::string>();
-  if (bad_input) throw InputError(message);
-  throw Error(message);
+  internal::ThrowIfFailure(failure);
 }
 
 void RequireMemory(const Context& context, double bytes,

@@ -42,8 +42,8 @@ Context::Context(std::unique_ptr<internal::Transport> transport,
     : state_(std::make_shared<internal::RankState>(std::move(transport),
                                                    options)) {}
 
-int Context::rank() const { return state_->runtime.rank(); }
-int Context::size() const { return state_->runtime.size(); }
+int Context::rank() const { return state_->roster.rank; }
+int Context::size() const { return state_->roster.size; }
 int Context::threads() const { return state_->workers.threads(); }
 
 std::string Context::Status() const { return state_->runtime.Status(); }

@@ -54,6 +54,8 @@ class Context {
   // For Copse's own use.
   Context(std::unique_ptr<internal::Transport> transport,
           const ContextOptions& options);
+  explicit Context(std::shared_ptr<internal::RankState> state)
+      : state_(std::move(state)) {}
   internal::RankState& state() const { return *state_; }
 
  private:

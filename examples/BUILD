@@ -28,5 +28,6 @@ package(default_visibility = ["//tests:__subpackages__"])
 ) for program in [
     "hausdorff",
     "host_program",
+    "scaling",
     "sph_density",
 ]]

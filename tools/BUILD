@@ -1,6 +1,7 @@
 package(default_visibility = ["//:__subpackages__"])
 
 exports_files([
+    "python",
     "run_pytest.sh",
     "run_ranks.sh",
 ])

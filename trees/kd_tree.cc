@@ -71,6 +71,9 @@ KdTree::KdTree(const Context& context, const Points& points,
                const TreeOptions& options, const internal::TreeLayout& layout)
     : data_(NewTreeData(context)) {
   const internal::Runtime::Call call(context.state().runtime);
+  const internal::TraceSpan span(context.state().runtime.tracer(), "phase",
+                                 "build");
+  const double start = internal::Now();
   TreeData& tree = *data_;
   tree.layout = layout;
   tree.leaf_size = options.leaf_size > 0 ? options.leaf_size : kDefaultLeafSize;
@@ -104,6 +107,10 @@ KdTree::KdTree(const Context& context, const Points& points,
   Together(context,
            [&] { internal::BuildOwnSubtree(std::move(domain), tree); });
   internal::CompleteSkeleton(tree);
+
+  auto& tally = context.state().Attached<internal::BuildTally>();
+  tally = {tally.seconds + internal::Now() - start, tally.trees + 1,
+           tally.points + size()};
 }
 
 const Context& KdTree::context() const { return data_->context; }

@@ -81,6 +81,8 @@ class KdTree {
   // For Copse's own use.
   KdTree(const Context& context, const Points& points,
          const TreeOptions& options, const internal::TreeLayout& layout);
+  explicit KdTree(std::shared_ptr<internal::TreeData> data)
+      : data_(std::move(data)) {}
   const internal::TreeData& data() const { return *data_; }
   const internal::ColumnData& column(const internal::ColumnName& name) const;
 

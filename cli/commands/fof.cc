@@ -30,6 +30,11 @@ class FofCommand final : public KernelCommand {
     return {"labels", "sizes", "masses", "centers"};
   }
 
+  std::optional<Tolerance> ToleranceOf(
+      const std::string& /*result*/) const override {
+    return kRounding;
+  }
+
   void Compute(Workbench& bench) const override {
     const bool has_west = HasNegativeLongitudes(bench);
     FofGroups groups =

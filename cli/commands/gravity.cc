@@ -60,6 +60,12 @@ class GravityCommand final : public KernelCommand {
 
   Words extra_columns() const override { return velocity_columns_; }
 
+  std::optional<Tolerance> ToleranceOf(
+      const std::string& /*result*/) const override {
+    if (steps_ > 0) return std::nullopt;  // Orbits drift apart.
+    return Tolerance{1e-9 + 0.1 * std::pow(theta_.value_or(0), 3)};
+  }
+
   void Compute(Workbench& bench) const override {
     const GravityParameters gravity{softening_.value_or(0), theta_.value_or(0)};
     Input& input = bench.inputs.input;

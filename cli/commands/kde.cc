@@ -42,6 +42,12 @@ class KdeCommand final : public KernelCommand {
     return {"log_density"};
   }
 
+  std::optional<Tolerance> ToleranceOf(
+      const std::string& /*result*/) const override {
+    const double error = parameters_.tolerance;
+    return Tolerance{1e-12, 1e-9 + std::log((1 + error) / (1 - error))};
+  }
+
   void Compute(Workbench& bench) const override {
     const KdTree references = bench.Build(bench.inputs.input);
     const KdTree queries = bench.BuildQueries(references);

@@ -37,6 +37,11 @@ class PairsCommand final : public KernelCommand {
     return results;
   }
 
+  std::optional<Tolerance> ToleranceOf(
+      const std::string& /*result*/) const override {
+    return kRounding;
+  }
+
   void Compute(Workbench& bench) const override {
     const KdTree data = bench.Build(bench.inputs.input);
     bench.AddShared("bin_edges", Eigen::VectorXd(Eigen::VectorXd::Map(

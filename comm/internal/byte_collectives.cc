@@ -10,8 +10,8 @@ namespace copse::internal {
 Bytes ReduceBytes(RankState& state, Bytes mine, const Combine& combine,
                   std::string_view operation) {
   const Runtime::Call call(state.runtime);
-  const int rank = state.runtime.rank();
-  const int size = state.runtime.size();
+  const int rank = state.roster.rank;
+  const int size = state.roster.size;
   const auto step = state.mailbox.NextStep();
   for (int span = 1; span < size; span *= 2) {
     if ((rank & span) != 0) {
@@ -28,8 +28,8 @@ Bytes ReduceBytes(RankState& state, Bytes mine, const Combine& combine,
 Bytes BroadcastBytes(RankState& state, Bytes bytes, int root,
                      std::string_view operation) {
   const Runtime::Call call(state.runtime);
-  const int size = state.runtime.size();
-  const int place = (state.runtime.rank() - root + size) % size;
+  const int size = state.roster.size;
+  const int place = (state.roster.rank - root + size) % size;
   const auto step = state.mailbox.NextStep();
   int span = static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)));
   if (place > 0) {
@@ -62,7 +62,7 @@ std::vector<Message> ExchangeBytes(RankState& state,
                                    std::string_view operation) {
   const Runtime::Call call(state.runtime);
   const auto step = state.mailbox.NextStep();
-  std::vector<int> senders(state.runtime.size());
+  std::vector<int> senders(state.roster.size);
   for (auto& [destination, bytes] : outgoing) {
     senders.at(destination) = 1;
     state.mailbox.Send(destination, step, std::move(bytes));
@@ -73,7 +73,7 @@ std::vector<Message> ExchangeBytes(RankState& state,
   };
   const Bytes counts =
       AllReduceBytes(state, PackArray(senders), add, operation);
-  return state.mailbox.ReceiveAll(View<int>(counts)[state.runtime.rank()], step,
+  return state.mailbox.ReceiveAll(View<int>(counts)[state.roster.rank], step,
                                   operation);
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -97,9 +99,9 @@ class Reader {
 
   template <Plain T>
   T Read() {
-    T value;
-    std::memcpy(&value, Take(sizeof(T)).data(), sizeof(T));
-    return value;
+    std::array<std::byte, sizeof(T)> bytes;
+    std::memcpy(bytes.data(), Take(sizeof(T)).data(), sizeof(T));
+    return std::bit_cast<T>(bytes);
   }
 
   template <class Container>

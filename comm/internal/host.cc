@@ -107,7 +107,7 @@ HostShare MeasureHostShare(RankState& state) {
   // hear from all.
   const Placement mine = PlacementOfThisRank();
   std::map<int, Bytes> outgoing;
-  outgoing[static_cast<int>(mine.host % state.runtime.size())] = Pack(mine);
+  outgoing[static_cast<int>(mine.host % state.roster.size)] = Pack(mine);
   std::map<std::size_t, std::map<int, Placement>> hosts;
   for (const Message& message :
        ExchangeBytes(state, std::move(outgoing), "start-up")) {
@@ -140,6 +140,14 @@ std::int64_t AvailableMemory(int ranks) {
         std::min(available, static_cast<std::int64_t>(limit.rlim_cur) - mapped);
   }
   return available;
+}
+
+std::string ProcessorName() {
+  std::ifstream facts("/proc/cpuinfo");
+  for (std::string line; std::getline(facts, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  }
+  return "unknown";
 }
 
 std::int64_t PeakResidentBytes() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 // What the machine under this rank offers.
 namespace copse::internal {
@@ -20,6 +21,9 @@ HostShare MeasureHostShare(RankState& state);
 // Bytes that the host, or its container, could still give each of so many
 // ranks without swapping, within this process's own limit.
 std::int64_t AvailableMemory(int ranks);
+
+// As the kernel gives it, such as "AMD EPYC 9654".
+std::string ProcessorName();
 
 // The most memory that this process has held.
 std::int64_t PeakResidentBytes();

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <string_view>
 #include <system_error>
@@ -50,10 +51,20 @@ bool ErrorsGoToTerminal() {
   return Variable(kLocalRank) == "terminal" || isatty(STDERR_FILENO) != 0;
 }
 
+std::vector<std::string> LocalLauncherSettings() {
+  std::vector<std::string> settings;
+  const auto suggest = [&](const char* name, const std::string& value) {
+    if (std::getenv(name) == nullptr) settings.push_back(name + ('=' + value));
+  };
+  suggest("HOME", std::filesystem::temp_directory_path());
+  for (const auto& [name, value] : kOpenMpiSettings) suggest(name, value);
+  return settings;
+}
+
 void BecomeLocalRanks(int ranks, const std::vector<std::string>& arguments) {
   setenv(kLocalRank, ErrorsGoToTerminal() ? "terminal" : "pipe", 1);
-  setenv("HOME", std::filesystem::temp_directory_path().c_str(), 0);
-  for (const auto& [name, value] : kOpenMpiSettings) setenv(name, value, 0);
+  for (const std::string& setting : LocalLauncherSettings())
+    putenv(strdup(setting.c_str()));
 
   std::vector<std::string> command = {
       "mpirun", "-n", std::to_string(ranks),

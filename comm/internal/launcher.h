@@ -17,9 +17,13 @@ bool IsLocalRank();
 // launcher hides behind a pipe.
 bool ErrorsGoToTerminal();
 
-// Replaces this process with mpirun, running `ranks` copies of this program:
-// unbound, on loopback, and more than the cores if need be. Settings in the
-// environment win. Throws InputError if there is no mpirun.
+// The variables, as NAME=VALUE, under which mpirun starts ranks on this host:
+// unbound, on loopback, and more than the cores if need be. Those that the
+// environment has already are left out.
+std::vector<std::string> LocalLauncherSettings();
+
+// Replaces this process with such an mpirun, running `ranks` copies of this
+// program. Throws InputError if there is none.
 [[noreturn]] void BecomeLocalRanks(int ranks,
                                    const std::vector<std::string>& arguments);
 

@@ -11,17 +11,27 @@ namespace copse::internal {
 
 RankState::RankState(std::unique_ptr<Transport> transport,
                      const ContextOptions& options)
-    : runtime(std::move(transport), TimeoutInForce(options.timeout_seconds)),
-      mailbox(runtime),
-      rpc(runtime),
+    : station(std::make_shared<Station>(
+          std::move(transport), TimeoutInForce(options.timeout_seconds))),
+      roster{.rank = runtime.rank(), .size = runtime.size()},
       host(MeasureHostShare(*this)),
-      workers(options.threads > 0 ? options.threads : host.threads) {}
+      own_workers(std::make_unique<Workers>(
+          options.threads > 0 ? options.threads : host.threads)),
+      workers(*own_workers) {}
+
+RankState::RankState(const Context& whole, const Roster& roster)
+    : whole(whole),
+      station(whole.state().station),
+      roster(roster),
+      host(whole.state().host),
+      workers(whole.state().workers) {}
 
 RankState::~RankState() {
-  if (!runtime.Connected()) return;
+  if (roster.is_guest() || !runtime.Connected()) return;
   const Runtime::Call call(runtime);
   SettleChannels();
-  runtime.SayFarewell();
+  rpc.ForgetJob(roster.job);
+  if (!whole) runtime.SayFarewell();
   if (const std::string left = mailbox.DescribeUnreceived(true);
       !left.empty()) {
     fmt::print(stderr,
@@ -40,6 +50,11 @@ std::string RankState::SettleChannels() {
          0) {
   }
   return mailbox.DescribeUnreceived(false);
+}
+
+Context PartOf(const Context& whole, std::uint64_t name, int begin, int end) {
+  return Context(std::make_shared<RankState>(
+      whole, whole.state().roster.Part(name, begin, end)));
 }
 
 }  // namespace copse::internal

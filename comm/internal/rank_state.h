@@ -1,12 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <typeindex>
 
+#include <optional>
 #include "copse/comm/context.h"
 #include "copse/comm/internal/host.h"
 #include "copse/comm/internal/mailbox.h"
@@ -16,17 +15,32 @@
 
 namespace copse::internal {
 
-// All that stands behind a `Context`. Making and destroying it are collective.
+// What a context shares with the parts that are made of it.
+struct Station {
+  Station(std::unique_ptr<Transport> transport, double timeout_seconds)
+      : runtime(std::move(transport), timeout_seconds),
+        post_office(runtime),
+        rpc(runtime) {}
+
+  Runtime runtime;
+  PostOffice post_office;
+  Rpc rpc;
+};
+
+// All that stands behind a `Context`. Making and destroying it are collective,
+// except for a guest.
 struct RankState {
   RankState(std::unique_ptr<Transport> transport,
             const ContextOptions& options);
+  // Some of the ranks of `whole`, on its communicator and threads.
+  RankState(const Context& whole, const Roster& roster);
   ~RankState();
 
   // Collective. Waits for the channels' messages that are on their way, and
   // describes those that this rank has not received. Empty if there are none.
   std::string SettleChannels();
 
-  PassId NextPass() { return {.pass = ++passes}; }
+  PassId NextPass() { return {roster.job, ++passes}; }
 
   // The context's one T, made on first use: where higher layers keep what
   // outlasts a call.
@@ -37,13 +51,21 @@ struct RankState {
     return *static_cast<T*>(slot.get());
   }
 
-  Runtime runtime;
-  Mailbox mailbox;
-  Rpc rpc;
+  const std::optional<Context> whole;
+  const std::shared_ptr<Station> station;
+  Runtime& runtime = station->runtime;
+  Rpc& rpc = station->rpc;
+  const Roster roster;
+  Mailbox mailbox{runtime, station->post_office, roster};
   HostShare host;
-  Workers workers;
+  const std::unique_ptr<Workers> own_workers;
+  Workers& workers;
   std::int64_t passes = 0;
   std::map<std::type_index, std::shared_ptr<void>> attachments;
 };
+
+// The ranks of `whole` from `begin` to `end`. It sends nothing, and takes no
+// communicator or tag. See `Roster::Part`.
+Context PartOf(const Context& whole, std::uint64_t name, int begin, int end);
 
 }  // namespace copse::internal

@@ -11,10 +11,11 @@
 namespace copse::internal {
 
 struct RowShares {
-  std::int64_t first(int rank) const { return offsets[rank]; }
-  std::int64_t count(int rank) const {
-    return offsets[rank + 1] - offsets[rank];
+  // A guest has no rows, past the last.
+  std::int64_t first(int rank) const {
+    return offsets[std::min<std::size_t>(rank, offsets.size() - 1)];
   }
+  std::int64_t count(int rank) const { return first(rank + 1) - first(rank); }
   int HolderOf(std::int64_t row) const {
     const auto after = std::ranges::upper_bound(offsets, row);
     return static_cast<int>(after - offsets.begin()) - 1;

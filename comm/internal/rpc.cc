@@ -10,7 +10,8 @@ namespace {
 
 struct RequestTrailer {
   PassId pass;
-  std::int64_t procedure;
+  std::int32_t procedure;
+  std::int32_t caller;
   std::uint64_t call;
 };
 
@@ -47,12 +48,17 @@ void Rpc::End(PassId pass) {
   runtime_.Wait({"the end of a pass"}, [&] { return in_use.expired(); });
 }
 
-void Rpc::Call(int rank, PassId pass, int procedure, Bytes request,
+void Rpc::ForgetJob(std::uint64_t job) {
+  const std::lock_guard lock(mutex_);
+  last_pass_of_job_.erase(job);
+}
+
+void Rpc::Call(int rank, PassId pass, int procedure, int caller, Bytes request,
                ReplyHandler on_reply) {
   {
     const std::lock_guard lock(mutex_);
     awaiting_[++calls_] = std::move(on_reply);
-    Append(request, RequestTrailer{pass, procedure, calls_});
+    Append(request, RequestTrailer{pass, procedure, caller, calls_});
   }
   runtime_.Send(rank, request_tag_, std::move(request));
 }
@@ -72,7 +78,7 @@ void Rpc::OnRequest(Message message) {
   }
   Bytes reply;
   if (procedures) {
-    reply = procedures->at(trailer.procedure)(message.source,
+    reply = procedures->at(trailer.procedure)(trailer.caller,
                                               std::move(message.bytes));
   }
   Append(reply, ReplyTrailer{trailer.call, procedures ? 0U : 1U});
@@ -93,7 +99,12 @@ void Rpc::OnReply(Message message) {
 }
 
 RpcSession::RpcSession(RankState& state)
-    : state_(state), runtime_(state.runtime), id_(state.NextPass()) {}
+    : RpcSession(state, state.NextPass()) {}
+
+RpcSession::RpcSession(RankState& state, PassId id)
+    : state_(state), runtime_(state.runtime), id_(id) {}
+
+const Roster& RpcSession::roster() const { return state_.roster; }
 
 int RpcSession::Define(Procedure procedure) {
   procedures_.push_back(std::move(procedure));
@@ -113,8 +124,8 @@ void RpcSession::Call(int rank, int procedure, Bytes request,
   if (closing_) {
     finish(std::nullopt);
   } else {
-    state_.rpc.Call(rank, id_, procedure, std::move(request),
-                    std::move(finish));
+    state_.rpc.Call(roster().InRuntime(rank), id_, procedure, roster().rank,
+                    std::move(request), std::move(finish));
   }
 }
 
@@ -127,16 +138,20 @@ std::optional<Bytes> RpcSession::CallAndWait(int rank, int procedure,
     result = std::move(reply);
     answered = true;
   });
-  runtime_.Wait({operation, rank, state_.rpc.reply_tag()},
+  runtime_.Wait({operation, roster().InRuntime(rank), state_.rpc.reply_tag()},
                 [&] { return answered.load(); });
   return result;
+}
+
+void RpcSession::Settle() {
+  runtime_.Wait({"the end of a pass", -1, state_.rpc.reply_tag()},
+                [&] { return unanswered_ == 0; });
 }
 
 void RpcSession::Close() {
   constexpr std::string_view kOperation = "the end of a pass";
   const auto settle = [&] {
-    runtime_.Wait({kOperation, -1, state_.rpc.reply_tag()},
-                  [&] { return unanswered_ == 0; });
+    Settle();
     AllReduceBytes(state_, {}, Concatenate, kOperation);
   };
   settle();

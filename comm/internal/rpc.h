@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "copse/comm/internal/roster.h"
 #include "copse/comm/internal/runtime.h"
 
 namespace copse::internal {
@@ -19,7 +20,7 @@ struct RankState;
 
 // Every request names the pass that it is for. A job's passes count up from 1.
 struct PassId {
-  std::int64_t job = 0;
+  std::uint64_t job = 0;
   std::int64_t pass = 0;
   auto operator<=>(const PassId&) const = default;
 };
@@ -41,7 +42,11 @@ class Rpc {
   // Returns when none of the pass's procedures is running any more.
   void End(PassId pass);
 
-  void Call(int rank, PassId pass, int procedure, Bytes request,
+  // Once no request for it can come any more.
+  void ForgetJob(std::uint64_t job);
+
+  // `rank` is the runtime's, and `caller` is for the procedure.
+  void Call(int rank, PassId pass, int procedure, int caller, Bytes request,
             ReplyHandler on_reply);
 
   int reply_tag() const { return reply_tag_; }
@@ -56,7 +61,7 @@ class Rpc {
 
   std::mutex mutex_;
   std::map<PassId, std::shared_ptr<const std::vector<Procedure>>> open_;
-  std::map<std::int64_t, std::int64_t> last_pass_of_job_;
+  std::map<std::uint64_t, std::int64_t> last_pass_of_job_;
   std::map<PassId, std::vector<Message>> early_;
   std::uint64_t calls_ = 0;
   std::map<std::uint64_t, ReplyHandler> awaiting_;
@@ -67,8 +72,13 @@ class Rpc {
 class RpcSession {
  public:
   explicit RpcSession(RankState& state);
+  // A guest's, which only calls. The members keep the pass open until it
+  // leaves.
+  RpcSession(RankState& state, PassId id);
 
   Runtime& runtime() const { return runtime_; }
+  const Roster& roster() const;
+  PassId id() const { return id_; }
 
   // Returns the number by which to call the procedure.
   int Define(Procedure procedure);
@@ -81,6 +91,9 @@ class RpcSession {
   // Thread-safe, but not for handlers.
   std::optional<Bytes> CallAndWait(int rank, int procedure, Bytes request,
                                    std::string_view operation);
+
+  // Waits until every call of this rank has had its reply.
+  void Settle();
 
   // Collective. Serves until every rank has come here and every call has had
   // its reply, so that no message outlives the pass.

@@ -78,6 +78,7 @@ void Runtime::Send(int destination, int tag, Bytes bytes) {
     HandlerOf(tag)({rank_, tag, std::move(bytes)});
     return;
   }
+  Append(bytes, tracer_.Time());
   const std::lock_guard lock(mutex_);
   transport_->Send(destination, tag, std::move(bytes));
 }
@@ -97,7 +98,7 @@ void Runtime::Wait(const Awaited& awaited, const std::function<bool()>& done) {
     if (done()) break;
     const double now = Now();
     if (timeout_ > 0 && now - start > warn_after) {
-      if (pauses_ == 0) {
+      if (pauses_ == 0 && !awaited.may_be_long) {
         fmt::print(stderr, "copse: warning: rank {} has waited {:.3g} s {}\n",
                    rank_, warn_after, Describe(awaited));
       }
@@ -231,6 +232,7 @@ bool Runtime::Progress() {
     if (watching_) Watch(now);
     lock.unlock();
     for (Message& message : arrived) {
+      tracer_.Hear(PopTrailer<double>(message.bytes));
       const Handler& handle = HandlerOf(message.tag);
       handle(std::move(message));
     }

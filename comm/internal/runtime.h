@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "copse/comm/internal/tags.h"
+#include "copse/comm/internal/tracer.h"
 #include "copse/comm/internal/transport.h"
 #include "copse/comm/internal/watchdog.h"
 
@@ -23,6 +24,7 @@ struct Awaited {
   std::string_view operation;
   int rank = -1;
   int tag = -1;
+  bool may_be_long = false;  // Then it gives no warning.
 };
 
 // Keeps one rank's messages moving, and holds the one function that waits.
@@ -84,6 +86,7 @@ class Runtime {
     other_handler_ = std::move(handler);
   }
   Tags& tags() { return tags_; }
+  Tracer& tracer() { return tracer_; }
 
   void Send(int destination, int tag, Bytes bytes);
 
@@ -134,6 +137,7 @@ class Runtime {
   const int size_;
   const double timeout_;
   Tags tags_;
+  Tracer tracer_;
   const int heartbeat_tag_;
   std::map<int, Handler> handlers_;
   Handler other_handler_;

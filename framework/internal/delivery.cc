@@ -8,9 +8,8 @@
 namespace copse::internal {
 namespace {
 
-// Small enough to be sent while it is still in the processor's cache.
-constexpr std::size_t kMessageBytes = 128 << 10;
-constexpr std::size_t kMostHeldBytes = 8 << 20;
+constexpr std::size_t kMessageBytes = DeliveryRoute::kMessageBytes;
+constexpr double kSecondsBetweenFlushes = 1e-3;
 constexpr std::size_t kMostBytesUnderWay = 16 << 20;
 
 // In a message, a row is this, its ids and its words.
@@ -27,11 +26,6 @@ std::size_t WordBytes(const Destination& destination, std::int64_t entries) {
   return entries * destination.words_per_entry * kWordBytes;
 }
 
-std::size_t RowBytes(const Destination& destination, std::int64_t entries) {
-  return sizeof(RowHeader) + IdBytes(destination, entries) +
-         WordBytes(destination, entries);
-}
-
 RowSlots AppendRow(Bytes& bytes, const Destination& destination,
                    RowHeader header) {
   std::byte* row = Extend(bytes, RowBytes(destination, header.entries));
@@ -42,6 +36,11 @@ RowSlots AppendRow(Bytes& bytes, const Destination& destination,
 }
 
 }  // namespace
+
+std::size_t RowBytes(const Destination& destination, std::int64_t entries) {
+  return sizeof(RowHeader) + IdBytes(destination, entries) +
+         WordBytes(destination, entries);
+}
 
 void Delivery::Writer::StartGrain(const Grain& grain) {
   owner_elsewhere_ = grain.page.empty() ? -1 : grain.owner;
@@ -73,13 +72,14 @@ RowSlots Delivery::Writer::Open(std::int64_t id, std::int64_t entries) {
             to.words + WordBytes(to, start)};
   }
 
-  if (held_bytes_ > kMostHeldBytes) Flush();
-  const int giver = delivery_.shares_.HolderOf(id);
-  Bytes& rows = by_giver_[giver];
+  if (held_bytes_ > DeliveryRoute::kMostHeldBytes) Flush();
+  const int next =
+      delivery_.route_.NextHop(delivery_.rank_, delivery_.shares_.HolderOf(id));
+  Bytes& rows = by_next_hop_[next];
   const std::size_t row_bytes = RowBytes(to, entries);
   if (!rows.empty() && rows.size() + row_bytes > kMessageBytes) {
     held_bytes_ -= rows.size();
-    Send(giver, delivery_.rows_procedure_, std::exchange(rows, {}));
+    Send(next, delivery_.rows_procedure_, std::exchange(rows, {}));
     rows.reserve(kMessageBytes + kTrailerRoom);
   }
   held_bytes_ += row_bytes;
@@ -89,7 +89,7 @@ RowSlots Delivery::Writer::Open(std::int64_t id, std::int64_t entries) {
 void Delivery::Writer::Prefetch(std::int64_t id) const {
   const Destination& to = delivery_.destination_;
   std::int64_t row = id - delivery_.first_row_;
-  if (to.offsets != nullptr) return;
+  if (to.offsets != nullptr || delivery_.rows_ == 0) return;
   // With no branch: which rows are this rank's is hard to foresee.
   row = static_cast<std::uint64_t>(row) < delivery_.rows_ ? row : 0;
   const auto both_ends = [&](const void* rows, std::size_t row_bytes) {
@@ -115,8 +115,8 @@ void Delivery::Writer::FinishGrain() {
 }
 
 void Delivery::Writer::Flush() {
-  for (auto& [giver, rows] : std::exchange(by_giver_, {})) {
-    Send(giver, delivery_.rows_procedure_, std::move(rows));
+  for (auto& [next, rows] : std::exchange(by_next_hop_, {})) {
+    Send(next, delivery_.rows_procedure_, std::move(rows));
   }
   held_bytes_ = 0;
 }
@@ -134,6 +134,8 @@ Delivery::Delivery(RpcSession& session, const TreeData& queries,
                    const Destination& destination, std::int64_t own_grains)
     : session_(session),
       shares_(destination.in_tree_order ? queries.owners() : queries.givers()),
+      route_(queries.context.size(), queries.layout.most_direct_ranks),
+      rank_(queries.context.rank()),
       destination_(destination),
       first_row_(shares_.first(queries.context.rank())),
       rows_(shares_.count(queries.context.rank())),
@@ -156,11 +158,34 @@ void Delivery::ThrowIfMisfit() const {
   }
 }
 
+void Delivery::FlushRelay() {
+  const std::lock_guard lock(relay_mutex_);
+  if (!route_.has_relays() || Now() - flushed_at_ < kSecondsBetweenFlushes)
+    return;
+  relay_.Flush();
+  flushed_at_ = Now();
+}
+
+void Delivery::StopGathering() {
+  const std::lock_guard lock(relay_mutex_);
+  gathers_ = false;
+  relay_.Flush();
+}
+
 void Delivery::Forward(const Bytes& rows) {
+  if (route_.has_relays()) {
+    const std::lock_guard lock(relay_mutex_);
+    if (gathers_) return Write(rows, relay_);
+  }
+  Writer writer(*this);
+  Write(rows, writer);
+  writer.Flush();
+}
+
+void Delivery::Write(const Bytes& rows, Writer& writer) {
   constexpr int kRowsAhead = 8;
   const std::size_t ahead =
       kRowsAhead * RowBytes(destination_, destination_.entries_per_row);
-  Writer writer(*this);
   for (std::size_t at = 0; at < rows.size();) {
     const auto header_at = [&](std::size_t offset) {
       return Reader(std::span(rows).subspan(offset)).Read<RowHeader>();
@@ -178,8 +203,7 @@ void Delivery::Forward(const Bytes& rows) {
     }
     at += RowBytes(destination_, entries);
   }
-  writer.Flush();
-  rows_left_ -= writer.placed_;
+  rows_left_ -= std::exchange(writer.placed_, 0);
 }
 
 }  // namespace copse::internal

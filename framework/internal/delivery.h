@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <mutex>
 
 #include "copse/comm/internal/rpc.h"
+#include "copse/framework/internal/delivery_route.h"
 #include "copse/scheduler/internal/grain.h"
 
 namespace copse::internal {
@@ -23,6 +25,9 @@ struct Destination {
   std::int64_t* ids = nullptr;
   std::byte* words = nullptr;
 };
+
+// In a message.
+std::size_t RowBytes(const Destination& destination, std::int64_t entries);
 
 // Room for one query's entries.
 struct RowSlots {
@@ -59,7 +64,7 @@ class Delivery {
     int owner_elsewhere_ = -1;
     Bytes stolen_;
     Bytes discarded_;
-    std::map<int, Bytes> by_giver_;
+    std::map<int, Bytes> by_next_hop_;
     std::size_t held_bytes_ = 0;
     std::int64_t placed_ = 0;
   };
@@ -71,14 +76,22 @@ class Delivery {
   // Whether all of this rank's grains have been run, and all its rows filled.
   bool complete() const { return grains_left_ == 0 && rows_left_ == 0; }
 
+  // A relay gathers the rows that pass through it. A rank that has no more
+  // grains calls the first now and then, and the second when it stops doing so.
+  void FlushRelay();
+  void StopGathering();
+
   // Throws if a row came with another length than `offsets` has room for.
   void ThrowIfMisfit() const;
 
  private:
   void Forward(const Bytes& rows);
+  void Write(const Bytes& rows, Writer& writer);
 
   RpcSession& session_;
   const RowShares shares_;
+  const DeliveryRoute route_;
+  const int rank_;
   const Destination destination_;
   const std::int64_t first_row_;
   const std::uint64_t rows_;
@@ -88,6 +101,11 @@ class Delivery {
   std::atomic<std::int64_t> rows_left_;
   std::atomic<std::size_t> bytes_under_way_ = 0;
   std::atomic<bool> misfit_ = false;
+
+  std::mutex relay_mutex_;
+  Writer relay_{*this};
+  bool gathers_ = true;
+  double flushed_at_ = 0;
 };
 
 }  // namespace copse::internal

@@ -44,6 +44,13 @@ void EdgePool::AddCandidates(std::vector<Edge> edges) {
   candidates_.push_back(std::move(edges));
 }
 
+void EdgePool::HandOver(Bytes& out) const {
+  std::vector<Edge> all;
+  for (const std::vector<Edge>& edges : candidates_)
+    all.insert(all.end(), edges.begin(), edges.end());
+  AppendSized(out, all);
+}
+
 std::vector<Edge> EdgePool::Collect(bool /*in_tree_order*/) {
   std::vector<std::int64_t> keys;
   for (const std::vector<Edge>& edges : candidates_) {

@@ -32,6 +32,12 @@ class EdgePool {
   // Thread-safe. Their lengths are still keys.
   void AddCandidates(std::vector<Edge> edges);
 
+  // From a guest's pool to a member's. The second is thread-safe.
+  void HandOver(Bytes& out) const;
+  void Absorb(Reader& handed) {
+    AddCandidates(handed.ReadSized<std::vector<Edge>>());
+  }
+
   // Collective. A key's edge goes to the rank that owns that position.
   std::vector<Edge> Collect(bool in_tree_order);
 

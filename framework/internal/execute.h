@@ -12,7 +12,7 @@
 #include "copse/framework/internal/node_stats.h"
 #include "copse/framework/internal/pass.h"
 #include "copse/framework/internal/rule_contract.h"
-#include "copse/framework/internal/traversal.h"
+#include "copse/framework/internal/travelling_rule.h"
 
 // Joins a rule's type to the untyped pass.
 namespace copse::internal {
@@ -32,39 +32,21 @@ struct Trees {
   bool in_tree_order = false;
 };
 
-template <class Global>
-Bytes PackGlobal(const Global& global) {
-  if constexpr (Plain<Global>) {
-    return Pack(global);
-  } else {
-    return PackArray(global);
-  }
-}
-
-template <class Global>
-Global UnpackGlobal(const Bytes& bytes) {
-  if constexpr (Plain<Global>) {
-    return Reader(bytes).Read<Global>();
-  } else {
-    return ToVector<typename Global::value_type>(bytes);
-  }
-}
-
 template <class Rule, class Global>
 Global CombineOverRanks(const Context& context, const Rule& rule,
                         const Global& mine) {
   FirstError error;
   const auto combine = [&](Bytes& lower, const Bytes& upper) {
     error.Try([&] {
-      auto sum = UnpackGlobal<Global>(lower);
-      rule.Combine(sum, UnpackGlobal<Global>(upper));
-      lower = PackGlobal(sum);
+      auto sum = UnpackValue<Global>(lower);
+      rule.Combine(sum, UnpackValue<Global>(upper));
+      lower = PackValue(sum);
     });
   };
-  const Bytes all = AllReduceBytes(context.state(), PackGlobal(mine), combine,
+  const Bytes all = AllReduceBytes(context.state(), PackValue(mine), combine,
                                    "the combining of a global result");
   error.ThrowOnAllRanks(context);
-  return UnpackGlobal<Global>(all);
+  return UnpackValue<Global>(all);
 }
 
 // Fills the destination, and returns the rule's Global.
@@ -99,13 +81,20 @@ GlobalOf<Rule> RunInDimensions(const Rule& rule, const Trees& trees, int width,
                               pool,
                               {}};
   Together(context, [&] { state.global = StartingGlobal(rule); });
-  RunPass({own_reading ? *own_reading : references, references, destination,
-           ResultStore<Kept>::BytesPerQuery(width), kHasBound<Rule>,
-           [&](const GrainSetting& setting) {
-             return std::make_unique<Traversal<Rule, Kept, kDimensions, Trust>>(
-                 state, setting, trust);
-           }},
-          options);
+  Pass pass{
+      own_reading ? *own_reading : references,
+      references,
+      destination,
+      ResultStore<Kept>::BytesPerQuery(width),
+      kHasBound<Rule>,
+      [&](const GrainSetting& setting) {
+        return std::make_unique<Traversal<Rule, Kept, kDimensions, Trust>>(
+            state, setting, trust);
+      }};
+  if constexpr (kTravels<Rule> && std::is_same_v<Trust, Trusting>) {
+    pass.guests = TravellingRule<Rule, Kept, kDimensions>::Welcome(state);
+  }
+  RunPass(pass, options);
   if constexpr (kHasGlobal<Rule>) {
     return CombineOverRanks(context, rule, state.global);
   } else {

@@ -24,11 +24,13 @@ class FirstError {
     }
   }
 
+  void Throw() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
   // Collective.
   void ThrowOnAllRanks(const Context& context) const {
-    Together(context, [&] {
-      if (error_) std::rethrow_exception(error_);
-    });
+    Together(context, [&] { Throw(); });
   }
 
  private:

@@ -22,10 +22,27 @@ GrainRun::GrainRun(const Pass& pass, Grain grain, PageFetcher& fetcher,
       task_(pass.make_task(
           {queries_, grain_.page.empty() ? grain_.node : 0, parked_, pulse})) {}
 
-bool GrainRun::Advance() {
-  if (!std::exchange(started_, true)) {
-    task_->Traverse(0, pass_.references.local(), 0);
+std::vector<Stretch> GrainRun::LoggedPages() const {
+  std::vector<Stretch> pages;
+  if (!logged_pages_) return pages;
+  for (const ParkedPairs::Link* link : *logged_pages_) {
+    if (link->node().size > pass_.references.page_points()) continue;
+    pages.emplace_back(link->node(), pass_.references.tree().dimensions());
   }
+  return pages;
+}
+
+void GrainRun::Start() {
+  const Subtree& references = pass_.references.local();
+  if (!logged_pages_) return task_->Traverse(0, references, 0);
+  Bytes link = PackArray(std::span(references.nodes, references.node_bytes));
+  Node& node = *reinterpret_cast<Node*>(link.data());
+  node.owner = node.child = 0;
+  task_->Traverse(0, {link.data(), references.node_bytes, references.stats}, 0);
+}
+
+bool GrainRun::Advance() {
+  if (!std::exchange(started_, true)) Start();
   for (; !awaiting_.empty(); awaiting_.pop_front()) {
     const auto& [pair, page] = awaiting_.front();
     if (!page->ready()) return false;
@@ -66,6 +83,7 @@ void GrainRun::TakeParkedPairs() {
     }
     auto page = fetcher_.Request(pair.link->page, awaiting_.empty(), batch);
     if (!page) break;
+    if (logged_pages_) logged_pages_->insert(pair.link);
     parked_.Pop();
     if (page->ready() && (awaiting_.empty() || !pass_.has_bound)) {
       task_->Traverse(pair.query, page->view(), 0);

@@ -2,7 +2,10 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
+#include <set>
 
+#include "copse/framework/internal/grain_log.h"
 #include "copse/framework/internal/pass.h"
 #include "copse/trees/internal/page_fetcher.h"
 
@@ -15,6 +18,14 @@ class GrainRun {
   GrainRun(const Pass& pass, Grain grain, PageFetcher& fetcher, Pulse& pulse);
 
   const Grain& grain() const { return grain_; }
+  const Node& root() const {
+    return queries_.node(grain_.page.empty() ? grain_.node : 0);
+  }
+
+  // Before the first `Advance`, on a single rank. The tree is then read as
+  // another rank's would be.
+  void LogPages() { logged_pages_.emplace(); }
+  std::vector<Stretch> LoggedPages() const;
 
   // False while it can only wait for a page.
   bool can_advance() const {
@@ -27,6 +38,8 @@ class GrainRun {
 
   void Finish(Delivery::Writer& writer);
 
+  double seconds = 0;  // For its runner to keep.
+
  private:
   struct Awaiting {
     ParkedPairs::Pair pair;
@@ -34,6 +47,7 @@ class GrainRun {
   };
 
   bool MustHoldBack(const ParkedPairs::Pair& pair) const;
+  void Start();
   void TakeParkedPairs();
 
   const Pass& pass_;
@@ -44,6 +58,7 @@ class GrainRun {
   std::unique_ptr<GrainTask> task_;
   bool started_ = false;
   std::deque<Awaiting> awaiting_;
+  std::optional<std::set<const ParkedPairs::Link*>> logged_pages_;
 };
 
 }  // namespace copse::internal

@@ -2,13 +2,40 @@
 
 #include <bit>
 
+#include "copse/comm/internal/rank_state.h"
 #include "copse/framework/groups.h"
 
 namespace copse::internal {
 
+LinkPool::LinkPool(const KdTree& tree) : tree_(tree) {
+  if (tree.context().state().roster.is_guest()) {
+    guest_forest_.emplace(tree.size(), 0, tree.size());
+  } else {
+    components_.emplace(tree.context(), tree.owned_points());
+  }
+}
+
+void LinkPool::HandOver(Bytes& out) {
+  AppendSized(out, forest().FarLinks());
+  std::vector<std::int64_t> runs;
+  for (const auto& [first, end] : forest().TakeFarRuns())
+    runs.insert(runs.end(), {first, end - first});
+  AppendSized(out, runs);
+}
+
+void LinkPool::Absorb(Reader& handed) {
+  Forest::Hand hand(forest());
+  const auto ends = handed.ReadSized<std::vector<std::int64_t>>();
+  for (std::size_t i = 0; i < ends.size(); i += 2)
+    hand.Unite(hand.SlotOf(ends[i]), hand.SlotOf(ends[i + 1]));
+  const auto runs = handed.ReadSized<std::vector<std::int64_t>>();
+  for (std::size_t i = 0; i < runs.size(); i += 2)
+    hand.JoinRun(runs[i], runs[i + 1]);
+}
+
 Eigen::VectorX<std::int64_t> LinkPool::Collect(bool in_tree_order) {
-  if (in_tree_order) return components_.Labels();
-  const Groups groups(tree_.context(), components_.Labels(),
+  if (in_tree_order) return components_->Labels();
+  const Groups groups(tree_.context(), components_->Labels(),
                       tree_.owned_points());
   return PlaceRows(tree_.context(),
                    groups.Spread(groups.Least(tree_.owned_ids())),

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "copse/framework/components.h"
 #include "copse/framework/internal/result_stores.h"
@@ -12,17 +13,24 @@ namespace copse::internal {
 
 class LinkPool {
  public:
-  explicit LinkPool(const KdTree& tree)
-      : tree_(tree), components_(tree.context(), tree.owned_points()) {}
+  // Collective, except for a guest.
+  explicit LinkPool(const KdTree& tree);
 
-  Forest& forest() { return components_.forest(); }
+  Forest& forest() {
+    return components_ ? components_->forest() : *guest_forest_;
+  }
+
+  // From a guest's pool to a member's. The second is thread-safe.
+  void HandOver(Bytes& out);
+  void Absorb(Reader& handed);
 
   // Collective.
   Eigen::VectorX<std::int64_t> Collect(bool in_tree_order);
 
  private:
   const KdTree& tree_;
-  Components components_;
+  std::optional<Components> components_;
+  std::optional<Forest> guest_forest_;
 };
 
 template <>

@@ -2,51 +2,27 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <list>
-#include <mutex>
-#include <utility>
-
-#include "copse/comm/internal/clock.h"
 #include "copse/comm/internal/rank_state.h"
 #include "copse/framework/internal/first_error.h"
-#include "copse/framework/internal/grain_run.h"
-#include "copse/scheduler/internal/dispatcher.h"
+#include "copse/framework/internal/grain_loop.h"
+#include "copse/framework/internal/guest_door.h"
+#include "copse/framework/internal/visit.h"
 #include "copse/scheduler/internal/progress_meter.h"
 
 namespace copse::internal {
 namespace {
 
-// A grain's running results should stay in the processor's caches.
-constexpr std::int64_t kMostGrainPoints = 1 << 14;
-constexpr std::int64_t kMostGrainStateBytes = 4 << 20;
-
-// A worker whose grains have all waited this long for pages starts another.
-constexpr double kPatienceSeconds = 200e-6;
-constexpr std::size_t kMostOpenGrains = 4;
-
-std::int64_t MostGrainPoints(const Pass& pass, const RunOptions& options) {
-  const TreeData& tree = pass.queries.tree();
-  return std::min(
-      {tree.own().size / options.granularity / tree.context.threads(),
-       kMostGrainPoints,
-       kMostGrainStateBytes /
-           static_cast<std::int64_t>(pass.state_bytes_per_query + 1)});
-}
-
-// This rank's side of a pass.
+// A member's side of a pass: its start, its end, and its failure.
 class RankPass {
  public:
   RankPass(const Pass& pass, const RunOptions& options)
       : pass_(pass),
+        options_(options),
         context_(pass.queries.tree().context),
         runtime_(context_.state().runtime),
+        door_(context_.state().Attached<GuestDoor>()),
         session_(context_.state()),
-        fetcher_(session_, pass.references, options.cache_bytes),
-        dispatcher_(session_, pass.queries, options.scheduler,
-                    MostGrainPoints(pass, options)),
-        delivery_(session_, pass.queries.tree(), pass.destination,
-                  dispatcher_.own_grains()),
+        loop_(pass, session_, options),
         progress_(session_, pass.queries.tree().shares.total, options.progress),
         cancel_procedure_(
             session_.Define([this](int /*caller*/, const Bytes& /*empty*/) {
@@ -54,134 +30,69 @@ class RankPass {
               return Bytes();
             })) {}
 
-  void Run(const RunOptions& options) {
-    const double start = Now();
+  void Run() {
+    const TraceSpan span(runtime_.tracer(), "phase", "pass");
+    const bool has_guests = door_.report_backlog && pass_.guests &&
+                            options_.scheduler != Scheduler::kStatic;
+    if (has_guests) WelcomeGuests();
     session_.Open();
-    runtime_.CountWorkingThreads(-1);
-    context_.state().workers.ForEach(context_.threads(), [&](auto /*worker*/) {
-      runtime_.CountWorkingThreads(1);
-      Guard([&] { Work(); });
-      runtime_.CountWorkingThreads(-1);
-    });
-    runtime_.CountWorkingThreads(1);
+    loop_.Run([&](const auto& work) { Guard(work); },
+              [&](std::int64_t points) { progress_.Add(points); });
     runtime_.Wait({"the wait for results"}, [&] {
       Guard([&] { progress_.Add(0); });
-      return cancelled_ || delivery_.complete();
+      loop_.delivery().FlushRelay();
+      return loop_.cancelled() || loop_.delivery().complete();
     });
+    loop_.delivery().StopGathering();
+    // While rank 0 waits here, no rank can end the pass.
+    door_.Close(runtime_);
     session_.Close();
+    if (has_guests) door_.report_backlog(0);
     error_.Try([&] {
-      delivery_.ThrowIfMisfit();
-      if (options.progress && context_.rank() == 0 && !cancelled_) {
-        options.progress(1);
-      }
+      loop_.delivery().ThrowIfMisfit();
+      if (options_.progress && context_.rank() == 0 && !loop_.cancelled())
+        options_.progress(1);
     });
     error_.ThrowOnAllRanks(context_);
-    if (options.statistics != nullptr)
-      Report(Now() - start, *options.statistics);
+    loop_.Report(options_.statistics);
   }
 
  private:
+  void WelcomeGuests() {
+    if (context_.rank() == 0) {
+      door_.Open(Visit::Invitation(pass_, session_.id(), options_),
+                 [this](const Bytes& farewell) {
+                   Guard([&] { Visit::TakeLeave(pass_, farewell); });
+                 });
+    }
+    loop_.dispatcher().ReportBacklog(door_.report_backlog);
+  }
+
   template <class Step>
-  void Guard(Step step) {
-    const bool went_well = error_.Try([&] {
-      try {
-        step();
-      } catch (const PassCancelled&) {
-        // The error that caused it is the one to report.
-      }
-    });
-    if (!went_well) Cancel();
+  void Guard(const Step& step) {
+    if (!error_.Try(step)) Cancel();
   }
 
   // Floods a binary tree of the ranks.
   void Cancel() {
-    if (cancelled_.exchange(true)) return;
+    if (!loop_.Cancel()) return;
     const int rank = context_.rank();
     for (const int next : {(rank - 1) / 2, 2 * rank + 1, 2 * rank + 2}) {
-      if (next != rank && next < context_.size()) {
+      if (next != rank && next < context_.size())
         session_.Call(next, cancel_procedure_, {});
-      }
     }
-  }
-
-  void Work() {
-    Pulse pulse(runtime_, cancelled_);
-    Delivery::Writer writer(delivery_);
-    std::list<GrainRun> open;
-    const auto ready = [&] {
-      return std::ranges::find_if(open, &GrainRun::can_advance);
-    };
-    while (!cancelled_) {
-      if (const auto run = ready(); run != open.end()) {
-        if (Advance(*run, writer)) open.erase(run);
-        continue;
-      }
-      if (!open.empty()) {
-        const bool has_room =
-            open.size() < kMostOpenGrains && dispatcher_.NextIsAtHand();
-        const double deadline = Now() + kPatienceSeconds;
-        runtime_.Wait({"the fetching of a page", open.front().awaited_rank()},
-                      [&] {
-                        return cancelled_ || ready() != open.end() ||
-                               (has_room && Now() > deadline);
-                      });
-        if (cancelled_ || ready() != open.end()) continue;
-      }
-      std::optional<Grain> grain = dispatcher_.Next(/*only_at_hand=*/true);
-      if (!grain && open.empty()) {
-        writer.Flush();
-        grain = dispatcher_.Next();
-        if (!grain) return;
-      }
-      if (grain) open.emplace_back(pass_, std::move(*grain), fetcher_, pulse);
-    }
-  }
-
-  // Returns whether the grain is done.
-  bool Advance(GrainRun& run, Delivery::Writer& writer) {
-    const double start = Now();
-    const bool done = run.Advance();
-    if (done) run.Finish(writer);
-    std::unique_lock lock(mutex_);
-    figures_.busy_seconds += (Now() - start) / context_.threads();
-    if (!done) return false;
-    const Grain& grain = run.grain();
-    ++figures_.grains;
-    figures_.points += grain.points;
-    if (grain.owner != context_.rank()) {
-      ++figures_.stolen_grains;
-      figures_.stolen_points += grain.points;
-      figures_.bytes_fetched += std::ssize(grain.page);
-    }
-    lock.unlock();
-    writer.FinishGrain();
-    progress_.Add(grain.points);
-    return true;
-  }
-
-  void Report(double seconds, Statistics& sum) const {
-    sum.grains += figures_.grains;
-    sum.points += figures_.points;
-    sum.stolen_grains += figures_.stolen_grains;
-    sum.stolen_points += figures_.stolen_points;
-    sum.bytes_fetched += figures_.bytes_fetched + fetcher_.bytes_fetched();
-    sum.busy_seconds += figures_.busy_seconds;
-    sum.idle_seconds += seconds - figures_.busy_seconds;
   }
 
   const Pass& pass_;
+  const RunOptions& options_;
   const Context& context_;
   Runtime& runtime_;
+  GuestDoor& door_;
   RpcSession session_;
-  PageFetcher fetcher_;
-  Dispatcher dispatcher_;
-  Delivery delivery_;
+  GrainLoop loop_;
   ProgressMeter progress_;
   const int cancel_procedure_;
-  std::atomic<bool> cancelled_ = false;
   FirstError error_;
-  std::mutex mutex_;
-  Statistics figures_;
 };
 
 }  // namespace
@@ -216,7 +127,22 @@ void CheckPass(const TreeData& queries, const TreeData& references,
 }
 
 void RunPass(const Pass& pass, const RunOptions& options) {
-  RankPass(pass, options).Run(options);
+  RankPass(pass, options).Run();
+}
+
+void RunPassAsGuest(const Pass& pass, PassId id, const RunOptions& options,
+                    double stop_at) {
+  RpcSession session(pass.queries.tree().context.state(), id);
+  GrainLoop loop(pass, session, options);
+  FirstError error;
+  const auto guard = [&](const auto& work) {
+    if (!error.Try(work)) loop.Cancel();
+  };
+  loop.Run(
+      guard, [](std::int64_t /*points*/) {}, stop_at);
+  session.Settle();
+  error.Throw();
+  loop.Report(options.statistics);
 }
 
 }  // namespace copse::internal

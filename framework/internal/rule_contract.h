@@ -83,6 +83,13 @@ consteval bool ListsItsKey(const LightestEdges<kKey>& /*result*/) {
 }
 
 template <class Rule>
+inline constexpr bool kIsRemade = requires(const Rule& rule) {
+  Rule(Rule::FromParameters(rule.Parameters()));
+  requires Plain<std::decay_t<decltype(rule.Parameters())>> ||
+      kIsPlainVector<std::decay_t<decltype(rule.Parameters())>>;
+};
+
+template <class Rule>
 consteval bool PartsAreValid() {
   using Global = GlobalOf<Rule>;
   // clang-format off
@@ -98,6 +105,10 @@ consteval bool PartsAreValid() {
       "needs a Record that is double, std::int64_t or a std::array of one of those.")
   COPSE_REQUIRE(Plain<Global> || kIsPlainVector<Global>,
       "needs a Global that is trivially copyable, or a std::vector of such values.")
+  COPSE_REQUIRE(!kIsSelfContained<Rule> || Plain<Rule>,
+      "sets kSelfContained, so it must be trivially copyable. One that owns memory has Parameters instead.")
+  COPSE_REQUIRE(!kNamesParameters<Rule> || kIsRemade<Rule>,
+      "has Parameters, so it needs `static Rule FromParameters(P)` for the plain value, or std::vector of such, that it returns.")
   COPSE_REQUIRE(BoundKind<BoundOf<Rule>>::kValid,
       "needs a Bound that is double or copse::Nearest::Bound.")
   COPSE_REQUIRE(!kHasBound<Rule> || kHasResult<Rule>,

@@ -65,11 +65,17 @@ COPSE_OPTIONAL_METHOD(Start)
 COPSE_OPTIONAL_METHOD(Finish)
 COPSE_OPTIONAL_METHOD(StartGlobal)
 COPSE_OPTIONAL_METHOD(CountingRule)
+COPSE_OPTIONAL_METHOD(Parameters)
 #undef COPSE_OPTIONAL_METHOD
 
 template <class Rule>
 inline constexpr bool kIsSymmetric = requires {
   requires Rule::kSymmetric;
+};
+
+template <class Rule>
+inline constexpr bool kIsSelfContained = requires {
+  requires Rule::kSelfContained;
 };
 
 template <class Rule>

@@ -38,15 +38,24 @@ std::vector<std::string> Matches(const std::string& pattern) {
 
 }  // namespace
 
+TableName SplitName(const std::string& name) {
+  const std::size_t colon = name.rfind(":/");
+  if (colon == std::string::npos || access(name.c_str(), F_OK) == 0)
+    return {name, ""};
+  return {name.substr(0, colon), name.substr(colon + 1)};
+}
+
 std::vector<std::string> ExpandGlobs(const std::vector<std::string>& patterns) {
   std::vector<std::string> files;
-  for (const std::string& pattern : patterns) {
+  for (const std::string& whole : patterns) {
+    const auto [pattern, inner] = SplitName(whole);
     if (pattern.find_first_of("*?[~") == std::string::npos ||
         access(pattern.c_str(), F_OK) == 0) {
-      files.push_back(pattern);
+      files.push_back(whole);
       continue;
     }
-    for (std::string& name : Matches(pattern)) files.push_back(std::move(name));
+    for (const std::string& name : Matches(pattern))
+      files.push_back(name + whole.substr(pattern.size()));
   }
   return files;
 }

@@ -24,6 +24,7 @@ struct BoruvkaRule {
       std::conditional_t<kMutual, Columns<kComponent, kCoreDistance>,
                          Columns<kComponent>>;
   using ReferenceColumns = QueryColumns;
+  static constexpr bool kSelfContained = true;
 
   static constexpr std::int64_t kMixed = -1;
 

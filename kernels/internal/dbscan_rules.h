@@ -16,6 +16,7 @@ inline constexpr Column<"position", std::int64_t> kPosition;
 struct RoleRule {
   using Result = std::int64_t;
   using Bound = double;  // 1 while neighbours are lacking, and then 0.
+  static constexpr bool kSelfContained = true;
 
   Radius eps;
   std::int64_t enough;
@@ -69,6 +70,7 @@ struct CoreLinkRule : KnowsRoles {
   using QueryColumns = Columns<kRole>;
   using ReferenceColumns = Columns<kRole>;
   static constexpr bool kSymmetric = true;
+  static constexpr bool kSelfContained = true;
 
   Radius eps;
 
@@ -91,6 +93,7 @@ struct BorderRule : KnowsRoles {
   using Result = LightestEdges<kPosition>;
   using QueryColumns = Columns<kRole, kPosition>;
   using ReferenceColumns = Columns<kRole>;
+  static constexpr bool kSelfContained = true;
 
   Radius eps;
 

@@ -7,6 +7,7 @@ namespace copse::internal {
 struct FriendsRule {
   using Result = Links;
   static constexpr bool kSymmetric = true;
+  static constexpr bool kSelfContained = true;
 
   Radius reach;
 

@@ -15,6 +15,7 @@ struct GravityRule {
   // The sum of mass / distance, and then its gradient: the acceleration.
   using Result = std::array<double, 4>;
   using ReferenceColumns = Columns<kWeight>;
+  static constexpr bool kSelfContained = true;
 
   struct ReferenceStat {
     Eigen::Vector3d centre = Eigen::Vector3d::Zero();

@@ -100,6 +100,7 @@ struct GaussianRule : KdeMoments {
   // An exponent and a sum, which stand for exp(exponent) * sum.
   using Result = std::array<double, 2>;
   using Bound = double;  // Minus the logarithm of the sum so far.
+  static constexpr bool kSelfContained = true;
 
   double budget;
   bool rough;  // RoughExp will do.
@@ -174,6 +175,7 @@ struct EpanechnikovRule : KdeMoments {
   static constexpr Column<"share"> kShare{};
   using ReferenceColumns = Columns<kLogShare, kShare>;
   using Result = double;
+  static constexpr bool kSelfContained = true;
 
   double budget;
   Radius support{bandwidth};

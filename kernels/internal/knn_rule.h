@@ -9,6 +9,7 @@ namespace copse::internal {
 struct KnnRule {
   using Result = Nearest;
   using Bound = Nearest::Bound;
+  static constexpr bool kSelfContained = true;
 
   std::int64_t k;
   Radius reach;

@@ -43,6 +43,11 @@ struct PairsRule : Weights {
 
   std::vector<Radius> edges;
 
+  const std::vector<Radius>& Parameters() const { return edges; }
+  static PairsRule FromParameters(std::vector<Radius> edges) {
+    return {{}, std::move(edges)};
+  }
+
   Global StartGlobal() const { return Global(edges.size() + 1); }
 
   void Combine(Global& sum, const Global& part) const {

@@ -8,6 +8,7 @@ namespace copse::internal {
 
 struct RangeCountRule {
   using Result = std::int64_t;
+  static constexpr bool kSelfContained = true;
 
   Radius radius;
 
@@ -28,6 +29,7 @@ struct RangeCountRule {
 
 struct RangeListRule {
   using Record = double;
+  static constexpr bool kSelfContained = true;
 
   Radius radius;
 

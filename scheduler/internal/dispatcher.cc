@@ -38,7 +38,7 @@ Dispatcher::Dispatcher(RpcSession& session, const TreeReading& queries,
                        Scheduler policy, std::int64_t most_grain_points)
     : session_(session),
       queries_(queries),
-      rank_(session.runtime().rank()),
+      rank_(session.roster().rank),
       map_(MapDomains(queries.tree())),
       queue_procedure_(ServeQueue(session, *this)),
       notice_procedure_(
@@ -50,16 +50,24 @@ Dispatcher::Dispatcher(RpcSession& session, const TreeReading& queries,
         return PageOf(Reader(node).Read<int>());
       })),
       seeker_(policy, rank_, map_) {
+  if (session.roster().is_guest()) return;
   const TreeData& tree = queries.tree();
   std::vector<Grain> grains = CutGrains(tree, most_grain_points);
-  own_grains_ = std::ssize(grains);
+  backlog_ = own_grains_ = std::ssize(grains);
   if (policy == Scheduler::kSimple) {
-    queue_.emplace(std::make_unique<SimpleQueue>(
-        GatherGrains(tree.context, grains), map_.ranks));
+    grains = GatherGrains(tree.context, grains);
+    backlog_ = std::ssize(grains);
+    queue_.emplace(
+        std::make_unique<SimpleQueue>(std::move(grains), map_.ranks));
   } else {
     queue_.emplace(std::make_unique<CentroidQueue>(
         rank_, std::move(grains), map_.MiddleOf(rank_), tree.geometry));
   }
+}
+
+void Dispatcher::ReportBacklog(std::function<void(std::int64_t)> listener) {
+  backlog_listener_ = std::move(listener);
+  backlog_listener_(reported_backlog_ = backlog_);
 }
 
 bool Dispatcher::NextIsAtHand() {
@@ -76,9 +84,7 @@ std::optional<Grain> Dispatcher::Next(bool only_at_hand) {
     if (!asked || (only_at_hand && asked != rank_)) return std::nullopt;
 
     WorkReply reply =
-        asked == rank_
-            ? queue_->GetWork(request)
-            : RemoteQueue(session_, queue_procedure_, *asked).GetWork(request);
+        asked == rank_ ? TakeFromQueue(request) : Steal(*asked, request);
     if (!reply.grain) {
       Learn(reply.exhausted);
       continue;
@@ -98,13 +104,36 @@ std::optional<Grain> Dispatcher::Next(bool only_at_hand) {
   }
 }
 
-WorkReply Dispatcher::GetWork(const WorkRequest& request) {
+WorkReply Dispatcher::TakeFromQueue(const WorkRequest& request) {
   WorkReply reply = queue_->GetWork(request);
+  if (reply.grain && backlog_listener_) {
+    const std::lock_guard lock(backlog_mutex_);
+    if (--backlog_ <= reported_backlog_ / 2)
+      backlog_listener_(reported_backlog_ = backlog_);
+  }
+  return reply;
+}
+
+WorkReply Dispatcher::Steal(int victim, const WorkRequest& request) {
+  TraceSpan span(session_.runtime().tracer(), "steal", "steal");
+  WorkReply reply =
+      RemoteQueue(session_, queue_procedure_, victim).GetWork(request);
+  span.Note("from", session_.roster().InRuntime(victim))
+      .Note("granted", reply.grain ? 1 : 0);
+  const std::lock_guard lock(mutex_);
+  if (!reply.grain) seeker_.CountRefusal(victim);
+  return reply;
+}
+
+WorkReply Dispatcher::GetWork(const WorkRequest& request) {
+  WorkReply reply = TakeFromQueue(request);
   if (!reply.grain) {
     Learn(reply.exhausted);
     const std::lock_guard lock(mutex_);
     reply.exhausted = seeker_.exhausted();
   } else if (reply.grain->owner == rank_) {
+    TraceSpan span(session_.runtime().tracer(), "give", "give");
+    span.Note("grain", reply.grain->node);
     reply.grain->page = PageOf(reply.grain->node);
   }
   return reply;

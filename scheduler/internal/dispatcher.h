@@ -14,11 +14,15 @@ namespace copse::internal {
 // other ranks. It joins the plain policy classes to RPC. Thread-safe.
 class Dispatcher final : private WorkQueue {
  public:
-  // Collective, before the session opens.
+  // Before the session opens. Collective, except for a guest.
   Dispatcher(RpcSession& session, const TreeReading& queries, Scheduler policy,
              std::int64_t most_grain_points);
 
   std::int64_t own_grains() const { return own_grains_; }
+
+  // Before the session opens. `listener` hears how many grains this rank's
+  // queue holds: now, and whenever that has halved. Any thread may call it.
+  void ReportBacklog(std::function<void(std::int64_t)> listener);
 
   // Whether the next grain would come from this rank's queue, at no wait.
   bool NextIsAtHand();
@@ -31,6 +35,8 @@ class Dispatcher final : private WorkQueue {
   // This rank's queue, as others see it.
   WorkReply GetWork(const WorkRequest& request) override;
 
+  WorkReply TakeFromQueue(const WorkRequest& request);
+  WorkReply Steal(int victim, const WorkRequest& request);
   void Learn(RankRange exhausted);
   Bytes PageOf(int node) const;
 
@@ -46,6 +52,11 @@ class Dispatcher final : private WorkQueue {
 
   std::mutex mutex_;
   WorkSeeker seeker_;
+
+  std::mutex backlog_mutex_;
+  std::function<void(std::int64_t)> backlog_listener_;
+  std::int64_t backlog_ = 0;
+  std::int64_t reported_backlog_ = 0;
 };
 
 }  // namespace copse::internal

@@ -15,7 +15,11 @@ Position DomainMap::MiddleOf(int rank) const {
 }
 
 DomainMap MapDomains(const TreeData& tree) {
-  DomainMap map{tree.context.size(), tree.shares, tree.geometry, {}};
+  DomainMap map{tree.context.size(),
+                tree.shares,
+                tree.geometry,
+                {},
+                tree.layout.skeleton_levels};
   for (std::size_t index = 0; index < tree.skeleton.size(); ++index) {
     const Node& node = tree.node(index);
     if (node.size == 0) continue;

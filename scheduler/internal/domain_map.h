@@ -27,6 +27,8 @@ struct DomainMap {
   Geometry geometry;
   // Of ranges that hold points. One that is missing lies within its parent.
   std::map<RankRange, Box> boxes;
+  // Below so many, a rank knows only the boxes along its own path.
+  int levels = TreeLayout().skeleton_levels;
 };
 
 DomainMap MapDomains(const TreeData& tree);

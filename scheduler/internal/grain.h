@@ -10,6 +10,9 @@ namespace copse::internal {
 
 using Position = std::vector<double>;
 
+// So that a grain's running results stay in the processor's caches.
+inline constexpr std::int64_t kMostGrainPoints = 1 << 14;
+
 // A subtree of queries, to be run against the whole reference tree.
 struct Grain {
   int owner = 0;

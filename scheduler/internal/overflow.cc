@@ -6,6 +6,8 @@
 #include <tuple>
 #include <vector>
 
+#include "copse/comm/internal/hash.h"
+
 namespace copse::internal {
 
 OverflowMarks::Mark OverflowMarks::MarkOf(RankRange node) const {
@@ -36,24 +38,40 @@ RankRange OverflowMarks::ExhaustedAround(int rank) const {
 std::optional<int> OverflowMarks::Nearest(const Position& position) const {
   const Metric<kAnyDimensions> metric(map_.geometry);
   // Among equals the smaller node goes first, so ties do not widen the search.
-  using Entry = std::tuple<double, int, RankRange>;
+  using Entry = std::tuple<double, int, RankRange, int>;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> frontier;
-  const auto offer = [&](RankRange node, double distance) {
+  const auto offer = [&](RankRange node, double distance, int depth,
+                         bool known) {
     if (MarkOf(node) == Mark::kAll) return;
-    if (const auto box = map_.boxes.find(node); box != map_.boxes.end()) {
+    if (const auto box = map_.boxes.find(node);
+        known && box != map_.boxes.end()) {
       distance = metric.MinSquared(StridedPoint{position.data()}, box->second);
     }
-    frontier.emplace(distance, node.size(), node);
+    frontier.emplace(distance, node.size(), node, depth);
   };
-  offer({0, map_.ranks}, 0);
+  offer({0, map_.ranks}, 0, 0, true);
   while (!frontier.empty()) {
-    const auto [distance, size, node] = frontier.top();
+    const auto [distance, size, node, depth] = frontier.top();
     frontier.pop();
     if (size == 1) return node.begin;
-    offer(node.lower(), distance);
-    offer(node.upper(), distance);
+    const bool known = depth < map_.levels || node.Contains(rank_);
+    offer(node.lower(), distance, depth + 1, known);
+    offer(node.upper(), distance, depth + 1, known);
   }
   return std::nullopt;
+}
+
+std::optional<int> OverflowMarks::Drawn(std::uint64_t seed) const {
+  RankRange node{0, map_.ranks};
+  if (MarkOf(node) == Mark::kAll) return std::nullopt;
+  while (node.size() > 1) {
+    const RankRange half = node.HalfWith(
+        node.begin +
+        static_cast<int>(SplitMix(seed, node.size()) % node.size()));
+    const RankRange other = half == node.lower() ? node.upper() : node.lower();
+    node = MarkOf(half) == Mark::kAll ? other : half;
+  }
+  return node.begin;
 }
 
 }  // namespace copse::internal

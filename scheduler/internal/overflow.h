@@ -14,7 +14,7 @@ class OverflowMarks {
  public:
   enum class Mark { kNone, kSome, kAll };
 
-  explicit OverflowMarks(const DomainMap& map) : map_(map) {}
+  OverflowMarks(const DomainMap& map, int rank) : map_(map), rank_(rank) {}
 
   Mark MarkOf(RankRange node) const;
   void MarkExhausted(RankRange node);
@@ -24,9 +24,12 @@ class OverflowMarks {
 
   // The rank of the nearest domain that is not exhausted.
   std::optional<int> Nearest(const Position& position) const;
+  // One that is not exhausted, drawn at random.
+  std::optional<int> Drawn(std::uint64_t seed) const;
 
  private:
   const DomainMap& map_;
+  int rank_;
   std::map<RankRange, Mark> marks_;
 };
 

@@ -32,7 +32,7 @@ void ProgressMeter::Add(std::int64_t points) {
   if (done == told_ || Now() - told_at_ < kSecondsBetweenReports) return;
   told_ = done;
   told_at_ = Now();
-  const int rank = session_.runtime().rank();
+  const int rank = session_.roster().rank;
   if (rank == 0) {
     report_(static_cast<double>(done) / static_cast<double>(total_));
   } else {

@@ -2,11 +2,25 @@
 
 #include <utility>
 
+#include <bit>
+
+#include "copse/comm/internal/hash.h"
+
 namespace copse::internal {
+namespace {
+
+constexpr int kRefusalsNearby = 16;
+constexpr int kVainDrawsPerLevel = 1;
+
+}  // namespace
 
 WorkSeeker::WorkSeeker(Scheduler policy, int rank, const DomainMap& map)
-    : policy_(policy), rank_(rank), marks_(map), position_(map.MiddleOf(rank)) {
-  if (policy != Scheduler::kCentroid) return;
+    : policy_(policy),
+      rank_(rank),
+      ranks_(map.ranks),
+      marks_(map, rank),
+      position_(map.MiddleOf(rank % map.ranks)) {
+  if (policy != Scheduler::kCentroid || rank >= ranks_) return;
   for (const RankRange node : PathTo(rank, map.ranks)) {
     if (node.size() > 1 && node.middle() == rank) {
       unsent_ = {node.begin, node.upper()};
@@ -19,13 +33,26 @@ std::optional<int> WorkSeeker::NextQueue() const {
     return marks_.ExhaustedAround(0).size() == 0 ? std::optional(0)
                                                  : std::nullopt;
   }
-  if (exhausted().size() == 0) return rank_;
+  if (rank_ < ranks_ && exhausted().size() == 0) return rank_;
   if (policy_ == Scheduler::kStatic) return std::nullopt;
-  return marks_.Nearest(position_);
+  if (refusals_ < kRefusalsNearby) return marks_.Nearest(position_);
+  if (last_giver_ && marks_.ExhaustedAround(*last_giver_).size() == 0)
+    return last_giver_;
+  const auto levels =
+      static_cast<int>(std::bit_width(static_cast<unsigned>(ranks_)));
+  if (vain_draws_ >= kVainDrawsPerLevel * levels) return std::nullopt;
+  return marks_.Drawn(SplitMix(rank_, refusals_));
+}
+
+void WorkSeeker::CountRefusal(int by) {
+  if (marks_.ExhaustedAround(by).size() > 0) return;  // Another thread had it.
+  if (refusals_++ >= kRefusalsNearby) ++vain_draws_;
 }
 
 void WorkSeeker::Took(const Grain& grain) {
   ++taken_;
+  vain_draws_ = 0;
+  last_giver_ = grain.owner;
   for (std::size_t axis = 0; axis < grain.middle.size(); ++axis) {
     position_[axis] +=
         (grain.middle[axis] - position_[axis]) / static_cast<double>(taken_);

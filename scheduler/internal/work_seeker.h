@@ -9,7 +9,13 @@
 
 namespace copse::internal {
 
-// Decides, for one rank, whose queue to ask next.
+// Decides, for one rank, whose queue to ask next. A rank past the last is a
+// guest, and has no queue.
+//
+// At the end of a pass, a search that went on to the last refusal would ask
+// nearly every rank. So after some refusals a thief tries ranks at random,
+// stays with one while it gives, and stops once that has long been in vain. An
+// owner runs whatever is not stolen.
 class WorkSeeker {
  public:
   // Tells the first rank of a node that the node's upper half is exhausted.
@@ -28,6 +34,9 @@ class WorkSeeker {
 
   void Took(const Grain& grain);
 
+  // Before `Learn`, if another rank has refused this one.
+  void CountRefusal(int by);
+
   // Takes in a refusal or a notice. May give a notice to pass on, once.
   std::optional<Notice> Learn(RankRange exhausted);
 
@@ -37,9 +46,13 @@ class WorkSeeker {
  private:
   Scheduler policy_;
   int rank_;
+  int ranks_;
   OverflowMarks marks_;
   Position position_;
   std::int64_t taken_ = 0;
+  int refusals_ = 0;
+  int vain_draws_ = 0;
+  std::optional<int> last_giver_;
   std::optional<Notice> unsent_;
 };
 

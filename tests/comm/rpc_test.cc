@@ -65,9 +65,9 @@ TEST(Rpc, ARequestForAnEndedPassIsToldSo) {
   const internal::PassId ended{.pass = state.passes};
   Barrier(World());
   std::atomic<int> answer = 0;
-  state.rpc.Call(0, ended, 0, {}, [&](const std::optional<Bytes>& reply) {
-    answer = reply ? 1 : -1;
-  });
+  state.rpc.Call(
+      0, ended, 0, World().rank(), {},
+      [&](const std::optional<Bytes>& reply) { answer = reply ? 1 : -1; });
   state.runtime.Wait({"a refusal"}, [&] { return answer != 0; });
   Barrier(World());
   EXPECT_EQ(answer, -1);

@@ -25,7 +25,8 @@ TEST(Reordering, EveryGrainRunsOnceAndEveryPassEnds) {
     const auto body = [&](const Context& context) {
       const KdTree tree(context, ShareOf(context, points),
                         {.leaf_size = Draw(seed, 2, 1, 9)},
-                        {Draw(seed, 3, 1, ranks), Draw(seed, 4, 0, 3), 1024});
+                        {Draw(seed, 3, 1, ranks), Draw(seed, 4, 0, 3), 1024,
+                         Draw(seed, 8, 1, 6)});
       Statistics statistics;
       const RunOptions options{static_cast<Scheduler>(Draw(seed, 5, 0, 4) % 3),
                                Draw(seed, 6, 1, 12), Draw(seed, 7, 0, 1) << 20,

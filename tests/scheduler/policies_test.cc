@@ -52,7 +52,7 @@ TEST(SimpleQueue, GivesTheLargestFirstToAnyone) {
 
 TEST(OverflowMarks, LeadToTheNearestUnfinishedDomain) {
   const DomainMap map = RanksInARow(7);
-  OverflowMarks marks(map);
+  OverflowMarks marks(map, 0);
   std::vector<int> order;
   while (const auto rank = marks.Nearest({4.7})) {
     order.push_back(*rank);
@@ -65,7 +65,7 @@ TEST(OverflowMarks, LeadToTheNearestUnfinishedDomain) {
 
 TEST(OverflowMarks, ReachAcrossAPeriodicEdge) {
   const DomainMap map = RanksInARow(8, /*periodic=*/true);
-  OverflowMarks marks(map);
+  OverflowMarks marks(map, 0);
   marks.MarkExhausted({0, 1});
   EXPECT_EQ(marks.Nearest({0.2}), 7);
 }

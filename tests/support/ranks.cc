@@ -41,7 +41,8 @@ Setting::Setting(std::uint64_t seed)
                            ? Draw(seed, 103, 1, context.size())
                            : 0,
              .skeleton_levels = Draw(seed, 104, 0, 3),
-             .page_bytes = 256 << Draw(seed, 105, 2, 7)},
+             .page_bytes = 256 << Draw(seed, 105, 2, 7),
+             .most_direct_ranks = Draw(seed, 109, 1, 8)},
       run{.scheduler = static_cast<Scheduler>(Draw(seed, 106, 0, 2)),
           .granularity = Draw(seed, 107, 1, 12),
           .cache_bytes = Draw(seed, 108, 0, 1) << 24} {}

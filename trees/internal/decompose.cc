@@ -13,22 +13,24 @@ namespace {
 
 constexpr std::int64_t kRowsPerTask = 1 << 16;
 
-// The rank that is to own each row.
+}  // namespace
+
 Buffer<std::uint32_t> AssignOwners(const Context& context, const Rows& rows,
-                                   int dimensions, const EvenShares& shares) {
+                                   int dimensions, const EvenShares& shares,
+                                   int ranks) {
   // Each row holds its place in `level`. When no range there is left to split,
   // that place is its rank.
   Buffer<std::uint32_t> place(rows.count, 0);
-  std::vector<RankRange> level = {{0, context.size()}};
-  while (std::ssize(level) < context.size()) {
+  std::vector<RankRange> level = {{0, ranks}};
+  while (std::ssize(level) < ranks) {
     std::vector<Cut> cuts;
     std::vector<RankRange> next;
     std::vector<std::uint32_t> first_child;
-    for (const RankRange ranks : level) {
+    for (const RankRange node : level) {
       first_child.push_back(static_cast<std::uint32_t>(next.size()));
-      next.push_back(ranks.size() == 1 ? ranks : ranks.lower());
-      cuts.push_back({shares.Count(ranks), shares.Count(next.back())});
-      if (ranks.size() > 1) next.push_back(ranks.upper());
+      next.push_back(node.size() == 1 ? node : node.lower());
+      cuts.push_back({shares.Count(node), shares.Count(next.back())});
+      if (node.size() > 1) next.push_back(node.upper());
     }
     const std::vector<Split> splits =
         FindSplits(context, rows, dimensions, place, cuts);
@@ -44,7 +46,6 @@ Buffer<std::uint32_t> AssignOwners(const Context& context, const Rows& rows,
   return place;
 }
 
-// A message holds its points' coordinates, row by row, and then their ids.
 std::map<int, Bytes> PackByOwner(const Rows& rows, int dimensions, int ranks,
                                  const Buffer<std::uint32_t>& owners) {
   std::vector<std::int64_t> counts(ranks);
@@ -72,13 +73,12 @@ std::map<int, Bytes> PackByOwner(const Rows& rows, int dimensions, int ranks,
   return messages;
 }
 
-}  // namespace
-
 Domain Decompose(const Context& context, const Rows& given, int dimensions,
                  const EvenShares& shares) {
   if (context.size() == 1) return {{given}, {}};
-  auto outgoing = PackByOwner(given, dimensions, context.size(),
-                              AssignOwners(context, given, dimensions, shares));
+  auto outgoing = PackByOwner(
+      given, dimensions, context.size(),
+      AssignOwners(context, given, dimensions, shares, context.size()));
   Domain domain;
   domain.storage =
       ExchangeBytes(context.state(), std::move(outgoing), "the decomposition");

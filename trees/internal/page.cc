@@ -69,6 +69,30 @@ TreeReading::TreeReading(const KdTree& source,
   page_nodes_ = std::max<std::int64_t>(3, tree_.layout.page_bytes / node_bytes);
 }
 
+TreeReading::TreeReading(const TreeData& tree, Reader& description)
+    : tree_(tree),
+      stat_bytes_(description.Read<std::size_t>()),
+      column_count_(description.Read<std::size_t>()),
+      stats_(description.ReadSized<Bytes>()),
+      local_{.nodes = tree.nodes.data(),
+             .node_bytes = NodeBytes(tree.dimensions()),
+             .stats = stats_.data(),
+             .first = tree.own().first,
+             .axis_stride = tree.axis_stride()},
+      epochs_(description.ReadSized<std::vector<std::uint64_t>>()),
+      page_points_(description.Read<std::int64_t>()),
+      page_nodes_(description.Read<std::int64_t>()) {}
+
+void TreeReading::Describe(Bytes& out) const {
+  Append(out, stat_bytes_);
+  Append(out, column_count_);
+  AppendSized(out,
+              std::span(stats_).first(tree_.skeleton.size() * stat_bytes_));
+  AppendSized(out, epochs_);
+  Append(out, page_points_);
+  Append(out, page_nodes_);
+}
+
 std::int64_t TreeReading::page_bytes() const {
   const std::size_t per_node = local_.node_bytes + stat_bytes_;
   const std::size_t per_point =

@@ -35,6 +35,10 @@ class TreeReading {
   TreeReading(const KdTree& source, std::span<const ColumnName> columns,
               std::size_t stat_bytes);
 
+  // A guest's, from what `Describe` wrote after the skeleton.
+  TreeReading(const TreeData& tree, Reader& description);
+  void Describe(Bytes& out) const;
+
   const TreeData& tree() const { return tree_; }
   const Subtree& local() const { return local_; }
 
@@ -47,6 +51,8 @@ class TreeReading {
 
   // About the size of the largest page, with all its parts.
   std::int64_t page_bytes() const;
+  // A subtree of more points has none in its page.
+  std::int64_t page_points() const { return page_points_; }
 
   // Appends those parts, chosen by bit, of the page at `node`, each with its
   // length. With `whole`, the page has all of an own node's subtree.

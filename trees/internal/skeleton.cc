@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "copse/comm/internal/byte_collectives.h"
 #include "copse/comm/internal/rank_state.h"
 
 namespace copse::internal {
@@ -118,6 +119,44 @@ void CompleteSkeleton(TreeData& tree) {
     record(node).owner = tree.node(node).owner;
   }
   std::ranges::copy(records, tree.nodes.begin());
+}
+
+void DescribeSkeleton(const TreeData& tree, Bytes& out) {
+  Append(out, tree.dimensions());
+  Append(out, tree.geometry.on_sphere);
+  AppendSized(out, tree.geometry.periods);
+  Concatenate(out, Pack(tree.leaf_size, tree.layout, tree.shares, tree.epoch));
+  AppendSized(out, tree.skeleton);
+
+  const std::size_t node_bytes = NodeBytes(tree.dimensions());
+  Bytes nodes =
+      PackArray(std::span(tree.nodes).first(tree.skeleton.size() * node_bytes));
+  Node& own = *reinterpret_cast<Node*>(&nodes[tree.own_root() * node_bytes]);
+  own.owner = tree.context.rank();
+  own.child = tree.own_root();
+  AppendSized(out, nodes);
+}
+
+std::shared_ptr<TreeData> GuestTree(const Context& guest, Reader& description) {
+  const auto made = std::make_shared<TreeData>(TreeData{guest});
+  TreeData& tree = *made;
+  tree.geometry.dimensions = description.Read<int>();
+  tree.geometry.on_sphere = description.Read<bool>();
+  tree.geometry.periods = description.ReadSized<std::vector<double>>();
+  tree.leaf_size = description.Read<int>();
+  tree.layout = description.Read<TreeLayout>();
+  tree.shares = description.Read<EvenShares>();
+  tree.epoch = description.Read<std::uint64_t>();
+  tree.skeleton = description.ReadSized<std::vector<SkeletonNode>>();
+  tree.nodes = description.ReadSized<Bytes>();
+  tree.given_offsets = tree.owned_offsets = {tree.shares.total};
+
+  // Its own subtree is an empty leaf that no node leads to.
+  tree.path = {static_cast<int>(tree.skeleton.size())};
+  const std::size_t node_bytes = NodeBytes(tree.dimensions());
+  std::fill_n(Extend(tree.nodes, node_bytes), node_bytes, std::byte{0});
+  tree.node(tree.own_root()) = {.first = tree.shares.total};
+  return made;
 }
 
 int NodeOfHandle(const TreeData& tree, int handle) {

@@ -25,6 +25,13 @@ void SpreadOverSkeleton(const TreeData& tree, const NodeValues& values);
 // Collective. Does so for the boxes and lowest ids.
 void CompleteSkeleton(TreeData& tree);
 
+// Appends what a rank that owns no points needs of the tree: the skeleton, with
+// a link in place of this rank's own subtree.
+void DescribeSkeleton(const TreeData& tree, Bytes& out);
+
+// The tree, from such a description, as a guest has it.
+std::shared_ptr<TreeData> GuestTree(const Context& guest, Reader& description);
+
 // The index here of the node that another rank's link calls `handle`.
 int NodeOfHandle(const TreeData& tree, int handle);
 

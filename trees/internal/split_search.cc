@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -10,17 +11,15 @@
 #include "copse/comm/internal/hash.h"
 #include "copse/comm/internal/rank_state.h"
 
-// Each round, the ranks pool a sample of the points that could still be a cut's
-// splitter, and bracket it with two of them. Only the points between those stay
-// candidates. Once all candidates fit in the sample, it holds the answer.
+// Each round, one rank gathers a sample of the points that could still be a
+// cut's splitter, and brackets it with two of them. Only the points between
+// those stay candidates. Once all fit in the sample, it holds the answer.
 namespace copse::internal {
 namespace {
 
 constexpr SplitKey kBelowAll = {-kInfinity, 0};
 constexpr SplitKey kAboveAll = {kInfinity, 0};
 
-constexpr std::int64_t kSamplesInAll = 4096;
-constexpr std::int64_t kLeastSamplesPerCut = 64;
 constexpr std::int64_t kCandidatesPerTask = 1 << 16;
 
 struct Sample {
@@ -38,8 +37,7 @@ class SplitSearch {
         cut_of_(cut_of),
         open_(cuts),
         splits_(cuts.size()),
-        samples_per_cut_(
-            std::max(kLeastSamplesPerCut, kSamplesInAll / std::ssize(cuts))) {
+        samples_per_cut_(SamplesPerCut(std::ssize(cuts))) {
     for (std::size_t cut = 0; cut < cuts.size(); ++cut) {
       if (open_[cut].left == open_[cut].points) Settle(cut, kAboveAll);
     }
@@ -59,6 +57,12 @@ class SplitSearch {
   struct Bracket {
     SplitKey low = kAboveAll;
     SplitKey high = kAboveAll;  // Not included.
+  };
+
+  struct Finding {
+    std::uint64_t cut;
+    Bracket bracket;
+    bool is_exact;  // Then its low end is the splitter.
   };
 
   bool AnyOpen() const {
@@ -129,36 +133,45 @@ class SplitSearch {
   }
 
   std::vector<Bracket> BracketsFromSample() {
-    std::vector<Sample> mine;
+    std::map<int, std::vector<Sample>> outgoing;
     for (const std::int64_t row : SampleRows()) {
-      mine.push_back({cut_of_[row], KeyOf(row)});
+      outgoing[static_cast<int>(cut_of_[row] % context_.size())].push_back(
+          {cut_of_[row], KeyOf(row)});
     }
-    std::vector<std::vector<SplitKey>> keys(open_.size());
-    for (const Sample& sample : AllGather(context_, mine)) {
-      keys[sample.cut].push_back(sample.key);
+    std::map<std::uint64_t, std::vector<SplitKey>> keys;
+    for (const auto& [rank, samples] : Exchange(context_, outgoing)) {
+      for (const Sample& sample : samples)
+        keys[sample.cut].push_back(sample.key);
     }
+    std::vector<Finding> found;
+    found.reserve(keys.size());
+    for (auto& [cut, sample] : keys) found.push_back(Examine(cut, sample));
+
     std::vector<Bracket> brackets(open_.size());
     for (std::size_t cut = 0; cut < open_.size(); ++cut) {
-      const auto [points, left] = open_[cut];
-      if (points == 0) continue;
-      const std::int64_t count = std::ssize(keys[cut]);
-      const auto nth = [&](std::int64_t place) {
-        if (place < 0) return kBelowAll;
-        if (place >= count) return kAboveAll;
-        std::nth_element(keys[cut].begin(), keys[cut].begin() + place,
-                         keys[cut].end());
-        return keys[cut][place];
-      };
-      if (count == points) {
-        Settle(cut, nth(left));
-        continue;
-      }
-      // Three standard deviations of the sample's median, to either side.
-      const auto margin = static_cast<std::int64_t>(1.5 * std::sqrt(count)) + 1;
-      const std::int64_t place = count * left / points;
-      brackets[cut] = {nth(place - margin), nth(place + margin)};
+      if (open_[cut].points > 0) brackets[cut].low = kBelowAll;
+    }
+    for (const auto& [cut, bracket, is_exact] : AllGather(context_, found)) {
+      if (is_exact) Settle(cut, bracket.low);
+      brackets[cut] = is_exact ? Bracket() : bracket;
     }
     return brackets;
+  }
+
+  Finding Examine(std::uint64_t cut, std::vector<SplitKey>& keys) const {
+    const auto [points, left] = open_[cut];
+    const std::int64_t count = std::ssize(keys);
+    const auto nth = [&](std::int64_t place) {
+      if (place < 0) return kBelowAll;
+      if (place >= count) return kAboveAll;
+      std::nth_element(keys.begin(), keys.begin() + place, keys.end());
+      return keys[place];
+    };
+    if (count == points) return {cut, {nth(left)}, true};
+    // Three standard deviations of the sample's median, to either side.
+    const auto margin = static_cast<std::int64_t>(1.5 * std::sqrt(count)) + 1;
+    const std::int64_t place = count * left / points;
+    return {cut, {nth(place - margin), nth(place + margin)}, false};
   }
 
   // Keeps the candidates within the brackets. If a bracket misses its splitter,

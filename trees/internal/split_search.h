@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -14,6 +15,11 @@ struct Cut {
   std::int64_t points = 0;
   std::int64_t left = 0;  // How many of them must go left.
 };
+
+// How many points a round of the search looks at, for each of so many cuts.
+constexpr std::int64_t SamplesPerCut(std::int64_t cuts) {
+  return std::max<std::int64_t>(256, 4096 / cuts);
+}
 
 // Collective. Finds, for all cuts at once and without moving a point, splits
 // that meet their counts exactly. `cut_of` gives the cut of each of `rows`.

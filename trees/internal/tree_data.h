@@ -17,6 +17,14 @@ struct TreeLayout {
   int owners = 0;  // How many ranks own points; 0 for all.
   int skeleton_levels = 10;
   std::int64_t page_bytes = 32 << 10;
+  int most_direct_ranks = 1024;  // Among more, results go by way of a relay.
+};
+
+// Of the trees built on a context, to which it is attached.
+struct BuildTally {
+  double seconds = 0;
+  std::int64_t trees = 0;
+  std::int64_t points = 0;
 };
 
 struct SkeletonNode {

@@ -1,0 +1,185 @@
+#include "copse/cli/commands/experiment.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "copse/cli/job.h"
+#include "copse/cli/sentry.h"
+#include "copse/comm/internal/workers.h"
+#include "copse/experiments/scaling.h"
+#include "copse/io/internal/words.h"
+
+namespace copse::cli {
+namespace {
+
+std::vector<int> CountsOf(const std::string& option, const std::string& list) {
+  std::vector<int> counts;
+  for (const std::string& text : internal::SplitAt(',', list)) {
+    const auto count = internal::ParseInteger(text);
+    if (!count || *count < 1 || *count > 1'000'000'000) {
+      throw InputError(fmt::format("--{} takes counts such as 1,2,4, not {}",
+                                   option, internal::Quoted(list)));
+    }
+    counts.push_back(static_cast<int>(*count));
+  }
+  return counts;
+}
+
+void RunTrial(const Job& job, Trial& trial) {
+  CommonOptions common = job.common();
+  common.growth = trial.growth();
+  std::optional<Workbench> bench;
+  // A kernel uses its points up, and a spare copy would count as its memory.
+  const auto load = [&] {
+    bench.reset();
+    bench.emplace(
+        trial.context(),
+        LoadInputs(trial.context(), common, job.kernel().extra_columns()),
+        common.ForTree(), trial.options());
+  };
+  load();
+  trial.Time(
+      bench.value().inputs.input.size,
+      [&] { job.kernel().Compute(bench.value()); }, load);
+  for (const internal::Array& result : bench.value().results) {
+    if (const auto tolerance = job.kernel().ToleranceOf(result.name)) {
+      trial.CheckWords(result.name, result.data.get(), result.rows,
+                       result.columns,
+                       result.is_integer ? Tolerance() : *tolerance);
+    }
+  }
+}
+
+// What both subcommands take: options, and after `--` a kernel with its own.
+class ExperimentLine {
+ public:
+  // Returns false if it has only printed the help.
+  bool Parse(const Words& arguments, const Synopsis& synopsis,
+             const std::vector<Option>& more) {
+    std::vector<Option> options = {
+        {"ranks", "N,N", "Numbers of ranks", &ranks_, "1"},
+        {"threads", "T,T", "Threads a rank", &threads_, "1"},
+        {"scheduler", "NAME,NAME", "Of centroid, static and simple (centroid)",
+         &schedulers_},
+        {"weak", "", "Grow the generated points with ranks x threads",
+         &plan.weak},
+        {"repeat", "R", "Timed runs, of which the median counts", &repeats_,
+         "5"},
+        {"warm-up", "W", "Runs before those", &warm_ups_, "1"}};
+    options.insert(options.end(), more.begin(), more.end());
+    options.push_back(
+        {"output", "DIR", "Write scaling.csv and report.json there", &output_});
+    const auto dashes = std::ranges::find(arguments, "--");
+    const Words own(arguments.begin(), dashes);
+    if (AnswerHelp(own, synopsis, options)) return false;
+    if (arguments.end() - dashes < 2) {
+      throw InputError(fmt::format("name a kernel after --, as in: copse {} {}",
+                                   synopsis.name, synopsis.example));
+    }
+    ParseOptions(own, options);
+    job_.emplace(dashes[1]);
+    Job::RefuseAny({dashes + 2, arguments.end()},
+                   {"ranks", "threads", "output", "format", "trace"},
+                   "is the experiment's to set, not the kernel's");
+    job_->Parse({dashes + 2, arguments.end()});
+    if (!output_) throw InputError(synopsis.name + " needs --output DIR");
+    MakePlan(*job_);
+    return true;
+  }
+
+  Experiment experiment() const {
+    return [this](Trial& trial) { RunTrial(job_.value(), trial); };
+  }
+
+  ScalingPlan plan;
+
+ private:
+  void MakePlan(const Job& job) {
+    const CommonOptions& common = job.common();
+    if (plan.weak && (job.HasPointFiles() || common.sphere)) {
+      throw InputError(
+          "--weak needs --generate, and no files of points or --sphere");
+    }
+    RequireWithin("repeat", repeats_, 1, 10'000);
+    RequireWithin("warm-up", warm_ups_, 0, 10'000);
+    plan.name = job.name();
+    plan.output = output_.value_or("");
+    plan.ranks = CountsOf("ranks", ranks_.value_or(""));
+    plan.threads = CountsOf("threads", threads_.value_or(""));
+    plan.options = common.ForRun();
+    plan.repeats = static_cast<int>(repeats_.value_or(0));
+    plan.warm_ups = static_cast<int>(warm_ups_.value_or(0));
+    plan.timeout_seconds = common.ranks.ForContext().timeout_seconds;
+    plan.schedulers = {plan.options.scheduler};
+    if (!schedulers_) return;
+    plan.schedulers.clear();
+    for (const std::string& name : internal::SplitAt(',', *schedulers_))
+      plan.schedulers.push_back(SchedulerNamed(name));
+  }
+
+  std::optional<std::string> ranks_;
+  std::optional<std::string> threads_;
+  std::optional<std::string> schedulers_;
+  std::optional<std::int64_t> repeats_;
+  std::optional<std::int64_t> warm_ups_;
+  std::optional<std::string> output_;
+  std::optional<Job> job_;
+};
+
+}  // namespace
+
+Synopsis ScaleSynopsis() {
+  return {"scale", "time a kernel over ranks and threads",
+          "--ranks 1,2,4 --output scaling -- knn --generate clustered:1e6",
+          "[OPTIONS] -- KERNEL ARGS"};
+}
+
+Synopsis SimulateSynopsis() {
+  return {"simulate", "predict its scaling past this machine",
+          "--ranks 16,1024 --weak --output s -- knn --generate uniform:1e6",
+          "[OPTIONS] -- KERNEL ARGS"};
+}
+
+int RunScale(const Words& arguments) {
+  ExperimentLine line;
+  std::optional<std::string> launcher;
+  if (!line.Parse(
+          arguments, ScaleSynopsis(),
+          {{"launcher", "COMMAND",
+            "Such as 'srun -n {ranks}' (ranks on this host)", &launcher}})) {
+    return 0;
+  }
+  line.plan.launcher = launcher.value_or("");
+  if (!launcher)
+    RequireWithin("ranks", std::ranges::max(line.plan.ranks), 1,
+                  kMaxLocalRanks);
+  const auto allowance =
+      internal::AllowThreads(std::ranges::max(line.plan.threads));
+  PostSentry();
+  Scale(line.plan, line.experiment());
+  return 0;
+}
+
+int RunSimulate(const Words& arguments) {
+  ExperimentLine line;
+  const Network usual;
+  std::optional<double> latency;
+  std::optional<double> bandwidth;
+  if (!line.Parse(arguments, SimulateSynopsis(),
+                  {{"latency", "SECONDS", "Of a message, one way", &latency,
+                    fmt::format("{:g}", usual.latency_seconds)},
+                   {"bandwidth", "BYTES", "A second, for each rank", &bandwidth,
+                    fmt::format("{:g}", usual.bytes_per_second)}})) {
+    return 0;
+  }
+  RequireWithin("latency", latency, 0, 100);
+  RequireWithin("bandwidth", bandwidth, 1, 1e18);
+  PostSentry();
+  Simulate(line.plan, {latency.value_or(0), bandwidth.value_or(0)},
+           line.experiment());
+  return 0;
+}
+
+}  // namespace copse::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "copse/comm/internal/bytes.h"
+
+// An exception, as it travels between ranks.
+namespace copse::internal {
+
+// Runs the step. Empty if it went well.
+Bytes FailureOf(const std::function<void()>& step);
+
+// Throws an InputError if the step threw one, and else an Error.
+void ThrowIfFailure(const Bytes& failure);
+
+}  // namespace copse::internal

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "copse/comm/internal/roster.h"
+#include "copse/comm/internal/runtime.h"
+
+namespace copse::internal {
+
+// Both ends agree on a message's step, so messages may arrive in any order. One
+// rank sends another at most one message a step.
+struct MailStep {
+  MailStep() = default;
+  MailStep(std::uint64_t number, std::uint64_t stream, std::int64_t tag)
+      : stream(stream), number(number), tag(tag) {}
+  auto operator<=>(const MailStep&) const = default;
+
+  std::uint64_t stream = 0;  // 0 for collectives. Unlike a tag, never reused.
+  std::uint64_t number = 0;
+  std::int64_t tag = 0;
+};
+
+// Holds the messages of collectives and channels until they are asked for, in a
+// box for each context on the runtime. Thread-safe.
+class PostOffice {
+ public:
+  struct Box {
+    std::map<MailStep, std::map<int, Bytes>> by_step;
+    std::set<std::uint64_t> open_streams = {0};
+    // Channels' messages sent from here, less those that have come here.
+    std::int64_t balance = 0;
+  };
+
+  explicit PostOffice(Runtime& runtime);
+
+  int collective_tag() const { return collective_tag_; }
+
+  void Send(const Roster& roster, int destination, const MailStep& step,
+            Bytes bytes);
+
+  // Returns use(the job's box), with no other thread at it.
+  template <class Use>
+  auto WithBox(std::uint64_t job, Use use) {
+    const std::lock_guard lock(mutex_);
+    return use(boxes_[job]);
+  }
+  void RemoveBox(std::uint64_t job);
+  std::size_t boxes() const;
+
+  // Of one job or of all; empty if there are none. Collectives' are left out
+  // unless asked for, since those of the next one may have come early.
+  std::string DescribeUnreceived(std::optional<std::uint64_t> job,
+                                 bool with_collectives) const;
+
+ private:
+  Runtime& runtime_;
+  const int collective_tag_;
+  mutable std::mutex mutex_;
+  std::map<std::uint64_t, Box> boxes_;
+};
+
+}  // namespace copse::internal

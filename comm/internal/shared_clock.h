@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "copse/comm/internal/clock.h"
+
+namespace copse::internal {
+
+struct RankState;
+
+// Rank 0's clock, as each rank of a context can tell it. It is attached to the
+// context.
+struct SharedClock {
+  double Time() const { return own() + offset; }
+
+  // Collective. The ranks that know the time double in each round. A rank takes
+  // it from the quickest of some ping-pongs, so it errs by at most half of one.
+  void Measure(RankState& state);
+
+  std::function<double()> own = Now;  // Tests put in others.
+  double offset = 0;
+  double measured_at = 0;
+  int measurements = 0;
+};
+
+}  // namespace copse::internal

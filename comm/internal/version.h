@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string_view>
+
+namespace copse::internal {
+
+inline constexpr std::string_view kVersion = "0.1.0";
+
+}  // namespace copse::internal

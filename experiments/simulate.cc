@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/thread_ranks.h"
+#include "copse/experiments/internal/build_model.h"
+#include "copse/experiments/internal/relaunch.h"
+#include "copse/experiments/internal/scaling_table.h"
+#include "copse/experiments/internal/virtual_pass.h"
+#include "copse/experiments/scaling.h"
+
+namespace copse {
+namespace internal {
+namespace {
+
+constexpr int kMostVirtualRanks = 1 << 16;
+constexpr std::int64_t kMostVirtualCores = 1 << 18;
+// Passes are simulated, costliest first, until they have had this many cores.
+constexpr std::int64_t kCoresOverPasses = 1 << 16;
+
+Timing Forecast(const Context& alone, const Profile& profile,
+                const Setting& setting, int granularity,
+                const LinkModel& link) {
+  const auto cores = static_cast<double>(setting.cores());
+  const double share = setting.growth / cores;
+  Timing timing;
+  timing.points =
+      std::llround(static_cast<double>(profile.points) * setting.growth);
+  timing.build_seconds = ForecastBuild(alone, profile, setting, link);
+
+  std::vector<double> busy(setting.ranks);
+  double in_passes = 0;
+  double points = 0;
+  std::int64_t simulated = 0;
+  double last_seconds = 0;
+  PassForecast last;
+  for (const LoggedPass& pass : profile.passes) {
+    if (pass.grains.empty()) continue;
+    if (simulated++ * setting.cores() < kCoresOverPasses) {
+      StandIn data(pass, setting.growth);
+      last = ForecastPass(data, setting, granularity, link);
+      last_seconds = GrainSeconds(pass);
+    }
+    // A pass that is not simulated loses as much time as the last that was.
+    const double saved = (last_seconds - GrainSeconds(pass)) * share;
+    in_passes += last.seconds - saved;
+    for (int rank = 0; rank < setting.ranks; ++rank) {
+      busy[rank] +=
+          std::max(0.0, last.busy_seconds[rank] / setting.threads - saved);
+    }
+    points += static_cast<double>(last.points);
+    timing.stolen_share += static_cast<double>(last.stolen_points);
+    timing.bytes_fetched += std::llround(last.bytes_fetched);
+    timing.most_asked = std::max(timing.most_asked, last.most_asked);
+    timing.most_answered = std::max(timing.most_answered, last.most_answered);
+  }
+  timing.busy_seconds = std::reduce(busy.begin(), busy.end()) / setting.ranks;
+  timing.idle_seconds = std::max(0.0, in_passes - timing.busy_seconds);
+  if (timing.busy_seconds > 0) {
+    timing.imbalance = std::ranges::max(busy) / timing.busy_seconds;
+    timing.stolen_share /= points;
+  }
+  timing.seconds = timing.build_seconds + in_passes +
+                   profile.other_seconds * share +
+                   static_cast<double>(profile.collectives) *
+                       CollectiveSeconds(setting.ranks, 0, link);
+  return timing;
+}
+
+void Predict(const Context& alone, const ScalingPlan& plan,
+             const Network& network, const Experiment& experiment) {
+  const std::vector<Setting> settings = SettingsOf(plan, kMostVirtualRanks);
+  if (settings.back().cores() > kMostVirtualCores) {
+    throw InputError("at most " + std::to_string(kMostVirtualCores) +
+                     " threads can be simulated, over all ranks");
+  }
+  if (!(network.latency_seconds >= 0 && network.bytes_per_second > 0)) {
+    throw InputError("a latency is 0 or more, and a bandwidth is positive");
+  }
+  const std::vector<std::string> files = {kScalingFile};
+  ResultFolder folder(alone, plan.output, files, OwnCommand());
+  Profile profile = TakeProfile(alone, plan, experiment);
+  std::ranges::sort(profile.passes, std::greater(), GrainSeconds);
+  const LinkModel link{network, MeasureSecondsPerCopiedByte()};
+  ScalingTable table(plan, network);
+  for (const Setting& setting : settings) {
+    table.Add(setting, Forecast(alone, profile, setting,
+                                plan.options.granularity, link));
+  }
+  table.Commit(folder, files, ProcessorName(), alone.state().host.cores);
+}
+
+}  // namespace
+}  // namespace internal
+
+void Simulate(const ScalingPlan& plan, const Network& network,
+              const Experiment& experiment) {
+  internal::RunThreadRanks({.context = {1, 0}}, [&](const Context& alone) {
+    internal::Predict(alone, plan, network, experiment);
+  });
+}
+
+}  // namespace copse

@@ -1,0 +1,230 @@
+#include "copse/framework/batch.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <numeric>
+
+#include "copse/comm/collectives.h"
+#include "copse/comm/internal/failure.h"
+#include "copse/comm/internal/rank_state.h"
+#include "copse/framework/internal/guest_door.h"
+#include "copse/framework/internal/visit.h"
+
+namespace copse {
+namespace internal {
+namespace {
+
+// A helper then says that it is ready again, and so may be moved.
+constexpr double kVisitSeconds = 0.25;
+constexpr int kNoJob = -1;
+
+// The ranks form teams, which each start one job after another. A team's first
+// rank speaks for it, and rank 0 deals the jobs.
+class RankBatch {
+ public:
+  RankBatch(const Context& context, const std::vector<BatchJob>& jobs,
+            const BatchOptions& options)
+      : context_(context),
+        jobs_(jobs),
+        options_(options),
+        teams_{context.size(),
+               std::clamp<int>(context.size() / options.least_group_size, 1,
+                               static_cast<int>(jobs.size()))},
+        phonebook_(context),
+        session_(context.state()),
+        order_(jobs.size()),
+        team_of_job_(jobs.size()) {
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::stable_sort(order_, {},
+                             [&](int job) { return jobs[job].priority; });
+    session_.Open();
+  }
+
+  BatchOutcome Run() {
+    int team = 0;
+    while (teams_.Start(team + 1) <= context_.rank()) ++team;
+    StartJobs(team);
+    Help();
+    session_.Close();
+    return Outcome();
+  }
+
+ private:
+  // A name past the jobs' is the team's own.
+  Context GroupFor(std::size_t name, int team) const {
+    return PartOf(context_, SplitMix(session_.id().pass, name),
+                  static_cast<int>(teams_.Start(team)),
+                  static_cast<int>(teams_.Start(team + 1)));
+  }
+
+  int Ask(int procedure, int argument) {
+    return Reader(session_
+                      .CallAndWait(0, procedure, Pack(argument),
+                                   "the dealing of jobs")
+                      .value())
+        .Read<int>();
+  }
+
+  void StartJobs(int team) {
+    const Context members = GroupFor(jobs_.size() + team, team);
+    const bool speaks = members.rank() == 0;
+    while (true) {
+      const int job =
+          Broadcast(members, std::vector{speaks ? Ask(deal_, team) : 0})
+              .front();
+      if (job == kNoJob) return;
+      phonebook_.Register(job);
+      RunJob(job, GroupFor(job, team));
+      if (!speaks) continue;
+      phonebook_.Finish(job);
+      if (Ask(count_end_, job) == std::ssize(jobs_)) phonebook_.ShutDown();
+    }
+  }
+
+  void RunJob(int job, const Context& group) {
+    TraceSpan span(session_.runtime().tracer(), "phase", "job");
+    span.Note("job", job);
+    auto& door = group.state().Attached<GuestDoor>();
+    if (!options_.fixed_groups && group.size() < context_.size()) {
+      door.report_backlog = [this, job](std::int64_t grains) {
+        phonebook_.SetBacklog(job, grains, jobs_[job].priority);
+      };
+    }
+    SetHosted(job, &door);
+    const double start = Now();
+    const Bytes failure =
+        FailureOf([&] { Together(group, [&] { jobs_[job].run(group); }); });
+    SetHosted(kNoJob, nullptr);
+    if (group.rank() > 0) return;
+    Concatenate(ended_,
+                Pack(job, Now() - start, context_.rank(), group.size()));
+    AppendSized(ended_, failure);
+  }
+
+  void SetHosted(int job, GuestDoor* door) {
+    const std::lock_guard lock(mutex_);
+    hosted_job_ = job;
+    door_ = door;
+  }
+
+  void Help() {
+    // It is kept from visit to visit, and with it the job's pages.
+    std::optional<Context> guest;
+    int job = kNoJob;
+    int team = 0;
+    while (const auto assignment = phonebook_.AwaitAssignment()) {
+      if (std::exchange(job, assignment->group) != job) {
+        team = Ask(find_team_, job);
+        guest = GroupFor(job, team);
+      }
+      const auto host = static_cast<int>(teams_.Start(team));
+      const Bytes invitation =
+          session_.CallAndWait(host, admit_, Pack(job), "the joining of a job")
+              .value();
+      if (invitation.empty()) continue;
+      TraceSpan span(session_.runtime().tracer(), "phase", "help");
+      span.Note("job", job);
+      session_.CallAndWait(
+          host, dismiss_,
+          Visit::Pay(guest.value(), invitation, kVisitSeconds, helped_[job]),
+          "the leaving of a job");
+    }
+  }
+
+  BatchOutcome Outcome() {
+    BatchOutcome outcome{std::vector<JobOutcome>(jobs_.size()),
+                         phonebook_.Moves()};
+    const Bytes all = AllReduceBytes(context_.state(), std::move(ended_),
+                                     Concatenate, "the end of a batch");
+    for (Reader reader(all); !reader.empty();) {
+      JobOutcome& job = outcome.jobs[reader.Read<int>()];
+      job.seconds = reader.Read<double>();
+      job.first_rank = reader.Read<int>();
+      job.ranks = reader.Read<int>();
+      try {
+        ThrowIfFailure(reader.ReadSized<Bytes>());
+      } catch (const Error& error) {
+        job.error = error.what();
+        job.bad_input = dynamic_cast<const InputError*>(&error) != nullptr;
+      }
+    }
+    std::vector<std::array<std::int64_t, 2>> helped;
+    for (const auto& [job, statistics] : helped_) {
+      if (statistics.grains > 0) helped.push_back({job, statistics.grains});
+    }
+    for (const auto& [job, grains] : AllGather(context_, helped)) {
+      ++outcome.jobs[job].helpers;
+      outcome.jobs[job].helped_grains += grains;
+    }
+    return outcome;
+  }
+
+  // A procedure from one number to another.
+  int Define(std::function<int(int)> answer) {
+    return session_.Define([this, answer = std::move(answer)](
+                               int /*caller*/, const Bytes& request) {
+      const std::lock_guard lock(mutex_);
+      return Pack(answer(Reader(request).Read<int>()));
+    });
+  }
+
+  const Context& context_;
+  const std::vector<BatchJob>& jobs_;
+  const BatchOptions options_;
+  const EvenShares teams_;
+  Phonebook phonebook_;
+  RpcSession session_;
+  Bytes ended_;  // The jobs that this rank spoke for.
+  std::map<int, Statistics> helped_;
+
+  std::mutex mutex_;  // For what the procedures use.
+  std::vector<int> order_;
+  std::vector<int> team_of_job_;
+  // Each team has a first job, so that each of its ranks is in some group.
+  std::size_t dealt_ = teams_.holders;
+  std::vector<bool> has_had_job_ = std::vector<bool>(teams_.holders);
+  int ends_ = 0;
+  int hosted_job_ = kNoJob;
+  GuestDoor* door_ = nullptr;
+
+  const int deal_ = Define([this](int team) {
+    const std::size_t place = has_had_job_[team] ? dealt_++ : team;
+    has_had_job_[team] = true;
+    if (place >= order_.size()) return kNoJob;
+    team_of_job_[order_[place]] = team;
+    return order_[place];
+  });
+  const int count_end_ = Define([this](int /*job*/) { return ++ends_; });
+  const int find_team_ = Define([this](int job) { return team_of_job_[job]; });
+  const int admit_ = session_.Define([this](int /*guest*/, const Bytes& job) {
+    const std::lock_guard lock(mutex_);
+    return Reader(job).Read<int>() == hosted_job_ ? door_->Admit() : Bytes();
+  });
+  const int dismiss_ =
+      session_.Define([this](int /*guest*/, const Bytes& farewell) {
+        const std::lock_guard lock(mutex_);
+        door_->Dismiss(farewell);
+        return Bytes();
+      });
+};
+
+}  // namespace
+}  // namespace internal
+
+BatchOutcome RunBatch(const Context& context, const std::vector<BatchJob>& jobs,
+                      const BatchOptions& options) {
+  const internal::Runtime::Call call(context.state().runtime);
+  const std::size_t jobs_of_first =
+      Broadcast(context, std::vector{jobs.size()}).front();
+  Together(context, [&] {
+    if (jobs.size() != jobs_of_first)
+      throw InputError("the ranks were given different lists of jobs");
+    if (options.least_group_size < 1)
+      throw InputError("a group needs 1 rank or more");
+  });
+  if (jobs.empty()) return {};
+  return internal::RankBatch(context, jobs, options).Run();
+}
+
+}  // namespace copse

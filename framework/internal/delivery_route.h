@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+namespace copse::internal {
+
+// The way of a result to the rank that gave its point, which may be any.
+//
+// Among many ranks, messages to each would be too short. They then form blocks
+// of about the root of their number, and a row goes first to a relay in its
+// giver's block, which gathers rows for the ranks of that block.
+class DeliveryRoute {
+ public:
+  // Small enough to be sent while it is still in the processor's cache.
+  static constexpr std::size_t kMessageBytes = 128 << 10;
+  static constexpr std::size_t kMostHeldBytes = 32 << 20;  // By one thread.
+
+  DeliveryRoute(int ranks, int most_direct_ranks)
+      : ranks_(ranks),
+        block_(ranks <= most_direct_ranks
+                   ? ranks
+                   : static_cast<int>(std::ceil(std::sqrt(ranks)))) {}
+
+  bool has_relays() const { return block_ < ranks_; }
+  // How many ranks one sends to, in each hop.
+  int peers() const { return block_; }
+
+  int NextHop(int from, int giver) const {
+    if (!has_relays()) return giver;
+    const int start = giver - giver % block_;
+    if (from >= start && from < start + block_) return giver;
+    return start + from % block_ % std::min(block_, ranks_ - start);
+  }
+
+ private:
+  int ranks_;
+  int block_;
+};
+
+}  // namespace copse::internal
