@@ -18,6 +18,14 @@ cc_library(
     ],
 )
 
+# `./bazelw run //:install -- PREFIX`, or `-- FILE.tar.gz` for an archive.
+alias(
+    name = "install",
+    actual = "//tools/install",
+)
+
+exports_files(["LICENSE"])
+
 # Who may use each layer.
 
 package_group(
@@ -29,6 +37,7 @@ package_group(
         "//examples/...",
         "//experiments/...",
         "//tests/...",
+        "//tools/install",
     ],
 )
 

@@ -36,7 +36,8 @@ class DistantHosts(Hosts):
         name = f"copse{os.getpid()}"
         fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH22x", name.encode(), TAP_WITH_BARE_FRAMES))
         ip("link", "set", name, "netns", self.namespace(host))
-        ip("-n", self.namespace(host), "link", "set", name, "name", "wire", "mtu", FRAME_BYTES, "up")
+        inside = ["-n", self.namespace(host)]
+        ip(*inside, "link", "set", name, "name", "wire", "mtu", FRAME_BYTES, "up")
         return tap
 
     def _relay(self, one: int, other: int) -> None:

@@ -97,8 +97,8 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
         {"sphere", "", "Longitude and latitude, in degrees", &sphere});
   options.push_back(
       {"output", "DIR", "Write the results and report.json there", &output});
-  options.push_back(
-      Rare({"format", "npy|csv", "Of the results", &format, "npy"}));
+  options.push_back(Rare(
+      {"format", "NAME", "Of the results: npy, csv or hdf5", &format, "npy"}));
   for (const Option& option : ranks.Options()) options.push_back(option);
   for (const Option& option : std::vector<Option>{
            {"scheduler", "NAME", "centroid, static or simple", &scheduler,
@@ -130,7 +130,7 @@ void CommonOptions::Check() const {
     throw InputError("give --query or --randoms, not both");
   CheckSecondSet("query", query);
   CheckSecondSet("randoms", randoms);
-  ChoiceOf("format", format.value_or(""), {"npy", "csv"});
+  ChoiceOf("format", format.value_or(""), {"npy", "csv", "hdf5"});
   ranks.Check();
   RequireWithin("granularity", granularity, 1, 1e9);
   RequireWithin("leaf-size", leaf_size, 1, 1 << 16);

@@ -7,6 +7,7 @@
 #include "copse/comm/internal/clock.h"
 #include "copse/comm/internal/rank_state.h"
 #include "copse/io/internal/csv_writer.h"
+#include "copse/io/internal/hdf5_writer.h"
 #include "copse/io/internal/npy_writer.h"
 #include "copse/io/internal/result_folder.h"
 
@@ -30,8 +31,9 @@ void WriteResults(const Job& job, const Workbench& bench,
                   const internal::ResultFolder& folder) {
   for (const internal::Array& result : bench.results) {
     const std::string file = job.FileOf(result.name);
-    const auto write =
-        file.ends_with(".csv") ? internal::WriteCsv : internal::WriteNpy;
+    const auto write = file.ends_with(".csv")  ? internal::WriteCsv
+                       : file.ends_with(".h5") ? internal::WriteHdf5
+                                               : internal::WriteNpy;
     write(bench.context, result, folder.Staged(file));
   }
 }

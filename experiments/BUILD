@@ -2,6 +2,8 @@ load("//tools:rules.bzl", "copse_library")
 
 package(default_visibility = ["//:above_kernels"])
 
+exports_files(["copse-plot"])
+
 copse_library(
     name = "experiments",
     srcs = glob(["**/*.cc"]),

@@ -18,6 +18,28 @@ _PARTS = {
             "@fmt",
         ],
     ),
+    "fits": (
+        ["fits_*"],
+        [
+            ":table",
+            "@cfitsio",
+        ],
+    ),
+    "hdf5": (
+        ["hdf5_*"],
+        [
+            ":table",
+            "@hdf5",
+        ],
+    ),
+    "las": (
+        ["las_*"],
+        [":table"],
+    ),
+    "ply": (
+        ["ply_*"],
+        [":table"],
+    ),
     "npy": (
         ["npy_*"],
         [

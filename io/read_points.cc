@@ -20,12 +20,13 @@ using internal::Buffer;
 using internal::EvenShares;
 
 constexpr std::int64_t kBytesPerTask = 8 << 20;
+constexpr std::int64_t kMaxSetBytes = std::int64_t{1} << 56;
 
 // What all ranks learn of a file from the one that looked at it.
 struct Extent {
   std::int64_t units;
   std::int64_t unit_bytes;
-  std::int64_t columns;  // Chosen.
+  std::int64_t columns;  // Chosen. 0 where the file lacks the data.
 };
 
 std::vector<std::string> GatherTexts(const Context& context,
@@ -68,43 +69,83 @@ class PointReader {
   // The ranks divide the headers among them.
   void Survey() {
     const EvenShares shares{std::ssize(set_.files), context_.size()};
+    std::vector<std::string> places;
     Together(context_, [&] {
       for (auto i = shares.Start(context_.rank());
            i < shares.Start(context_.rank() + 1); ++i) {
-        SurveyFile(set_.files[i], /*is_first=*/i == 0);
+        places.push_back(SurveyFile(set_.files[i]));
       }
     });
     extents_ = AllGather(context_, extents_);
+    places = GatherTexts(context_, places);
     set_.columns = GatherTexts(context_, set_.columns);
     set_.notes = GatherTexts(context_, set_.notes);
-    for (std::size_t i = 1; i < extents_.size(); ++i) {
-      if (extents_[i].columns == extents_[0].columns) continue;
-      const std::int64_t extras = std::ssize(source_.extra_columns);
-      throw InputError(fmt::format("{}: it has {} coordinates, but {} has {}",
-                                   set_.files[i], extents_[i].columns - extras,
-                                   set_.files[0],
-                                   extents_[0].columns - extras));
+    const auto has_data = [](const Extent& extent) {
+      return extent.columns > 0;
+    };
+    first_ = std::ranges::find_if(extents_, has_data) - extents_.begin();
+    if (first_ == extents_.size()) {
+      throw InputError(places.size() == 1
+                           ? places[0]
+                           : fmt::format("all {} files lack the data. {}",
+                                         places.size(), places[0]));
+    }
+    const std::int64_t extras = std::ssize(source_.extra_columns);
+    const std::int64_t axes = extents_[first_].columns - extras;
+    set_.columns.resize(axes);
+    std::string found;
+    for (std::size_t i = 0; i < extents_.size(); ++i) {
+      if (!has_data(extents_[i])) {
+        set_.notes.push_back(
+            set_.files[i] + ": this piece lacks the data, and counts as empty");
+      } else if (extents_[i].columns - extras != axes) {
+        throw InputError(fmt::format(
+            "{}: it has {} coordinates, but {} has {}", set_.files[i],
+            extents_[i].columns - extras, set_.files[first_], axes));
+      } else if (!places[i].empty() && found.empty()) {
+        found = places[i];
+        set_.notes.push_back(
+            fmt::format("{}: {} was taken", set_.files[i], found));
+      } else if (!places[i].empty() && places[i] != found) {
+        throw InputError(
+            fmt::format("{}: it has {}, where an earlier piece has {}: name "
+                        "one, as FILE:/PATH",
+                        set_.files[i], places[i], found));
+      }
     }
   }
 
-  void SurveyFile(const std::string& name, bool is_first) {
-    const auto table = internal::OpenTable(name);
+  // Returns where the data was found unasked, or why it is absent.
+  std::string SurveyFile(const std::string& name) {
+    std::unique_ptr<internal::Table> table;
+    try {
+      table = internal::OpenTable(name);
+    } catch (const internal::AbsentData& absent) {
+      extents_.push_back({0, 1, 0});
+      return absent.what();
+    }
     const internal::Schema& schema = table->schema();
     const std::vector<int> columns = ChooseColumns(schema, source_, name);
+    table->CountUnits();
     extents_.push_back({schema.units, schema.unit_bytes, std::ssize(columns)});
     set_.notes.insert(set_.notes.end(), schema.notes.begin(),
                       schema.notes.end());
-    for (std::size_t i = 0;
-         is_first && i + source_.extra_columns.size() < columns.size(); ++i) {
-      set_.columns.push_back(LabelOf(schema, columns[i]));
+    if (set_.columns.empty()) {
+      for (const int column : columns)
+        set_.columns.push_back(LabelOf(schema, column));
     }
+    return schema.found_at;
   }
 
   // Returns false if some rank may have begun in the middle of a row.
   bool ReadShare(bool scan_first) {
     EvenShares bytes{0, context_.size()};
-    for (const Extent& extent : extents_)
+    for (const Extent& extent : extents_) {
+      if (extent.units > (kMaxSetBytes - bytes.total) / extent.unit_bytes)
+        throw InputError(set_.files[0] +
+                         ": its header claims more rows than any file holds");
       bytes.total += extent.units * extent.unit_bytes;
+    }
     std::int64_t begin = bytes.Start(context_.rank());
     std::int64_t end = bytes.Start(context_.rank() + 1);
     RequireMemory(context_, static_cast<double>(LeastMemory(begin, end)),
@@ -141,7 +182,7 @@ class PointReader {
 
   // Going by the first file. The rows of a text are not known beforehand.
   std::int64_t LeastMemory(std::int64_t begin, std::int64_t end) const {
-    const Extent& first = extents_[0];
+    const Extent& first = extents_[first_];
     if (first.unit_bytes == 1) return 0;
     return (end - begin) / first.unit_bytes * first.columns *
            std::int64_t{sizeof(double)};
@@ -178,7 +219,7 @@ class PointReader {
 
   // Each block is freed as it is copied, so the points are held only once.
   void Assemble() {
-    const std::int64_t width = extents_[0].columns;
+    const std::int64_t width = extents_[first_].columns;
     const std::int64_t extras = std::ssize(source_.extra_columns);
     std::vector<std::int64_t> starts = {0};
     for (const auto& block : blocks_)
@@ -205,6 +246,7 @@ class PointReader {
   const Source& source_;
   PointSet set_;
   std::vector<Extent> extents_;
+  std::size_t first_ = 0;  // The first file that has the data.
   std::vector<Buffer<double>> blocks_;
 };
 

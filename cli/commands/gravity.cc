@@ -6,6 +6,7 @@
 
 #include "copse/cli/kernel_command.h"
 #include "copse/comm/collectives.h"
+#include "copse/io/internal/file_list.h"
 #include "copse/io/internal/open_table.h"
 #include "copse/io/internal/words.h"
 #include "copse/kernels/leapfrog.h"
@@ -107,7 +108,9 @@ class GravityCommand final : public KernelCommand {
       return Matrix<double>::Zero(input.set.points.rows(), input.dimensions);
     Words columns;
     Together(context, [&] {
-      const auto table = internal::OpenTable(*velocities_);
+      if (velocities_->find(":/") != std::string::npos) return;
+      const auto table =
+          internal::OpenTable(internal::ExpandGlobs({*velocities_})[0]);
       for (const char* name : {"vx", "vy", "vz"}) {
         for (const internal::TableColumn& column : table->schema().columns) {
           if (internal::Lowered(column.name) == name)

@@ -23,12 +23,23 @@ class ColumnChooser {
 
   int Require(const std::string& wanted) const {
     std::optional<std::int64_t> column = Find(wanted);
+    if (std::ranges::count(schema_.odd_columns, wanted) > 0)
+      Refuse(Quoted(wanted) + " has another number of rows than the rest.");
     if (!column) column = ParseInteger(wanted);
     if (!column || *column < 0 || *column >= std::ssize(names_)) {
       Refuse(fmt::format("it has no column {}.{}", Quoted(wanted),
                          Suggestion(wanted, names_)));
     }
     return static_cast<int>(*column);
+  }
+
+  // A name such as pos also stands for pos[0], pos[1] and so on.
+  void RequireAxes(const std::string& wanted, std::vector<int>& columns) const {
+    if (Find(wanted) || !Find(wanted + "[0]"))
+      return columns.push_back(Require(wanted));
+    for (int axis = 0;
+         const auto column = Find(fmt::format("{}[{}]", wanted, axis)); ++axis)
+      columns.push_back(*column);
   }
 
   std::vector<int> Defaults(bool on_sphere,
@@ -42,13 +53,16 @@ class ColumnChooser {
     for (const Names& names : candidates) {
       std::vector<int> found;
       for (const std::string& name : names) {
-        if (const auto column = Find(name)) found.push_back(*column);
+        const auto column = Find(name);
+        if (column && !schema_.columns[*column].by_name_only)
+          found.push_back(*column);
       }
       if (found.size() == names.size()) return found;
     }
     std::vector<int> numeric;
     for (int column = 0; column < std::ssize(names_); ++column) {
       if (schema_.columns[column].numeric &&
+          !schema_.columns[column].by_name_only &&
           std::ranges::count(extras, column) == 0) {
         numeric.push_back(column);
       }
@@ -58,8 +72,9 @@ class ColumnChooser {
     // Copse's own files number their coordinates where there are over three.
     const bool unnamed =
         schema_.names_are_doubtful ||
-        std::ranges::all_of(names_, [](const std::string& name) {
-          return name.empty() || name.starts_with("points_");
+        std::ranges::all_of(schema_.columns, [](const TableColumn& column) {
+          return column.name.empty() || column.by_name_only ||
+                 column.name.starts_with("points_");
         });
     if (unnamed || numeric.size() == 1) return numeric;
     Refuse(
@@ -113,17 +128,14 @@ class ColumnChooser {
 std::vector<int> ChooseColumns(const Schema& schema, const Source& source,
                                const std::string& file) {
   const ColumnChooser chooser(schema, file);
-  const auto require_all = [&](const std::vector<std::string>& names) {
-    std::vector<int> columns;
-    columns.reserve(names.size());
-    for (const std::string& name : names)
-      columns.push_back(chooser.Require(name));
-    return columns;
-  };
-  const std::vector<int> extras = require_all(source.extra_columns);
-  std::vector<int> columns = source.columns.empty()
-                                 ? chooser.Defaults(source.on_sphere, extras)
-                                 : require_all(source.columns);
+  std::vector<int> extras;
+  extras.reserve(source.extra_columns.size());
+  for (const std::string& name : source.extra_columns)
+    extras.push_back(chooser.Require(name));
+  std::vector<int> columns;
+  for (const std::string& name : source.columns)
+    chooser.RequireAxes(name, columns);
+  if (columns.empty()) columns = chooser.Defaults(source.on_sphere, extras);
   columns.insert(columns.end(), extras.begin(), extras.end());
   return columns;
 }

@@ -65,6 +65,15 @@ std::string File::Read(std::int64_t offset, std::int64_t count) const {
   return bytes;
 }
 
+std::int64_t File::LineAt(std::int64_t offset, char line_end) const {
+  constexpr std::int64_t kStep = 8 << 20;
+  std::int64_t line = 1;
+  for (std::int64_t at = 0; at < offset; at += kStep)
+    line +=
+        std::ranges::count(Read(at, std::min(kStep, offset - at)), line_end);
+  return line;
+}
+
 void File::Write(std::int64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t put = pwrite(descriptor_, bytes.data(), bytes.size(), offset);

@@ -25,6 +25,8 @@ class File {
 
   // Up to `count` bytes: fewer where the file ends.
   std::string Read(std::int64_t offset, std::int64_t count) const;
+  // The number, from 1, of the line that holds this byte. It reads up to there.
+  std::int64_t LineAt(std::int64_t offset, char line_end = '\n') const;
   void Write(std::int64_t offset, std::string_view bytes) const;
 
   // Returns once what was written is on the disk.

@@ -55,6 +55,12 @@ Decoder DecoderOf(const Field& field) {
 
 bool Field::is_numeric() const { return DecoderOf(*this) != nullptr; }
 
+double Field::ValueAt(const char* stored) const {
+  double value = 0;
+  DecoderOf (*this)(*this, stored, 1, &value, 1);
+  return value;
+}
+
 RecordTable::RecordTable(File file, std::int64_t rows,
                          std::vector<Field> fields)
     : file_(std::move(file)), fields_(std::move(fields)) {

@@ -11,6 +11,8 @@ struct Field {
 
   // Whether it is a number of a width that can be read.
   bool is_numeric() const;
+  // Of one that is, from its bytes.
+  double ValueAt(const char* stored) const;
 
   std::string name{};
   Kind kind = Kind::kOther;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "copse/comm/error.h"
 #include "copse/comm/internal/buffer.h"
 
 namespace copse::internal {
@@ -12,6 +13,7 @@ namespace copse::internal {
 struct TableColumn {
   std::string name{};  // Empty if it has none.
   bool numeric = true;
+  bool by_name_only = false;  // It is never among the default coordinates.
 };
 
 // What a format tells of a file before any row is read.
@@ -22,12 +24,22 @@ struct Schema {
   // Ranks divide the file by units: rows, or for text bytes.
   std::int64_t units = 0;
   std::int64_t unit_bytes = 1;
+  // Names that cannot be columns, as they have another number of rows.
+  std::vector<std::string> odd_columns{};
+  // The place in the file that was taken, where none was named.
+  std::string found_at{};
   // What the user should hear of, such as lines that were passed over.
   std::vector<std::string> notes{};
 };
 
 // Thrown by `Table::Read` on finding that a row may not start where it assumed.
 struct RowSpansLines {};
+
+// Thrown on opening a file that lacks the dataset, as a piece of a set may.
+class AbsentData : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 // One file of any format, as columns of numbers. Opening and reading throw an
 // InputError that names the file, the place and the cause.
@@ -36,6 +48,9 @@ class Table {
   virtual ~Table() = default;
 
   const Schema& schema() const { return schema_; }
+
+  // Completes the schema's `units`, where that takes a scan. One rank does so.
+  virtual void CountUnits() {}
 
   // The chosen columns, row by row, of the rows that start in the units from
   // `begin` to `end`. All values are finite. Thread-safe.

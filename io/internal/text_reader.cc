@@ -162,13 +162,7 @@ class TextTable final : public Table {
   }
 
   std::int64_t LineAt(std::int64_t offset) const {
-    std::int64_t line = 1;
-    for (std::int64_t at = 0; at < offset; at += kScanBytes) {
-      line +=
-          std::ranges::count(file_.Read(at, std::min(kScanBytes, offset - at)),
-                             sample_.dialect.line_end);
-    }
-    return line;
+    return file_.LineAt(offset, sample_.dialect.line_end);
   }
 
   [[noreturn]] void Refuse(std::int64_t offset, std::string_view rest) const {

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.command import refusal, results, run, saved
 
-SUBCOMMANDS = ["knn", "points"]
+SUBCOMMANDS = "knn range pairs kde gravity fof dbscan emst hdbscan points scale simulate batch"
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_bad_usage_gets_one_clear_message(line, cause):
     assert cause in refusal(*line.split())
 
 
-@pytest.mark.parametrize("subcommand", ["", *SUBCOMMANDS])
+@pytest.mark.parametrize("subcommand", ["", *SUBCOMMANDS.split()])
 def test_help_fits_a_screen_and_ends_with_an_example(subcommand):
     lines = run(*subcommand.split(), "--help").stdout.splitlines()
     assert len(lines) <= 24

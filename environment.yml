@@ -1,0 +1,26 @@
+# For a machine with no root. docs/installing.md says how to use it.
+name: copse
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - bazel=7
+  - gxx=13
+  - pkg-config
+  - openmpi
+  - tbb-devel
+  - eigen=3.4
+  - libhwy
+  - gmock
+  - cli11
+  - fmt
+  - nlohmann_json
+  - hdf5=*=nompi*
+  - cfitsio
+  - python
+  - numpy
+  - matplotlib-base
+  - h5py
+  - astropy-base
+  - pytest
+  - scikit-learn

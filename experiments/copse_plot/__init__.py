@@ -1,0 +1,1 @@
+"""Figures for an output folder of Copse."""

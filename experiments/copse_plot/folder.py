@@ -1,0 +1,106 @@
+"""What an output folder holds, and the points that its run read."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class PlotError(Exception):
+    """A fault in the input, to be told to the user."""
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.notes: list[str] = []
+        report = path / "report.json"
+        try:
+            self.report: dict[str, Any] = json.loads(report.read_bytes())
+            self.kernel = str(self.report["kernel"])
+            self.files = [str(name) for name in self.report["files"]]
+        except FileNotFoundError:
+            raise PlotError(f"{path} has no report.json: give the --output of a run") from None
+        except (ValueError, KeyError, TypeError):
+            raise PlotError(f"{report} is no report of Copse") from None
+        self.options: dict[str, Any] = self.report.get("options", {})
+        self._start = Path(self.report.get("working_directory", "."))
+
+    def has(self, name: str) -> bool:
+        return any(Path(file).stem == name for file in self.files)
+
+    def result(self, name: str) -> Array:
+        """With a row for each point or bin, and one column or more."""
+        path = self.path / next(file for file in self.files if Path(file).stem == name)
+        try:
+            values = _load(path)
+        except (ValueError, KeyError, EOFError, ImportError) as error:
+            raise PlotError(f"{path} cannot be read: {error}") from None
+        return values[:, None] if values.ndim == 1 else values
+
+    def trace(self) -> Path | None:
+        if "trace.json" in self.files:
+            return self.path / "trace.json"
+        if not (name := self.options.get("trace")):
+            return None
+        for path in [self.path / Path(name).name, self._start / name]:
+            if path.exists():
+                return path
+        self.notes.append(f"the trace {name} is gone; --trace can say where")
+        return None
+
+    def points(self) -> Array | None:
+        """Those that the rows of the results are for. None, with a note, if they are gone."""
+        for name in ["points", "positions"]:
+            if self.has(name):
+                return self.result(name)
+        for stamp in self.report.get("stamps", {}).get("read", []):
+            path = Path(stamp["path"])
+            if path.exists() and path.stat().st_mtime_ns != stamp["modified"]:
+                self.notes.append(f"no map is drawn, as {path} has changed since the run")
+                return None
+        with tempfile.TemporaryDirectory() as scratch:
+            program = os.environ.get("COPSE_PROGRAM", "copse")
+            done = subprocess.run(
+                [program, "points", *self._source(), "--output", scratch],
+                cwd=self._start if self._start.is_dir() else None,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+            )
+            if done.returncode == 0:
+                return _load(Path(scratch) / "points.npy")
+        self.notes.append(f"no map is drawn without the points: {done.stderr.strip()}")
+        return None
+
+    def _source(self) -> list[str]:
+        role = "query" if self.options.get("query") else "input"
+        if not self.options.get(role):
+            words = [f"--{name}={self.options[name]}" for name in ["generate", "seed"]]
+        else:
+            words = [f"--input={file}" for file in self.report["inputs"][role]["files"]]
+            chosen = self.options.get("query-columns") if role == "query" else None
+            if columns := chosen or self.options.get("columns"):
+                words.append(f"--columns={columns}")
+            elif role == "input" and self.options.get("weights"):
+                words.append("--columns=" + ",".join(self.report["inputs"][role]["columns"]))
+        return words + ["--sphere"] * bool(self.options.get("sphere"))
+
+
+def _load(path: Path) -> Array:
+    if path.suffix == ".npy":
+        return np.asarray(np.load(path, mmap_mode="r"))
+    if path.suffix == ".csv":
+        return np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
+    import h5py  # Only those who write HDF5 need it.
+
+    with h5py.File(path) as file:
+        return np.asarray(file[path.stem])

@@ -1,0 +1,257 @@
+#include "copse/io/internal/hdf5_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "copse/io/internal/hdf5_contents.h"
+#include "copse/io/internal/words.h"
+
+namespace copse::internal {
+namespace {
+
+using Form = Hdf5Dataset::Form;
+
+constexpr std::int64_t kMostMatrixColumns = 1 << 16;
+// A wider dataset in a group, such as spectra, is offered only by its own path.
+constexpr std::int64_t kMostColumnsByName = 256;
+
+std::string ListOf(std::vector<std::string> paths) {
+  constexpr std::size_t kMostPathsShown = 40;
+  if (paths.size() > kMostPathsShown) {
+    paths.resize(kMostPathsShown);
+    paths.emplace_back("...");
+  }
+  return paths.empty() ? "nothing that could be points"
+                       : Printable(fmt::to_string(fmt::join(paths, ", ")));
+}
+
+class Hdf5Table final : public Table {
+ public:
+  Hdf5Table(File file, std::string path) : file_(std::move(file)) {
+    const Hdf5Lock lock;
+    const Hdf5Id access = UnlockedAccess();
+    const hid_t opened = H5Fopen(file_.name().c_str(), H5F_ACC_RDONLY, *access);
+    Check(opened >= 0);
+    hdf5_ = Hdf5Id(opened);
+    if (path.empty()) schema_.found_at = path = OnlyCandidate();
+    while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+    name_ = file_.name() + ':' + path;
+    const Hdf5Id object(H5Oopen(*hdf5_, path.c_str(), H5P_DEFAULT));
+    if (!object.ok()) {
+      if (H5Lexists(*hdf5_, path.c_str(), H5P_DEFAULT) > 0)
+        file_.Refuse(Quoted(path) +
+                     " is damaged, or a link that leads nowhere");
+      RefuseAbsent(path);
+    }
+    if (H5Iget_type(*object) == H5I_GROUP) {
+      AddGroup(path);
+    } else {
+      AddDataset(DescribeDataset(*hdf5_, path));
+    }
+    schema_.unit_bytes = 8 * std::max<std::int64_t>(1, std::ssize(places_));
+  }
+
+  Buffer<double> Read(std::int64_t begin, std::int64_t end,
+                      std::span<const int> columns) const override {
+    Buffer<double> values((end - begin) * columns.size());
+    const Hdf5Lock lock;
+    Buffer<double> block;
+    const Place* held = nullptr;
+    for (std::size_t at = 0; at < columns.size(); ++at) {
+      const Place& place = places_[columns[at]];
+      if (!schema_.columns[columns[at]].numeric)
+        file_.Refuse(Describe(columns[at]) + " holds no numbers");
+      if (held == nullptr || held->dataset.path != place.dataset.path ||
+          held->member != place.member) {
+        block = ReadBlock(*(held = &place), begin, end);
+      }
+      for (std::int64_t row = 0; row < end - begin; ++row) {
+        values[row * columns.size() + at] =
+            block[row * place.dataset.width + place.index];
+      }
+    }
+    RequireFinite(name_, begin, columns, values);
+    return values;
+  }
+
+ private:
+  struct Place {
+    Hdf5Dataset dataset;  // For a member, with that member's width.
+    std::int64_t index;
+    std::string member{};
+    bool is_array = false;
+  };
+
+  void Check(bool went_well) const {
+    if (went_well) return;
+    file_.Refuse("it is damaged or cut short: HDF5 says " +
+                 Printable(LastHdf5Error()));
+  }
+
+  [[noreturn]] void RefuseAbsent(const std::string& path) const {
+    const std::vector<std::string> candidates = FindCandidates(*hdf5_);
+    throw AbsentData(fmt::format(
+        "{}: it has no data at {}.{} It has: {}", file_.name(), Quoted(path),
+        Suggestion(path, candidates), ListOf(candidates)));
+  }
+
+  std::string OnlyCandidate() const {
+    const std::vector<std::string> candidates = FindCandidates(*hdf5_);
+    if (candidates.empty()) RefuseAbsent("/");
+    if (candidates.size() == 1) return candidates[0];
+    file_.Refuse("say which has the points, as FILE:/PATH. It has: " +
+                 ListOf(candidates));
+  }
+
+  void AddColumns(const Place& first, const std::string& name, bool numeric,
+                  bool by_name_only) {
+    for (std::int64_t index = 0; index < first.dataset.width; ++index) {
+      places_.push_back(first);
+      places_.back().index = index;
+      schema_.columns.push_back({name.empty() || first.dataset.width == 1
+                                     ? name
+                                     : fmt::format("{}[{}]", name, index),
+                                 numeric, by_name_only});
+    }
+  }
+
+  void AddNeighbours(const std::vector<Hdf5Dataset>& datasets,
+                     const std::string& but, bool by_name_only) {
+    for (const Hdf5Dataset& dataset : datasets) {
+      if (dataset.path == but || dataset.form == Form::kRecords ||
+          dataset.width > kMostColumnsByName) {
+        continue;
+      }
+      if (dataset.rows == schema_.units) {
+        AddColumns({dataset, 0}, dataset.name(), true, by_name_only);
+      } else if (!by_name_only) {
+        schema_.odd_columns.push_back(dataset.name());
+      }
+    }
+  }
+
+  // Its rows are as many as most of its datasets have.
+  void AddGroup(const std::string& path) {
+    const auto datasets =
+        ListDatasets(*hdf5_, path == "/" ? path : path + '/', false);
+    if (datasets.empty()) RefuseAbsent(path);
+    std::map<std::int64_t, int> votes;
+    for (const Hdf5Dataset& dataset : datasets) ++votes[dataset.rows];
+    for (int most = 0; const auto& [rows, count] : votes) {
+      if (count < most) continue;
+      most = count;
+      schema_.units = rows;
+    }
+    AddNeighbours(datasets, "", false);
+  }
+
+  void AddDataset(const Hdf5Dataset& dataset) {
+    if (dataset.form == Form::kOther) {
+      file_.Refuse(Quoted(dataset.path) +
+                   " is no n x d array of numbers, and no table");
+    }
+    if (dataset.width > kMostMatrixColumns) {
+      file_.Refuse(fmt::format(
+          "{} has {} columns: points go one a row, so it may need transposing",
+          Quoted(dataset.path), dataset.width));
+    }
+    schema_.units = dataset.rows;
+    if (dataset.form == Form::kRecords) return AddMembers(dataset);
+    AddColumns({dataset, 0}, "", true, false);
+    AddNeighbours(ListDatasets(*hdf5_, dataset.group(), false), dataset.path,
+                  true);
+  }
+
+  void AddMembers(const Hdf5Dataset& records) {
+    const Hdf5Id dataset(H5Dopen2(*hdf5_, records.path.c_str(), H5P_DEFAULT));
+    const Hdf5Id record(H5Dget_type(*dataset));
+    for (int number = 0; number < H5Tget_nmembers(*record); ++number) {
+      const std::unique_ptr<char, decltype(&H5free_memory)> name(
+          H5Tget_member_name(*record, number), H5free_memory);
+      Hdf5Id type(H5Tget_member_type(*record, number));
+      Place place{records, 0, name.get()};
+      hsize_t width = 0;
+      if (H5Tget_class(*type) == H5T_ARRAY && H5Tget_array_ndims(*type) == 1 &&
+          H5Tget_array_dims2(*type, &width) >= 0 &&
+          width <= kMostColumnsByName) {
+        place.dataset.width = static_cast<std::int64_t>(width);
+        place.is_array = true;
+        type = Hdf5Id(H5Tget_super(*type));
+      }
+      AddColumns(place, place.member, IsHdf5Number(*type), false);
+    }
+  }
+
+  // The library converts to doubles, and picks a member by its name.
+  static Hdf5Id MemoryType(const Place& place) {
+    const auto width = static_cast<hsize_t>(place.dataset.width);
+    Hdf5Id values(place.is_array
+                      ? H5Tarray_create2(H5T_NATIVE_DOUBLE, 1, &width)
+                      : H5Tcopy(H5T_NATIVE_DOUBLE));
+    if (place.member.empty()) return values;
+    Hdf5Id record(H5Tcreate(H5T_COMPOUND, width * sizeof(double)));
+    H5Tinsert(*record, place.member.c_str(), 0, *values);
+    return record;
+  }
+
+  Buffer<double> ReadBlock(const Place& place, std::int64_t begin,
+                           std::int64_t end) const {
+    const std::string& path = place.dataset.path;
+    // It stays open, and with it the chunk that was last unpacked.
+    auto [entry, is_new] = open_.try_emplace(path);
+    if (is_new) entry->second = OpenWithCache(path);
+    const hid_t dataset = *entry->second;
+    if (is_new && !IsWhollyStored(dataset, file_.name())) {
+      open_.erase(entry);
+      file_.Refuse(fmt::format(
+          "{} claims {} rows, but part of it was never written, or lies in a "
+          "file that is missing",
+          Quoted(path), place.dataset.rows));
+    }
+    const std::array start{static_cast<hsize_t>(begin), hsize_t{0}};
+    const std::array count{static_cast<hsize_t>(end - begin),
+                           static_cast<hsize_t>(place.dataset.width)};
+    const Hdf5Id from(H5Dget_space(dataset));
+    const Hdf5Id to(H5Screate_simple(
+        place.dataset.form == Form::kMatrix ? 2 : 1, count.data(), nullptr));
+    const Hdf5Id type = MemoryType(place);
+    Buffer<double> block(count[0] * count[1]);
+    Check(H5Sselect_hyperslab(*from, H5S_SELECT_SET, start.data(), nullptr,
+                              count.data(), nullptr) >= 0 &&
+          H5Dread(dataset, *type, *to, *from, H5P_DEFAULT, block.data()) >= 0);
+    return block;
+  }
+
+  Hdf5Id OpenWithCache(const std::string& path) const {
+    const Hdf5Id access(H5Pcreate(H5P_DATASET_ACCESS));
+    H5Pset_chunk_cache(*access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, 64 << 20, 1);
+    return Hdf5Id(H5Dopen2(*hdf5_, path.c_str(), *access));
+  }
+
+  File file_;
+  std::string name_;
+  Hdf5Id hdf5_;
+  std::vector<Place> places_;
+  mutable std::map<std::string, Hdf5Id> open_;  // Under the lock.
+};
+
+}  // namespace
+
+// A user block of 512 bytes, or twice that and so on, may come first.
+bool IsHdf5(const File& file) {
+  for (std::int64_t at = 0; at < file.size() && at <= 1 << 20;
+       at = std::max<std::int64_t>(512, 2 * at)) {
+    if (file.Read(at, 8) == "\x89HDF\r\n\x1a\n") return true;
+  }
+  return false;
+}
+
+std::unique_ptr<Table> OpenHdf5(File file, const std::string& path) {
+  return std::make_unique<Hdf5Table>(std::move(file), path);
+}
+
+}  // namespace copse::internal

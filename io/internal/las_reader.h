@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "copse/io/internal/file.h"
+#include "copse/io/internal/table.h"
+
+namespace copse::internal {
+
+inline constexpr std::string_view kLasMagic = "LASF";
+
+// ASPRS LAS 1.0 to 1.4, point formats 0 to 10, with scale and offset applied.
+std::unique_ptr<Table> OpenLas(File file);
+
+}  // namespace copse::internal
