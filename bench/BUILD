@@ -7,3 +7,9 @@ copse_binary(
     tags = ["manual"],
     deps = ["//io"],
 )
+
+copse_binary(
+    name = "leaving_times",
+    srcs = ["leaving_times.cc"],
+    deps = ["//comm"],
+)

@@ -70,7 +70,10 @@ def _grains_of_longest_pass(events: list[Event]) -> list[Event]:
     if not passes:
         return []
     longest = max(passes, key=lambda event: event["dur"])
-    start, end = longest["ts"], longest["ts"] + longest["dur"]
+    middle = longest["ts"] + longest["dur"] / 2
+    sides = [side for side in passes if 0 <= middle - side["ts"] <= side["dur"]]
+    start = min(side["ts"] for side in sides)
+    end = max(side["ts"] + side["dur"] for side in sides)
     grains = {
         (event["args"]["owner"], event["args"]["grain"]): event
         for event in events

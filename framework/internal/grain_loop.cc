@@ -117,7 +117,9 @@ void GrainLoop::Work(const std::function<void(std::int64_t)>& on_grain,
       if (!grain) return;
     }
     if (!grain) continue;
-    open.emplace_back(pass_, std::move(*grain), fetcher_, pulse);
+    const double start = Now();
+    open.emplace_back(pass_, std::move(*grain), fetcher_, pulse).seconds +=
+        Now() - start;
     if (log_.mode == GrainLog::Mode::kPages) open.back().LogPages();
   }
 }

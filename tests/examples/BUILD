@@ -41,6 +41,7 @@ python_test(
         "//docs:writing-a-rule.md",
         "//examples:hausdorff",
         "//examples:host_program",
+        "//examples:scaling",
         "//examples:sph_density",
     ],
 )

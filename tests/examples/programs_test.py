@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.command import results, run
+from tests.support.command import results, run, scaling_of
 
 
 def output_of(program, ranks):
@@ -51,3 +51,11 @@ def test_the_tutorial_prints_what_its_page_shows():
     assert output_of("tests/examples/smooth", 4) == shown[1]
     # Itself, those along an axis, and those across a face.
     assert str(100**3 + 6 * 99 * 100**2 + 12 * 99**2 * 100) in shown[1]
+
+
+def test_scaling_measures_and_predicts_a_rule_of_ones_own(tmp_path):
+    done = run(tmp_path, program="examples/scaling")
+    assert done.returncode == 0, done.stderr
+    measured, predicted = (scaling_of(tmp_path / name) for name in ["measured", "predicted"])
+    assert [(row["ranks"], row["same_answer"]) for row in measured] == [(1, True), (2, True)]
+    assert [row["points"] for row in predicted] == [100_000, 1_600_000, 25_600_000]

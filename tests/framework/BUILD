@@ -29,6 +29,12 @@ python_test(
 
 copse_test(
     name = "reordering",
-    srcs = ["reordering_check.cc"],
-    deps = ["//kernels"],
+    srcs = [
+        "batch_check.cc",
+        "reordering_check.cc",
+    ],
+    deps = [
+        "//io",
+        "//kernels",
+    ],
 )

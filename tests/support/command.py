@@ -1,5 +1,6 @@
 """Runs the built `copse` program, as a user would."""
 
+import csv
 import itertools
 import json
 import subprocess
@@ -20,6 +21,15 @@ def run(*arguments, launcher=(), program=COPSE, **options):
 
 def report_of(folder):
     return json.loads((folder / "report.json").read_text())
+
+
+def scaling_of(folder):
+    """The rows of scaling.csv, with their numbers and truth values."""
+    with (folder / "scaling.csv").open() as file:
+        return [
+            {key: text if key == "scheduler" else json.loads(text or "null") for key, text in row}
+            for row in map(dict.items, csv.DictReader(file))
+        ]
 
 
 def results(scratch, *arguments, **options):

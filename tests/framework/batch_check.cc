@@ -1,0 +1,132 @@
+// Helpers join every kind of pass, while messages are delayed and reordered.
+
+#include <thread>
+
+#include "copse/comm/internal/thread_ranks.h"
+#include "copse/framework/batch.h"
+#include "copse/io/generate.h"
+#include "copse/kernels/dbscan.h"
+#include "copse/kernels/emst.h"
+#include "copse/kernels/fof.h"
+#include "copse/kernels/gravity.h"
+#include "copse/kernels/kde.h"
+#include "copse/kernels/knn.h"
+#include "copse/kernels/pairs.h"
+#include "copse/kernels/range.h"
+#include "copse/tests/support/faulty_rule.h"
+#include "copse/tests/support/ranks.h"
+
+namespace copse::test {
+namespace {
+
+using Numbers = std::vector<double>;
+
+Numbers AnswerOf(int kernel, const Context& group, const RunOptions& options) {
+  const KdTree tree =
+      BuildTree(group, Generate(group, {Sample::Kind::kClustered, 1500}),
+                {.leaf_size = 8});
+  const auto all = [&](const auto& rows) {
+    return WholeFlat(group, rows.template cast<double>().eval());
+  };
+  switch (kernel) {
+    case 0:
+      return all(Knn(tree, tree, {3}, options).indices);
+    case 1:
+      return all(RangeLists(tree, tree, 0.02, options).indices);
+    case 2:
+      return Flat(CountPairs(tree, tree, {0, 0.01, 0.1}, options)
+                      .counts.cast<double>()
+                      .eval());
+    case 3:
+      return all(Fof(tree, {0.02}, options).labels);
+    case 4:
+      return all(Dbscan(tree, {0.02, 4}, options).labels);
+    case 5:
+      return all(Emst(tree, {3}, options).edges);
+    case 6:
+      return all(Kde(tree, tree, {.bandwidth = 0.05, .tolerance = 0}, options));
+    default:
+      return all(
+          Gravity(tree, {.softening = 0.1, .theta = 0}, options).potentials);
+  }
+}
+
+// The host dawdles after each grain, so that helpers find some left.
+RunOptions Dawdling() {
+  return {.granularity = 32, .progress = [](double /*share*/) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(20));
+          }};
+}
+
+const BatchJob kNothing{[](const Context& /*group*/) {}};
+
+TEST(Helpers, ChangeNoAnswerOfAnyKernel) {
+  for (int kernel = 0; kernel < 8; ++kernel) {
+    Numbers alone;
+    internal::RunThreadRanks(
+        {}, [&](const Context& one) { alone = AnswerOf(kernel, one, {}); });
+    std::int64_t helped = 0;
+    // A helper may come too late, so it goes on until some have not.
+    for (int seed = 0; seed < 6 || (helped == 0 && seed < 200); ++seed) {
+      const BatchJob job{[&](const Context& group) {
+        EXPECT_THAT(AnswerOf(kernel, group, Dawdling()),
+                    testing::Pointwise(testing::DoubleNear(1e-8), alone))
+            << kernel << ' ' << seed;
+      }};
+      internal::RunThreadRanks(
+          {2 + seed % 4, {1 + seed % 2, 30}, 1e-4, static_cast<unsigned>(seed)},
+          [&](const Context& world) {
+            const JobOutcome ran = RunBatch(world, {job, kNothing}).jobs[0];
+            EXPECT_EQ(ran.error, std::nullopt);
+            if (world.rank() == 0) helped += ran.helped_grains;
+          });
+    }
+    EXPECT_GT(helped, 0) << kernel;
+  }
+}
+
+// Its host waits in the first grain until a helper has run one, or has thrown.
+struct WaitingRule {
+  using Result = std::int64_t;
+  static constexpr int kDimensions = 1;
+  static constexpr bool kSelfContained = true;
+  static inline std::thread::id host;
+  static inline std::atomic<bool> is_helped;
+
+  bool helper_throws = false;
+
+  auto Score(const auto& /*query*/, const auto& /*reference*/) const {
+    return PruneIf(true);
+  }
+  void BaseCase(const auto& /*pair*/, auto& /*count*/) const {}
+  void Finish(const auto& /*query*/, auto& count) const {
+    count = 7;
+    if (std::this_thread::get_id() == host) return is_helped.wait(false);
+    is_helped = true;
+    is_helped.notify_all();
+    if (helper_throws) throw std::domain_error("a helper's words");
+  }
+};
+
+TEST(Helpers, JoinInTheMiddleOfEveryPassAndPassOnWhatTheyThrow) {
+  const BatchJob job{[](const Context& group) {
+    WaitingRule::host = std::this_thread::get_id();
+    const KdTree tree =
+        BuildTree(group, Matrix<double>::Random(3000, 1).eval());
+    for (int pass = 0; pass < 4; ++pass) {
+      WaitingRule::is_helped = false;
+      EXPECT_EQ(copse::Run(WaitingRule{pass == 3}, tree, tree).sum(), 7 * 3000);
+    }
+  }};
+  internal::RunThreadRanks({2, {1, 30}, 1e-4}, [&](const Context& world) {
+    const BatchOutcome outcome = RunBatch(world, {job, kNothing});
+    EXPECT_THAT(outcome.jobs[0].error.value(),
+                testing::HasSubstr("helper's words"));
+    EXPECT_GE(outcome.jobs[0].helped_grains, 3);
+    ASSERT_EQ(outcome.moves.size(), 1);
+    EXPECT_EQ(outcome.moves[0].worker, 1);
+  });
+}
+
+}  // namespace
+}  // namespace copse::test

@@ -1,0 +1,35 @@
+"""seeds.py DIR: writes a few sound files for each parser to start from."""
+
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from tests.support import formats
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+POINTS = np.arange(12.0).reshape(4, 3)
+SEEDS = {
+    "batch": [b"# jobs\nknn --input 'a b' \\\n --output \"c\\\"\" # d\r\n"],
+    "las": [formats.las(POINTS.astype(int), *kind) for kind in [(2, 1), (4, 7)]],
+    "npy": [npy(POINTS), npy(POINTS.T), npy(np.zeros(2, [("pos", ">f4", 3), ("id", "u2")]))],
+    "ply": [
+        formats.ply(POINTS, form, faces_first)
+        for form in ["ascii", "binary_big_endian"]
+        for faces_first in [False, True]
+    ],
+    "text": [b'Title\nx;y;name\n1,5;2;"a\nb"\n3;4e1;c\n', b"# x y\r\n1 2.5\r\n\r\n3 4 # c\r\n"],
+}
+
+for parser, seeds in SEEDS.items():
+    folder = Path(sys.argv[1]) / parser
+    folder.mkdir(parents=True)
+    for number, seed in enumerate(seeds):
+        (folder / str(number)).write_bytes(seed)
