@@ -17,6 +17,17 @@ def same_bytes(own: Outcome, other: Outcome) -> bool:
     return bool(filecmp.cmpfiles(own.folder, other.folder, files, shallow=False)[0] == files)
 
 
+def same_jobs(own: Outcome, other: Outcome) -> bool:
+    jobs = [job.name for job in own.folder.iterdir()]
+    return bool(jobs) and all(
+        same_bytes(Outcome(0, own.folder / job), Outcome(0, other.folder / job)) for job in jobs
+    )
+
+
+def same_points(own: Outcome, other: Outcome) -> bool:
+    return bool(np.array_equal(own["points"], other["points"]))
+
+
 def same_first_points(larger: Outcome, smaller: Outcome) -> bool:
     """For a set and its first rows: more points can only bring neighbours nearer."""
     few = smaller["distances"]
@@ -26,6 +37,11 @@ def same_first_points(larger: Outcome, smaller: Outcome) -> bool:
 def same_distances(own: Outcome, other: Outcome) -> bool:
     """Peers break ties and order their sums in ways of their own."""
     return bool(np.allclose(own["distances"], other["distances"], rtol=1e-12, atol=0))
+
+
+def close_distances(own: Outcome, other: Outcome) -> bool:
+    """A peer that works by matrix products loses some digits."""
+    return bool(np.allclose(own["distances"], other["distances"], rtol=1e-9, atol=0))
 
 
 def same_counts(own: Outcome, other: Outcome) -> bool:
@@ -79,7 +95,7 @@ def same_groups(own: Outcome, other: Outcome) -> bool:
     return _share_alike(labels, other["labels"]) > 0.9999
 
 
-def same_core_clusters(own: Outcome, other: Outcome) -> bool:
+def same_cores(own: Outcome, other: Outcome) -> bool:
     """Peers give a border point to any of its clusters."""
     certain = (own["core"] == 1) | (own["labels"] < 0)
     return _share_alike(own["labels"][certain], other["labels"][certain]) > 0.9999

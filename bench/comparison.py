@@ -3,7 +3,9 @@
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
+from typing import Optional
 
 from bench.contenders import Contender, Outcome
 
@@ -26,6 +28,7 @@ def _of_ranks(outcome: Outcome, key: str) -> list[float]:
 
 
 SECONDS = Measure("s", lambda outcome: outcome.seconds)
+MICROSECONDS = Measure("µs", lambda outcome: outcome.seconds * 1e6)
 PEAK_MEMORY = Measure("MiB", lambda outcome: max(_of_ranks(outcome, "peak_rss_bytes")))
 FETCHED = Measure("MiB", lambda outcome: sum(_of_ranks(outcome, "bytes_fetched")))
 
@@ -35,9 +38,10 @@ class Comparison:
     title: str
     subject: Contender
     rivals: list[Contender]  # The best of them counts.
-    agree: Callable[[Outcome, Outcome], bool]
+    agree: Optional[Callable[[Outcome, Outcome], bool]]  # None where there is no answer.
     target: float  # The least ratio of the rival's figure to the subject's.
     measure: Measure = SECONDS
+    ceiling: float = inf  # The greatest, where the two should be alike.
 
     def run(self, rounds: int, scratch: Path) -> tuple[str, bool]:
         """The row of the table, and whether the answers agree."""
@@ -53,16 +57,18 @@ class Comparison:
                 if done[-1].seconds < SHORT_SECONDS:
                     done[-1] = contender.run(scratch / str(place))
 
-        agreed = all(self.agree(runs[0][-1], done[-1]) for done in runs[1:])
+        agreed = not self.agree or all(self.agree(runs[0][-1], done[-1]) for done in runs[1:])
         own, *others = (statistics.median(map(self.measure.of, done)) for done in runs)
         best = min(others)
         rival = contenders[1 + others.index(best)]
-        verdict = "ANSWERS DIFFER" if not agreed else "" if best / own >= self.target else "missed"
+        met = self.target <= best / own <= self.ceiling
+        verdict = "ANSWERS DIFFER" if not agreed else "" if met else "missed"
+        target = f"{self.target:.3g}" + (f" to {self.ceiling:.3g}" if self.ceiling < inf else "")
         cells = [
             self.title,
             f"{own:.3g} {self.measure.unit}",
             f"{rival.name} {best:.3g} {self.measure.unit}",
             f"{best / own:.3g}",
-            f"{self.target:.3g} {verdict}".strip(),
+            f"{target} {verdict}".strip(),
         ]
         return "| " + " | ".join(cells) + " |", agreed

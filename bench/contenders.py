@@ -1,11 +1,12 @@
 """The programs that the benchmark runs, and what one run of them gives."""
 
+import csv
 import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Optional
 
@@ -21,9 +22,12 @@ THREADS = 2
 
 @dataclass(frozen=True)
 class Outcome:
-    seconds: float  # Build and compute, without reading or writing.
+    seconds: float
     folder: Path
-    report: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def report(self) -> dict[str, Any]:
+        return dict(json.loads((self.folder / "report.json").read_text()))
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if (self.folder / f"{name}.raw").exists():
@@ -31,13 +35,37 @@ class Outcome:
         return np.asarray(np.load(self.folder / f"{name}.npy"))
 
 
+# Finds the seconds of a run, from its standard output and its folder.
+Timer = Callable[[str, Path], float]
+
+
+def _printed(output: str, folder: Path) -> float:
+    return float(output.removesuffix(" s\n").split()[-1])
+
+
+def _tabled(output: str, folder: Path) -> float:
+    with open(folder / "scaling.csv") as table:
+        return float(next(csv.DictReader(table))["seconds"])
+
+
+def _reported(*phases: str) -> Timer:
+    def timer(output: str, folder: Path) -> float:
+        return float(sum(Outcome(0, folder).report["seconds"][phase] for phase in phases))
+
+    return timer
+
+
 @dataclass(frozen=True)
 class Contender:
-    """A command that takes an output folder last. Empty if the peer is missing."""
+    """A command that writes where it is started. Empty if the peer is missing."""
 
     name: str
     command: Sequence[object]
+    timer: Timer = _printed
     delay: Optional[float] = None  # If set, it runs on two hosts so many seconds apart.
+
+    def timing_only(self, phase: str) -> "Contender":
+        return replace(self, timer=_reported(phase))
 
     def run(self, folder: Path) -> Outcome:
         folder.mkdir(exist_ok=True)
@@ -50,7 +78,8 @@ class Contender:
     def _run_under(self, launcher: list[str], folder: Path) -> Outcome:
         threads = {f"{kind}_NUM_THREADS": str(THREADS) for kind in ["OMP", "NUMBA", "OPENBLAS"]}
         done = subprocess.run(
-            [*launcher, *map(str, self.command), str(folder)],
+            [*launcher, *map(str, self.command)],
+            cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -58,38 +87,53 @@ class Contender:
         )
         if done.returncode != 0:
             raise RuntimeError(f"{self.name} failed: {done.stderr}")
-        if self.command[0] != COPSE:
-            return Outcome(float(done.stdout.split()[-1]), folder)
-        report = json.loads((folder / "report.json").read_text())
-        return Outcome(report["seconds"]["build"] + report["seconds"]["compute"], folder, report)
+        return Outcome(self.timer(done.stdout, folder), folder)
 
 
 def copse(*arguments: object, name: str = "Copse", ranks: int = 1, threads: int = 0) -> Contender:
     shape = ["--ranks", ranks, "--threads", threads or max(1, THREADS // ranks)]
-    return Contender(name, [COPSE, *arguments, *shape, "--output"])
+    command = [COPSE, *arguments, *shape, "--output", "."]
+    return Contender(name, command, _reported("build", "compute"))
 
 
 def copse_on_two_hosts(*arguments: object, delay: float) -> Contender:
-    command = [COPSE, *arguments, "--threads", 1, "--output"]
-    return Contender(f"{delay * 1e3:g} ms", command if os.geteuid() == 0 else [], delay)
+    command = [COPSE, *arguments, "--threads", 1, "--output", "."] if os.geteuid() == 0 else []
+    return Contender(f"{delay * 1e3:g} ms", command, _reported("build", "compute"), delay)
+
+
+def experiment(kind: str, name: str, scheduler: str, *job: object) -> Contender:
+    setting = ["--ranks", 2, "--scheduler", scheduler, "--repeat", 3]
+    return Contender(name, [COPSE, kind, *setting, "--output", ".", "--", *job], _tabled)
+
+
+def batch(name: str, file: Path, *options: object) -> Contender:
+    return Contender(name, [COPSE, "batch", file, "--ranks", 2, "--threads", 1, *options])
+
+
+def leaving_times(name: str, way: str, transport: str) -> Contender:
+    launcher = ["mpirun", "--allow-run-as-root", "-n", 2, "--bind-to", "core"]
+    settings = {"btl": f"self,{transport}", "btl_tcp_if_include": "lo", "plm": "isolated"}
+    launcher += [word for setting in settings.items() for word in ["--mca", *setting]]
+    return Contender(name, [*launcher, ROOT / "bazel-bin/bench/leaving_times", way])
 
 
 def nanoflann(points: Path, k: int) -> list[Contender]:
     program = ROOT / "bazel-bin/bench/nanoflann"
-    return [Contender("nanoflann", [program, points, k, leaf]) for leaf in [10, 20, 40]]
+    return [Contender("nanoflann", [program, points, k, leaf, "."]) for leaf in [10, 20, 40]]
 
 
 class Peers:
     """The peers that the project does not build."""
 
-    def __init__(self, pythons: list[str], arborx: Optional[Path]) -> None:
+    def __init__(self, pythons: list[str], arborx: Optional[str]) -> None:
         self._arborx = arborx
         self._pythons = [*pythons, sys.executable, "/usr/bin/python3"]
 
     def arborx(self, points: Path, *arguments: object) -> Contender:
         bare = points.with_suffix(".raw")
-        np.load(points).tofile(bare)
-        return Contender("ArborX", [self._arborx, bare, *arguments] if self._arborx else [])
+        if not bare.exists():
+            np.load(points).tofile(bare)
+        return Contender("ArborX", [self._arborx, bare, *arguments, "."] if self._arborx else [])
 
     def python(self, module: str, function: str, *arguments: object) -> Contender:
         """In the first interpreter that has the module."""
@@ -97,5 +141,5 @@ class Peers:
         for python in self._pythons:
             if subprocess.run([python, "-c", f"import {module}"], capture_output=True).returncode:
                 continue
-            return Contender(module.split(".")[0], [python, "-B", script, function, *arguments])
+            return Contender(module, [python, "-B", script, function, *arguments, "."])
         return Contender(module, [])

@@ -16,6 +16,8 @@ SETS = {
     "laser scan": ("isprs_csite2.npy", "clustered:486800"),
     "uniform": ("", "uniform:1e6"),
     "clustered": ("", "clustered:1e6"),
+    "16-D": ("", "uniform:5e4:16"),
+    "100,000 clustered": ("", "clustered:1e5"),
     "Plummer": ("", "plummer:1e5"),
 }
 
@@ -28,13 +30,14 @@ class Data:
         self._folder = folder
         self._scratch = scratch
 
-    def galaxy_bins(self) -> Path:
-        """The edges of the galaxies' published pair counts, one a line."""
-        path = self._scratch / "bins.txt"
+    def galaxy_bins(self, box: float = 420) -> Path:
+        """The edges of the galaxies' published pair counts, one a line, scaled to a box."""
         if self._folder:
-            np.savetxt(path, np.unique(np.loadtxt(self._folder / "Mr19_bins.txt")))
+            edges = np.unique(np.loadtxt(self._folder / "Mr19_bins.txt"))
         else:
-            np.savetxt(path, np.geomspace(0.167536, 23.8755, 15))
+            edges = np.geomspace(0.167536, 23.8755, 15)
+        path = self._scratch / f"bins{box}.txt"
+        np.savetxt(path, edges * (box / 420))
         return path
 
     def half_in_a_clump(self) -> Path:
@@ -43,6 +46,18 @@ class Data:
         clump = random.normal([0.1, 0.1, 0.1], 0.01, (200_000, 3))
         path = self._scratch / "clump.npy"
         np.save(path, random.permutation(np.vstack([clump, random.random(clump.shape)])))
+        return path
+
+    def as_text(self, name: str) -> Path:
+        path = self._scratch / f"{name}.csv"
+        np.savetxt(path, np.load(self[name]), fmt="%.17g", delimiter=",")
+        return path
+
+    def uneven_jobs(self) -> Path:
+        """A batch of two, whose costs are as 9 to 1."""
+        path = self._scratch / "jobs.txt"
+        job = "pairs --generate uniform:{0} --bins lin:0:0.1:10 --output {0}\n"
+        path.write_text(job.format(600_000) + job.format(175_000))
         return path
 
     def __getitem__(self, name: str) -> Path:

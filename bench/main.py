@@ -1,15 +1,16 @@
 """Runs Copse and its peers turn about on the same two cores, and prints ratios."""
 
 import argparse
+import itertools
 import os
 import re
 import sys
 import tempfile
 from pathlib import Path
 
+from bench import own_jobs, peer_jobs
 from bench.contenders import THREADS, Peers
 from bench.data import Data
-from bench.jobs import GROUPS
 
 
 def main() -> int:
@@ -17,8 +18,10 @@ def main() -> int:
     parser.add_argument("only", nargs="?", default="", help="a pattern for the titles to run")
     parser.add_argument("--data", type=Path, help="the folder of real point sets")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each; the median counts")
-    parser.add_argument("--python", action="append", default=[], help="an interpreter with peers")
-    parser.add_argument("--arborx", type=Path, help="a build of bench/peers/arborx.cc")
+    parser.add_argument(
+        "--python", type=os.path.abspath, action="append", default=[], help="one that has peers"
+    )
+    parser.add_argument("--arborx", type=os.path.abspath, help="a build of bench/peers/arborx.cc")
     arguments = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
 
@@ -27,7 +30,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as inputs:
         data = Data(arguments.data, Path(inputs))
         peers = Peers(arguments.python, arguments.arborx)
-        for comparison in (each for group in GROUPS for each in group(data, peers)):
+        everything = itertools.chain(peer_jobs.comparisons(data, peers), own_jobs.comparisons(data))
+        for comparison in everything:
             if not re.search(arguments.only, comparison.title):
                 continue
             with tempfile.TemporaryDirectory() as outputs:

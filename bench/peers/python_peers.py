@@ -19,6 +19,17 @@ Array = NDArray[Any]
 Work = Callable[[], dict[str, Array]]
 
 
+def numpy_text(points: Array, text: str) -> Work:
+    return lambda: {"points": np.loadtxt(text, delimiter=",")}
+
+
+def sklearn_brute_force(points: Array, k: str) -> Work:
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(n_neighbors=int(k), algorithm="brute")
+    return lambda: {"distances": search.fit(points).kneighbors()[0]}
+
+
 def scipy_range(points: Array, radius: str) -> Work:
     from scipy.spatial import cKDTree
 

@@ -50,7 +50,7 @@ class Folder:
             return self.path / "trace.json"
         if not (name := self.options.get("trace")):
             return None
-        for path in [self.path / Path(name).name, self._start / name]:
+        for path in [self.path / Path(name).name, self._start / str(name)]:
             if path.exists():
                 return path
         self.notes.append(f"the trace {name} is gone; --trace can say where")

@@ -69,7 +69,7 @@ def _grains_of_longest_pass(events: list[Event]) -> list[Event]:
     passes = [event for event in events if event["name"] == "pass"]
     if not passes:
         return []
-    longest = max(passes, key=lambda event: event["dur"])
+    longest = max(passes, key=lambda event: float(event["dur"]))
     middle = longest["ts"] + longest["dur"] / 2
     sides = [side for side in passes if 0 <= middle - side["ts"] <= side["dur"]]
     start = min(side["ts"] for side in sides)

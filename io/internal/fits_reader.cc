@@ -154,7 +154,8 @@ class FitsTable final : public Table {
   void AddColumn(int number) {
     int type = 0;
     LONGLONG width = 0;
-    Call(fits_get_coltypell, fits_.get(), number, &type, &width, nullptr);
+    LONGLONG bytes = 0;
+    Call(fits_get_coltypell, fits_.get(), number, &type, &width, &bytes);
     const std::string name = Keyword(fmt::format("TTYPE{}", number));
     // A negative type is an array of varying length.
     const bool numeric = type > 0 && type != TBIT && type != TLOGICAL &&

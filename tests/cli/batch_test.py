@@ -33,7 +33,8 @@ def alone(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "options", ["", "--ranks 2", "--ranks 7", "--ranks 4 --group-size 2", "--ranks 3 --fixed-groups"]
+    "options",
+    ["", "--ranks 2", "--ranks 7", "--ranks 4 --group-size 2", "--ranks 3 --fixed-groups"],
 )
 def test_each_job_gives_the_bytes_that_it_gives_alone(tmp_path, alone, options):
     text = "".join(f"{job} --output {number}\n" for number, job in enumerate(JOBS))

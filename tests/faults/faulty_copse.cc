@@ -73,7 +73,7 @@ int main(int argc, char** argv) try {
                       const std::shared_ptr<void> reset(
                           nullptr, [](void* /*none*/) { running = nullptr; });
                       running = &context;
-                      RunJob(context, job);
+                      RunJob(context, job, /*is_quiet=*/false);
                       return 0;
                     });
 } catch (const std::exception& error) {

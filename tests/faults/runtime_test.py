@@ -8,7 +8,8 @@ from tests.support.processes import Watched
 
 
 def outcome(scratch, scenario, **variables):
-    with Watched(scratch, "mpirun", "-n", 3, "tests/faults/scenarios", scenario, **variables) as job:
+    command = ["mpirun", "-n", 3, "tests/faults/scenarios", scenario]
+    with Watched(scratch, *command, **variables) as job:
         return job.status_within(15), job.text()
 
 

@@ -49,7 +49,7 @@ def test_pieces_that_lack_the_dataset_are_empty_unless_all_do(tmp_path):
         written(tmp_path / f"snap.{number}.h5", datasets)
     found = read(tmp_path, tmp_path / "snap.*.h5:/a")
     assert (found["points"] == POINTS).all()
-    assert "snap.0.h5: this piece lacks" in found["report"]["inputs"]["input"]["notes"][0]
+    assert "snap.0.h5:/a: this piece lacks" in found["report"]["inputs"]["input"]["notes"][0]
     assert "all 3 files lack" in refusal_under_a_memory_cap(tmp_path / "snap.*.h5:/c")
     written(tmp_path / "snap.0.h5", {"b": POINTS})
     assert "an earlier piece has /b" in refusal_under_a_memory_cap(tmp_path / "snap.*.h5")

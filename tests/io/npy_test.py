@@ -65,7 +65,8 @@ def test_refuses_a_truncated_file(tmp_path, length):
 
 def test_refuses_a_header_that_claims_too_much(tmp_path):
     file = saved(tmp_path / "a.npy", VALUES)
-    file.write_bytes(file.read_bytes().replace(b"(7, 3), }" + b" " * 14, b"(7" + b"0" * 14 + b", 3), }"))
+    huge = b"(7" + b"0" * 14 + b", 3), }"
+    file.write_bytes(file.read_bytes().replace(b"(7, 3), }" + b" " * 14, huge))
     assert "cut short" in refusal("points", "--input", file)
 
 

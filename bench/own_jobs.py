@@ -1,0 +1,110 @@
+"""Copse against itself: more ranks, other schedulers, a slow link, and its own predictions."""
+
+from collections.abc import Iterator
+
+from bench import agreement
+from bench.comparison import FETCHED, MICROSECONDS, PEAK_MEMORY, Comparison
+from bench.contenders import batch, copse, copse_on_two_hosts, experiment, leaving_times
+from bench.data import Data
+
+
+def _skewed_job(data: Data) -> list[object]:
+    return ["pairs", "--input", data.half_in_a_clump(), "--bins", "log:0.0005:0.01:10"]
+
+
+def scaling(data: Data) -> Iterator[Comparison]:
+    job = ["knn", "--input", data["galaxies"], "--k", 10]
+    same = agreement.same_bytes
+    two_threads = copse(*job, name="2 threads")
+    one_thread = copse(*job, name="1 thread", threads=1)
+    yield Comparison("knn 10 on 2 threads", two_threads, [one_thread], same, 1.7)
+    yield Comparison("knn 10 on 2 ranks", copse(*job, ranks=2), [two_threads], same, 1 / 1.15)
+    yield Comparison(
+        "knn 10 on 8 ranks: bytes fetched",
+        copse(*job, ranks=8),
+        [copse(*job, "--scheduler", "simple", name="simple", ranks=8)],
+        same,
+        3,
+        FETCHED,
+    )
+    large = ["knn", "--k", 1, "--generate", "uniform:16e6"]
+    yield Comparison(
+        "knn 1, 16 million points on 8 ranks: largest rank",
+        copse(*large, ranks=8),
+        [copse(*large, name="1 rank")],
+        same,
+        4,
+        PEAK_MEMORY,
+    )
+    tenth = copse("knn", "--k", 1, "--generate", "uniform:1.6e6", name="a tenth of them")
+    yield Comparison(
+        "knn 1, 16 million points", copse(*large), [tenth], agreement.same_first_points, 1 / 14
+    )
+
+
+def network(data: Data) -> Iterator[Comparison]:
+    pairs = ["pairs", "--bins", data.galaxy_bins(), "--box", 420]
+    for job in [["knn", "--k", 10], pairs]:
+        words = [*job, "--input", data["galaxies"]]
+        near, far = (copse_on_two_hosts(*words, delay=delay) for delay in [0, 1e-3])
+        title = f"{job[0]} on 2 hosts, 1 ms of delay each way"
+        yield Comparison(title, far, [near], agreement.same_bytes, 1 / 1.3)
+
+
+def ranks(data: Data) -> Iterator[Comparison]:
+    for job, agree in [
+        ("fof --link-length 0.78", agreement.same_labels),
+        ("dbscan --eps 2 --min-samples 5", agreement.same_bytes),
+        ("emst", agreement.same_bytes),
+        ("hdbscan --min-cluster-size 10", agreement.same_bytes),
+    ]:
+        words: list[object] = [*job.split(), "--input", data["galaxies"]]
+        rivals = [copse(*words, name="2 threads")]
+        yield Comparison(f"{words[0]} on 2 ranks", copse(*words, ranks=2), rivals, agree, 1 / 1.15)
+    skewed = _skewed_job(data)
+    yield Comparison(
+        "pair counts, half in a clump, on 2 ranks",
+        copse(*skewed, ranks=2),
+        [copse(*skewed, "--scheduler", "static", name="static", ranks=2)],
+        agreement.same_bytes,
+        1.5,
+    )
+    jobs = data.uneven_jobs()
+    fixed = batch("fixed groups", jobs, "--fixed-groups")
+    title = "batch of 9 to 1 on 2 ranks"
+    yield Comparison(title, batch("Copse", jobs), [fixed], agreement.same_jobs, 1.5)
+
+
+def experiments(data: Data) -> Iterator[Comparison]:
+    for title, transport in [("in shared memory", "vader"), ("over TCP", "tcp")]:
+        yield Comparison(
+            f"spread of leaving Harmonize, {title}",
+            leaving_times("Copse", "harmonize", transport),
+            [leaving_times("MPI_Barrier", "barrier", transport)],
+            None,
+            1,
+            MICROSECONDS,
+        )
+    even = ["knn", "--input", data["galaxies"], "--k", 10]
+    yield Comparison(
+        "knn 10 on 2 ranks, traced",
+        copse(*even, "--trace", "trace.json", ranks=2),
+        [copse(*even, name="untraced", ranks=2)],
+        agreement.same_bytes,
+        1 / 1.03,
+    )
+    for title, job in [("knn 10", even), ("half in a clump", _skewed_job(data))]:
+        for scheduler in ["centroid", "static"]:
+            yield Comparison(
+                f"prediction for 2 ranks: {title}, {scheduler}",
+                experiment("scale", "Copse", scheduler, *job),
+                [experiment("simulate", "predicted", scheduler, *job)],
+                None,
+                0.8,
+                ceiling=1.2,
+            )
+
+
+def comparisons(data: Data) -> Iterator[Comparison]:
+    for group in [scaling, ranks, network, experiments]:
+        yield from group(data)

@@ -1,0 +1,104 @@
+"""Copse against the specialists, and the ratio that each comparison should reach."""
+
+from collections.abc import Iterator
+
+from bench import agreement
+from bench.comparison import Comparison
+from bench.contenders import Contender, Peers, copse, nanoflann
+from bench.data import Data
+
+
+def neighbours(data: Data, peers: Peers) -> Iterator[Comparison]:
+    def knn(name: str, k: int) -> Contender:
+        return copse("knn", "--input", data[name], "--k", k)
+
+    for name in ["galaxies", "laser scan"]:
+        build = knn(name, 1).timing_only("build")
+        yield Comparison(f"tree build, {name}", build, nanoflann(data[name], 0), None, 4)
+    jobs = [(name, 10, 3) for name in ["galaxies", "uniform", "clustered", "laser scan", "towns"]]
+    for name, k, target in [*jobs, ("galaxies", 1, 2), ("galaxies", 64, 2)]:
+        rivals = nanoflann(data[name], k)
+        yield Comparison(f"knn {k}, {name}", knn(name, k), rivals, agreement.same_distances, target)
+    for name in ["shuttle", "16-D"]:
+        brute_force = peers.python("sklearn", "sklearn_brute_force", data[name], 10)
+        rivals = [*nanoflann(data[name], 10), brute_force]
+        yield Comparison(f"knn 10, {name}", knn(name, 10), rivals, agreement.close_distances, 2)
+
+
+def sums(data: Data, peers: Peers) -> Iterator[Comparison]:
+    for name, radius in [("galaxies", 5), ("uniform", 0.02), ("laser scan", 3.0001)]:
+        yield Comparison(
+            f"range counts, {name}",
+            copse("range", "--input", data[name], "--radius", radius, "--count-only"),
+            [peers.python("scipy", "scipy_range", data[name], radius)],
+            agreement.same_counts,
+            10,
+        )
+    for name, box in [("galaxies", 420), ("uniform", 1)]:
+        bins = data.galaxy_bins(box)
+        yield Comparison(
+            f"pair counts, {name}",
+            copse("pairs", "--input", data[name], "--bins", bins, "--box", box),
+            [peers.python("Corrfunc", "corrfunc_pairs", data[name], bins, box)],
+            agreement.same_counts,
+            1.5,
+        )
+    for name, bandwidth in [("towns", 1), ("100,000 clustered", 0.01)]:
+        yield Comparison(
+            f"kde, {name}",
+            copse("kde", "--input", data[name], "--bandwidth", bandwidth),
+            [peers.python("mlpack", "mlpack_kde", data[name], bandwidth)],
+            agreement.same_density,
+            50,
+        )
+    for name in ["Plummer", "100,000 clustered"]:
+        yield Comparison(
+            f"gravity, {name}",
+            copse("gravity", "--input", data[name], "--theta", 0.65),
+            [peers.python("rebound", "rebound_gravity", data[name])],
+            agreement.no_larger_force_error(data[name]),
+            20,
+        )
+
+
+def clustering(data: Data, peers: Peers) -> Iterator[Comparison]:
+    for name, link, eps in [("galaxies", 0.78, 2), ("clustered", 0.001, 0.002)]:
+        points = data[name]
+
+        def dbscan(*arguments: float) -> list[Contender]:
+            return [peers.arborx(points, "dbscan", *arguments, way) for way in ["plain", "boxes"]]
+
+        def tree(samples: int) -> list[Contender]:
+            return [peers.arborx(points, "emst", samples)]
+
+        for job, rivals, agree, target in [
+            (f"fof --link-length {link}", dbscan(link, 2), agreement.same_groups, 1.2),
+            (f"dbscan --eps {eps} --min-samples 5", dbscan(eps, 5), agreement.same_cores, 2),
+            ("emst", tree(1), agreement.same_total_length, 3),
+            ("hdbscan --min-cluster-size 10", tree(10), None, 2),
+        ]:
+            subject = copse(*job.split(), "--input", points)
+            yield Comparison(f"{job.split()[0]}, {name}", subject, rivals, agree, target)
+    yield Comparison(
+        "hdbscan, galaxies, labels",
+        copse("hdbscan", "--min-cluster-size", 10, "--input", data["galaxies"]),
+        [peers.python("fast_hdbscan", "fast_hdbscan_labels", data["galaxies"], 10)],
+        agreement.similar_clusters,
+        5,
+    )
+
+
+def reading(data: Data, peers: Peers) -> Iterator[Comparison]:
+    text = data.as_text("uniform")
+    yield Comparison(
+        f"reading {text.stat().st_size / 1e6:.0f} MB of CSV on 1 thread",
+        copse("points", "--input", text, threads=1).timing_only("read"),
+        [peers.python("numpy", "numpy_text", data["uniform"], text)],
+        agreement.same_points,
+        1,
+    )
+
+
+def comparisons(data: Data, peers: Peers) -> Iterator[Comparison]:
+    for group in [neighbours, sums, clustering, reading]:
+        yield from group(data, peers)
