@@ -125,9 +125,10 @@ def nanoflann(points: Path, k: int) -> list[Contender]:
 class Peers:
     """The peers that the project does not build."""
 
-    def __init__(self, pythons: list[str], arborx: Optional[str]) -> None:
-        self._arborx = arborx
-        self._pythons = [*pythons, sys.executable, "/usr/bin/python3"]
+    def __init__(self, pythons: list[str], arborx: Optional[Path]) -> None:
+        self._arborx = arborx.absolute() if arborx else None
+        self._pythons = [os.path.abspath(each) for each in pythons]
+        self._pythons += [sys.executable, "/usr/bin/python3"]
 
     def arborx(self, points: Path, *arguments: object) -> Contender:
         bare = points.with_suffix(".raw")

@@ -18,10 +18,8 @@ def main() -> int:
     parser.add_argument("only", nargs="?", default="", help="a pattern for the titles to run")
     parser.add_argument("--data", type=Path, help="the folder of real point sets")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each; the median counts")
-    parser.add_argument(
-        "--python", type=os.path.abspath, action="append", default=[], help="one that has peers"
-    )
-    parser.add_argument("--arborx", type=os.path.abspath, help="a build of bench/peers/arborx.cc")
+    parser.add_argument("--python", action="append", default=[], help="an interpreter with peers")
+    parser.add_argument("--arborx", type=Path, help="a build of bench/peers/arborx.cc")
     arguments = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
 

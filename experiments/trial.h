@@ -32,7 +32,10 @@ class Trial {
   // Runs the work several times, which builds trees and runs rules on so many
   // points in all. `prepare` runs before each time, and is not timed.
   virtual void Time(std::int64_t points, const std::function<void()>& work,
-                    const std::function<void()>& prepare = {}) = 0;
+                    const std::function<void()>& prepare) = 0;
+  void Time(std::int64_t points, const std::function<void()>& work) {
+    Time(points, work, {});
+  }
 
   // This rank's rows of a result, which settings of equal growth must agree on.
   template <internal::RowArray Dense>

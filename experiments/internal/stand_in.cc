@@ -145,7 +145,7 @@ const StandIn::Summary& StandIn::SummaryOf(std::int64_t begin,
     AddTouches(grain, touches);
   }
   std::ranges::sort(touches);
-  touches.erase(std::ranges::unique(touches).begin(), touches.end());
+  touches.erase(std::unique(touches.begin(), touches.end()), touches.end());
   return entry->second;
 }
 

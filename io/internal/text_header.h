@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include "copse/io/internal/text_dialect.h"
 
 namespace copse::internal {

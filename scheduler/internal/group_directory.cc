@@ -105,10 +105,10 @@ std::vector<int> GroupDirectory::Workers(int group) const {
 }
 
 std::optional<int> GroupDirectory::HighestGroup() const {
-  for (auto group = groups_.rbegin(); group != groups_.rend(); ++group) {
-    if (!group->second.workers.empty()) return group->first;
-  }
-  return std::nullopt;
+  const auto last = std::find_if(
+      groups_.rbegin(), groups_.rend(),
+      [](const auto& entry) { return !entry.second.workers.empty(); });
+  return last == groups_.rend() ? std::nullopt : std::optional(last->first);
 }
 
 double GroupDirectory::IdleShare(int worker, double now) const {

@@ -19,9 +19,9 @@
 namespace copse::test {
 namespace {
 
-using Numbers = std::vector<double>;
+using Figures = std::vector<double>;
 
-Numbers AnswerOf(int kernel, const Context& group, const RunOptions& options) {
+Figures AnswerOf(int kernel, const Context& group, const RunOptions& options) {
   const KdTree tree =
       BuildTree(group, Generate(group, {Sample::Kind::kClustered, 1500}),
                 {.leaf_size = 8});
@@ -62,7 +62,7 @@ const BatchJob kNothing{[](const Context& /*group*/) {}};
 
 TEST(Helpers, ChangeNoAnswerOfAnyKernel) {
   for (int kernel = 0; kernel < 8; ++kernel) {
-    Numbers alone;
+    Figures alone;
     internal::RunThreadRanks(
         {}, [&](const Context& one) { alone = AnswerOf(kernel, one, {}); });
     std::int64_t helped = 0;

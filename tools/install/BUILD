@@ -20,6 +20,12 @@ config_setting(
     define_values = {"portable": "1"},
 )
 
+# As data, a library itself would bring only what it needs at run time.
+filegroup(
+    name = "archives",
+    srcs = _LIBRARIES,
+)
+
 sh_binary(
     name = "install",
     srcs = ["install.sh"],
@@ -28,10 +34,11 @@ sh_binary(
         ":portable": ["-march=haswell,-maes"],
         "//conditions:default": ["-march=native"],
     }),
-    data = _LIBRARIES + [
+    data = [
         (library if ":" in library else library + ":" + library[2:]) + "_headers"
         for library in _LIBRARIES
     ] + [
+        ":archives",
         "copse.pc.in",
         "copse-config.cmake.in",
         "copse-config-version.cmake.in",

@@ -138,7 +138,7 @@ void DescribeSkeleton(const TreeData& tree, Bytes& out) {
 }
 
 std::shared_ptr<TreeData> GuestTree(const Context& guest, Reader& description) {
-  const auto made = std::make_shared<TreeData>(TreeData{guest});
+  auto made = std::make_shared<TreeData>(TreeData{guest});
   TreeData& tree = *made;
   tree.geometry.dimensions = description.Read<int>();
   tree.geometry.on_sphere = description.Read<bool>();
