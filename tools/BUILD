@@ -15,3 +15,10 @@ filegroup(
         "python",
     ],
 )
+
+cc_library(
+    name = "keep_modules",
+    srcs = ["keep_modules.cc"],
+    visibility = ["//visibility:public"],
+    alwayslink = True,
+)
