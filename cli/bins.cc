@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "copse/comm/error.h"
@@ -63,14 +64,15 @@ std::vector<double> EdgesInFile(const std::string& file) {
                     "it has {} numbers",
                     file, columns.size()));
   }
-  std::vector<double> edges = {values[0]};
+  std::vector<double> edges = {std::min(values[0], values[1])};
   for (std::size_t at = 0; at < values.size(); at += 2) {
-    if (values[at] != edges.back()) {
+    const auto [low, high] = std::minmax(values[at], values[at + 1]);
+    if (low != edges.back()) {
       throw InputError(fmt::format(
           "{}: the bin in row {} starts at {}, but the one before ends at {}",
-          file, at / 2, values[at], edges.back()));
+          file, at / 2, low, edges.back()));
     }
-    edges.push_back(values[at + 1]);
+    edges.push_back(high);
   }
   return edges;
 }

@@ -139,8 +139,7 @@ class PlyTextTable final : public Table {
 
 bool StartsAsPly(std::string_view start) {
   if (start.starts_with("\xef\xbb\xbf")) start.remove_prefix(3);
-  const std::string lowered = Lowered(start);
-  return lowered.starts_with("ply\n") || lowered.starts_with("ply\r\n");
+  return Lowered(Trimmed(start.substr(0, start.find('\n')))) == "ply";
 }
 
 std::unique_ptr<Table> OpenPly(File file) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -38,6 +39,7 @@ class TextTable final : public Table {
           {header.names.empty() ? "" : header.names[i], sample_.numeric[i]});
     }
     RefuseAmbiguities(header);
+    RefuseTotals();
     if (!header.titles.empty()) {
       const std::size_t more = header.titles.size() - 1;
       schema_.notes.push_back(
@@ -119,6 +121,31 @@ class TextTable final : public Table {
     Refuse(start_,
            ": this may be two columns, or one with decimal commas: write "
            "decimal points, or name both columns");
+  }
+
+  // A spreadsheet's last row of sums would pass for a point.
+  void RefuseTotals() const {
+    constexpr std::int64_t kTailBytes = 1 << 16;
+    constexpr std::array<std::string_view, 6> kLabels = {
+        "total", "totals", "grand total", "sum", "mean", "average"};
+    const auto is_label = [&](std::string_view cell) {
+      if (cell.ends_with(':')) cell.remove_suffix(1);
+      return std::ranges::count(kLabels, Lowered(cell)) > 0;
+    };
+    std::optional<std::int64_t> first_of_totals;
+    ForEachRow(std::max(start_, file_.size() - kTailBytes), file_.size(),
+               [&](const TextRow& row, std::int64_t at) {
+                 if (row.is_comment || row.is_blank()) return;
+                 if (!is_label(row.cells[0])) {
+                   first_of_totals.reset();
+                 } else if (!first_of_totals) {
+                   first_of_totals = at;
+                 }
+               });
+    if (!first_of_totals) return;
+    Refuse(*first_of_totals,
+           ": this may be a row of totals: delete it, or give the point "
+           "another name");
   }
 
   // Where the first column is text, a row of it may begin with any character.

@@ -34,7 +34,14 @@ def test_range_offsets_run_on_over_the_ranks(tmp_path, ranks):
 
 
 @pytest.mark.parametrize(
-    "text", ["0\n1.5\n4\n", "# bins\n0 1.5\n1.5 4\n", "lo;hi\r\n0;1,5\r\n1,5;4", "0 1.5 4\n"]
+    "text",
+    [
+        "0\n1.5\n4\n",
+        "# bins\n0 1.5\n1.5 4\n",
+        "lo;hi\r\n0;1,5\r\n1,5;4",
+        "high,low\n1.5,0\n4,1.5\n",
+        "0 1.5 4\n",
+    ],
 )
 def test_a_file_of_bins(tmp_path, text):
     points = saved(tmp_path / "x.npy", [[0.0], [4], [1]])

@@ -31,6 +31,11 @@ def test_ply_text_with_other_line_ends_and_empty_rows(tmp_path):
     assert (read(tmp_path, file)["points"] == POINTS).all()
 
 
+def test_ply_with_spaces_after_each_line(tmp_path):
+    file = written(tmp_path, TEXT.replace(b"\n", b"  \n"))
+    assert (read(tmp_path, file)["points"] == POINTS).all()
+
+
 @pytest.mark.parametrize("minor, form", [(2, 0), (2, 3), (3, 5), (4, 1), (4, 6), (4, 10)])
 def test_las(tmp_path, minor, form):
     file = written(tmp_path, formats.las(WHOLE, minor, form, extra_bytes=minor - 2))
