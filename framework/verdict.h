@@ -21,7 +21,7 @@ using AsCondition = std::conditional_t<kIsLanes<Condition>, Mask, bool>;
 template <class Prune, class Summarize>
 struct Verdict {
   template <class Condition>
-  HWY_INLINE auto OrSummarizeIf(const Condition& condition) const {
+  auto OrSummarizeIf(const Condition& condition) const {
     return Verdict<Prune, internal::AsCondition<Condition>>{prune, condition};
   }
 
@@ -31,14 +31,14 @@ struct Verdict {
 
 // The reference node has nothing to give where the condition holds.
 template <class Condition>
-HWY_INLINE auto PruneIf(const Condition& condition) {
+auto PruneIf(const Condition& condition) {
   return Verdict<internal::AsCondition<Condition>, internal::Never>{condition,
                                                                     {}};
 }
 
 // The reference node may be taken as a whole where the condition holds.
 template <class Condition>
-HWY_INLINE auto SummarizeIf(const Condition& condition) {
+auto SummarizeIf(const Condition& condition) {
   return PruneIf(false).OrSummarizeIf(condition);
 }
 

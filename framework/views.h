@@ -40,7 +40,7 @@ struct Side {
   using Stat = StatOfNode;
 
   template <class Named>
-  HWY_INLINE static const auto* Values(const Subtree& tree) {
+  static const auto* Values(const Subtree& tree) {
     constexpr int kSlot = SlotOf<Named>(ColumnList());
     static_assert(kSlot >= 0,
                   "The rule reads a column that it does not list in "
@@ -53,11 +53,11 @@ struct Side {
 template <class Side>
 class ViewBase {
  public:
-  HWY_INLINE int dimensions() const { return metric_.dimensions(); }
-  HWY_INLINE const auto& metric() const { return metric_; }
+  int dimensions() const { return metric_.dimensions(); }
+  const auto& metric() const { return metric_; }
 
  protected:
-  HWY_INLINE explicit ViewBase(const Metric<Side::kDimensions>& metric)
+  explicit ViewBase(const Metric<Side::kDimensions>& metric)
       : metric_(metric) {}
 
  private:
@@ -70,21 +70,21 @@ class PointView : public ViewBase<Side> {
  public:
   static constexpr bool kIsPoint = true;
 
-  HWY_INLINE PointView(const Metric<Side::kDimensions>& metric,
-                       const Subtree& tree, std::int64_t index)
+  PointView(const Metric<Side::kDimensions>& metric, const Subtree& tree,
+            std::int64_t index)
       : ViewBase<Side>(metric), tree_(tree), index_(index) {}
 
-  HWY_INLINE std::int64_t id() const { return tree_.ids[index_]; }
-  HWY_INLINE double operator[](int axis) const {
+  std::int64_t id() const { return tree_.ids[index_]; }
+  double operator[](int axis) const {
     return tree_.coordinates[axis * tree_.axis_stride + index_];
   }
   template <ColumnKey Named>
-  HWY_INLINE auto operator[](Named /*column*/) const {
+  auto operator[](Named /*column*/) const {
     return Side::template Values<Named>(tree_)[index_];
   }
-  HWY_INLINE double low(int axis) const { return (*this)[axis]; }
-  HWY_INLINE double high(int axis) const { return (*this)[axis]; }
-  HWY_INLINE std::int64_t position() const { return tree_.first + index_; }
+  double low(int axis) const { return (*this)[axis]; }
+  double high(int axis) const { return (*this)[axis]; }
+  std::int64_t position() const { return tree_.first + index_; }
 
  private:
   const Subtree& tree_;
@@ -96,13 +96,13 @@ class BoxView : public ViewBase<Side> {
  public:
   static constexpr bool kIsPoint = false;
 
-  HWY_INLINE double low(int axis) const { return node_.low(axis); }
-  HWY_INLINE double high(int axis) const { return node_.high(axis); }
-  HWY_INLINE double middle(int axis) const { return node_.middle(axis); }
-  HWY_INLINE const Node& node() const { return node_; }
+  double low(int axis) const { return node_.low(axis); }
+  double high(int axis) const { return node_.high(axis); }
+  double middle(int axis) const { return node_.middle(axis); }
+  const Node& node() const { return node_; }
 
  protected:
-  HWY_INLINE BoxView(const Metric<Side::kDimensions>& metric, const Node& node)
+  BoxView(const Metric<Side::kDimensions>& metric, const Node& node)
       : ViewBase<Side>(metric), node_(node) {}
 
  private:
@@ -113,21 +113,21 @@ class BoxView : public ViewBase<Side> {
 template <class Side, class Bound = Absent>
 class NodeView : public BoxView<Side> {
  public:
-  HWY_INLINE NodeView(const Metric<Side::kDimensions>& metric, const Node& node,
-                      const void* stat, const Bound& bound = {})
+  NodeView(const Metric<Side::kDimensions>& metric, const Node& node,
+           const void* stat, const Bound& bound = {})
       : BoxView<Side>(metric, node), stat_(stat), bound_(bound) {}
 
-  HWY_INLINE std::int64_t size() const { return this->node().size; }
-  HWY_INLINE std::int64_t lowest_id() const { return this->node().lowest_id; }
+  std::int64_t size() const { return this->node().size; }
+  std::int64_t lowest_id() const { return this->node().lowest_id; }
 
-  HWY_INLINE const auto& stat() const {
+  const auto& stat() const {
     static_assert(!std::is_same_v<typename Side::Stat, Absent>,
                   "stat() needs the rule to declare QueryStat or "
                   "ReferenceStat, whichever side this is.");
     return *static_cast<const typename Side::Stat*>(stat_);
   }
 
-  HWY_INLINE const Bound& bound() const {
+  const Bound& bound() const {
     static_assert(!std::is_same_v<Bound, Absent>,
                   "bound() is for queries, in a rule that declares a Bound.");
     return bound_;
@@ -142,16 +142,15 @@ class NodeView : public BoxView<Side> {
 template <class Side>
 class LeafView : public BoxView<Side> {
  public:
-  HWY_INLINE LeafView(const Metric<Side::kDimensions>& metric, const Node& node,
-                      const Subtree& tree, std::int64_t first,
-                      std::int64_t size)
+  LeafView(const Metric<Side::kDimensions>& metric, const Node& node,
+           const Subtree& tree, std::int64_t first, std::int64_t size)
       : BoxView<Side>(metric, node),
         tree_(tree),
         begin_(first - tree.first),
         size_(static_cast<int>(size)) {}
 
-  HWY_INLINE int size() const { return size_; }
-  HWY_INLINE PointView<Side> operator[](int i) const {
+  int size() const { return size_; }
+  PointView<Side> operator[](int i) const {
     return {this->metric(), tree_, begin_ + i};
   }
 
@@ -168,10 +167,9 @@ class BlockView : public ViewBase<Side> {
  public:
   static constexpr bool kIsPoint = true;
 
-  HWY_INLINE BlockView(const Metric<Side::kDimensions>& metric,
-                       const Subtree& tree, std::int64_t index,
-                       const Mask& active, const void* stat,
-                       const Bound& bound = {})
+  BlockView(const Metric<Side::kDimensions>& metric, const Subtree& tree,
+            std::int64_t index, const Mask& active, const void* stat,
+            const Bound& bound = {})
       : ViewBase<Side>(metric),
         tree_(tree),
         index_(index),
@@ -183,8 +181,8 @@ class BlockView : public ViewBase<Side> {
     }
   }
 
-  HWY_INLINE Integers id() const { return Integers::Load(tree_.ids + index_); }
-  HWY_INLINE Reals operator[](int axis) const {
+  Integers id() const { return Integers::Load(tree_.ids + index_); }
+  Reals operator[](int axis) const {
     if constexpr (Side::kDimensions == kAnyDimensions) {
       return Load(axis);
     } else {
@@ -192,63 +190,63 @@ class BlockView : public ViewBase<Side> {
     }
   }
   template <ColumnKey Named>
-  HWY_INLINE auto operator[](Named /*column*/) const {
+  auto operator[](Named /*column*/) const {
     return Lanes<typename Named::Value>::Load(
         Side::template Values<Named>(tree_) + index_);
   }
 
   // As of a node, so that one `Score` serves both. The statistic is the leaf's.
-  HWY_INLINE Reals low(int axis) const { return (*this)[axis]; }
-  HWY_INLINE Reals high(int axis) const { return (*this)[axis]; }
-  HWY_INLINE Reals middle(int axis) const { return (*this)[axis]; }
-  HWY_INLINE Integers lowest_id() const { return id(); }
-  HWY_INLINE std::int64_t size() const { return Count(true); }
-  HWY_INLINE const auto& stat() const {
+  Reals low(int axis) const { return (*this)[axis]; }
+  Reals high(int axis) const { return (*this)[axis]; }
+  Reals middle(int axis) const { return (*this)[axis]; }
+  Integers lowest_id() const { return id(); }
+  std::int64_t size() const { return Count(true); }
+  const auto& stat() const {
     static_assert(!std::is_same_v<typename Side::Stat, Absent>,
                   "stat() needs the rule to declare a QueryStat.");
     return *static_cast<const typename Side::Stat*>(stat_);
   }
-  HWY_INLINE const Bound& bound() const {
+  const Bound& bound() const {
     static_assert(!std::is_same_v<Bound, Absent>,
                   "bound() is for Score, in a rule that declares a Bound.");
     return bound_;
   }
 
   // Over the lanes that are not idle, for a rule's Global.
-  HWY_INLINE std::int64_t Count(const Mask& condition) const {
+  std::int64_t Count(const Mask& condition) const {
     return std::popcount((condition && active_).bits());
   }
   template <class Value>
-  HWY_INLINE auto Sum(const Value& values) const {
+  auto Sum(const Value& values) const {
     CommonNumber<Value> sum = 0;
     for (const auto value : Select(active_, values, 0).ToArray()) sum += value;
     return sum;
   }
   template <class Value>
-  HWY_INLINE auto Max(const Value& values) const {
+  auto Max(const Value& values) const {
     constexpr auto kLowest = std::numeric_limits<CommonNumber<Value>>::lowest();
     return std::ranges::max(Select(active_, values, kLowest).ToArray());
   }
   template <class Value>
-  HWY_INLINE auto Min(const Value& values) const {
+  auto Min(const Value& values) const {
     return -Max(-values);
   }
 
   // Calls visit(lane) for each lane that is not idle.
   template <class Visit>
-  HWY_INLINE void ForEachQuery(Visit visit) const {
+  void ForEachQuery(Visit visit) const {
     ForEachLane(active_, visit);
   }
 
-  HWY_INLINE void set_bound(const Bound& bound) { bound_ = bound; }
-  HWY_INLINE std::int64_t position() const { return tree_.first + index_; }
-  HWY_INLINE const Mask& active() const { return active_; }
-  HWY_INLINE PointView<Side> lane(int i) const {
+  void set_bound(const Bound& bound) { bound_ = bound; }
+  std::int64_t position() const { return tree_.first + index_; }
+  const Mask& active() const { return active_; }
+  PointView<Side> lane(int i) const {
     return {this->metric(), tree_, index_ + i};
   }
 
  private:
-  HWY_INLINE Reals Load(int axis) const {
+  Reals Load(int axis) const {
     return Reals::Load(tree_.coordinates + axis * tree_.axis_stride + index_);
   }
 
@@ -264,7 +262,7 @@ class BlockView : public ViewBase<Side> {
 template <class Query, class Reference>
 struct PairView {
   // The reference's coordinate minus the query's, at the nearest image.
-  HWY_INLINE auto offset(int axis) const {
+  auto offset(int axis) const {
     return query.metric().Offset(query[axis], reference[axis], axis);
   }
 
@@ -283,8 +281,8 @@ concept OnLanes = requires(const Query& query) {
 
 // The pair of a block of queries and a point of a leaf.
 template <class Query, class Reference>
-HWY_INLINE internal::PairView<Query, Reference> PairOf(const Query& query,
-                                                       const Reference& point) {
+internal::PairView<Query, Reference> PairOf(const Query& query,
+                                            const Reference& point) {
   return {query,
           point,
           {query.metric().Squared(query, point), query.metric().on_sphere()}};
@@ -293,20 +291,20 @@ HWY_INLINE internal::PairView<Query, Reference> PairOf(const Query& query,
 // From the middle of a query node or block to a place on one axis, at the
 // nearest image.
 template <class Query>
-HWY_INLINE auto OffsetTo(const Query& query, double place, int axis) {
+auto OffsetTo(const Query& query, double place, int axis) {
   return query.metric().Offset(query.middle(axis), place, axis);
 }
 
 // No pair of points from the two is nearer, to the last bit.
 template <class Query, class Reference>
-HWY_INLINE auto MinDistance(const Query& query, const Reference& reference) {
+auto MinDistance(const Query& query, const Reference& reference) {
   return Distance(query.metric().MinSquared(query, reference),
                   query.metric().on_sphere());
 }
 
 // No pair of points from the two is farther apart, to the last bit.
 template <class Query, class Reference>
-HWY_INLINE auto MaxDistance(const Query& query, const Reference& reference) {
+auto MaxDistance(const Query& query, const Reference& reference) {
   return Distance(query.metric().MaxSquared(query, reference),
                   query.metric().on_sphere());
 }

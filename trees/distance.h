@@ -12,7 +12,7 @@ namespace internal {
 // on lanes. In flat space it is that value. On the sphere it is the chord, less
 // its last bits, so that no two keys round to one angle.
 template <class Real>
-HWY_INLINE Real KeyOfSquare(const Real& squared, bool on_sphere) {
+Real KeyOfSquare(const Real& squared, bool on_sphere) {
   const Real root = Sqrt(squared);
   return on_sphere ? Min(KeepBits(root, ~std::int64_t{7}), 2.0) : root;
 }
@@ -21,7 +21,7 @@ HWY_INLINE Real KeyOfSquare(const Real& squared, bool on_sphere) {
 double DegreesOfChord(double chord);
 
 template <class Real>
-HWY_INLINE Real ValueOfKey(const Real& key, bool on_sphere) {
+Real ValueOfKey(const Real& key, bool on_sphere) {
   return on_sphere ? Map(key, DegreesOfChord) : key;
 }
 
@@ -32,19 +32,19 @@ HWY_INLINE Real ValueOfKey(const Real& key, bool on_sphere) {
 template <class Real>
 class Distance {
  public:
-  HWY_INLINE Distance(const Real& squared, bool on_sphere)
+  Distance(const Real& squared, bool on_sphere)
       : squared_(squared), on_sphere_(on_sphere) {}
 
   // As Copse reports it: on the sphere, in great-circle degrees.
-  HWY_INLINE Real value() const {
+  Real value() const {
     return internal::ValueOfKey(internal::KeyOfSquare(squared_, on_sphere_),
                                 on_sphere_);
   }
 
   // Free of cost. On the sphere, the square of the chord of the unit sphere.
-  HWY_INLINE const Real& squared() const { return squared_; }
+  const Real& squared() const { return squared_; }
 
-  HWY_INLINE bool on_sphere() const { return on_sphere_; }
+  bool on_sphere() const { return on_sphere_; }
 
  private:
   Real squared_;
@@ -54,7 +54,7 @@ class Distance {
 // The longer of a distance and a length, in flat space. It is reported as
 // exactly the one or the other.
 template <class Real, class Length>
-HWY_INLINE auto AtLeast(const Distance<Real>& distance, const Length& length) {
+auto AtLeast(const Distance<Real>& distance, const Length& length) {
   return Distance(Max(distance.squared(), length * length), false);
 }
 
@@ -69,19 +69,19 @@ class Radius {
   double value() const { return length_; }
 
   template <class Real>
-  HWY_INLINE friend auto operator<=(const Distance<Real>& d, const Radius& r) {
+  friend auto operator<=(const Distance<Real>& d, const Radius& r) {
     return d.squared() <= r.last_within_[d.on_sphere()];
   }
   template <class Real>
-  HWY_INLINE friend auto operator>(const Distance<Real>& d, const Radius& r) {
+  friend auto operator>(const Distance<Real>& d, const Radius& r) {
     return d.squared() > r.last_within_[d.on_sphere()];
   }
   template <class Real>
-  HWY_INLINE friend auto operator<(const Distance<Real>& d, const Radius& r) {
+  friend auto operator<(const Distance<Real>& d, const Radius& r) {
     return d.squared() <= r.last_below_[d.on_sphere()];
   }
   template <class Real>
-  HWY_INLINE friend auto operator>=(const Distance<Real>& d, const Radius& r) {
+  friend auto operator>=(const Distance<Real>& d, const Radius& r) {
     return d.squared() > r.last_below_[d.on_sphere()];
   }
 

@@ -15,24 +15,24 @@ inline constexpr int kMantissaBits = 52;
 // Added to a small number, it leaves the nearest integer in the lowest bits.
 inline constexpr double kRounder = 0x1.8p52;
 
-HWY_INLINE std::int64_t ToExponentBits(std::int64_t x) {
+inline std::int64_t ToExponentBits(std::int64_t x) {
   return x << kMantissaBits;
 }
-HWY_INLINE Integers ToExponentBits(const Integers& x) {
+inline Integers ToExponentBits(const Integers& x) {
   return FromParts<Integers>(
       [&](int i) { return hn::ShiftLeft<kMantissaBits>(x.parts[i]); });
 }
-HWY_INLINE std::int64_t FromExponentBits(std::int64_t x) {
+inline std::int64_t FromExponentBits(std::int64_t x) {
   return x >> kMantissaBits;
 }
-HWY_INLINE Integers FromExponentBits(const Integers& x) {
+inline Integers FromExponentBits(const Integers& x) {
   return FromParts<Integers>(
       [&](int i) { return hn::ShiftRight<kMantissaBits>(x.parts[i]); });
 }
 
 // The Taylor series of the exponential, from this term to the last.
 template <int kTerm, int kLast, class Real>
-HWY_INLINE Real ExpSeries(const Real& x, double coefficient = 1) {
+Real ExpSeries(const Real& x, double coefficient = 1) {
   if constexpr (kTerm == kLast) {
     return coefficient;
   } else {
@@ -43,7 +43,7 @@ HWY_INLINE Real ExpSeries(const Real& x, double coefficient = 1) {
 
 // For x from -708 to 709.
 template <int kDegree, class Real>
-HWY_INLINE Real ExpOfDegree(const Real& x) {
+Real ExpOfDegree(const Real& x) {
   constexpr double kLn2High = 0x1.62e42fee00000p-1;
   constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
   const Real rounded = MulAdd(x, std::numbers::log2e, kRounder);
@@ -63,7 +63,7 @@ using RealOf = Common<Value, double>;
 
 // To rounding, but 0 below -708.
 template <class Value>
-HWY_INLINE auto Exp(const Value& value) {
+auto Exp(const Value& value) {
   const internal::RealOf<Value> x = value;
   const auto within = internal::ExpOfDegree<13>(Min(Max(x, -708), 709));
   return Select(x < -708, 0, Select(x > 709, kInfinity, within));
@@ -74,13 +74,13 @@ inline constexpr double kRoughExpError = 4e-6;
 // Twice as quick, and within kRoughExpError of the value. For x up to 709;
 // below -708 it stays at about 1e-308.
 template <class Value>
-HWY_INLINE auto RoughExp(const Value& x) {
+auto RoughExp(const Value& x) {
   return internal::ExpOfDegree<5>(Max(x, -708.0));
 }
 
 // To rounding, for 0 and for finite values from 1e-307 up.
 template <class Value>
-HWY_INLINE auto Log(const Value& value) {
+auto Log(const Value& value) {
   using internal::BitsOf;
   using Real = internal::RealOf<Value>;
   const Real x = value;
@@ -102,8 +102,8 @@ HWY_INLINE auto Log(const Value& value) {
 }
 
 // 1 / Sqrt(x), to rounding, for finite values above 0.
-HWY_INLINE double InverseSqrt(double x) { return 1 / std::sqrt(x); }
-HWY_INLINE Reals InverseSqrt(const Reals& x) {
+inline double InverseSqrt(double x) { return 1 / std::sqrt(x); }
+inline Reals InverseSqrt(const Reals& x) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   // The processor's 14 bits, and three terms of the series for what is left.
   Reals guess;

@@ -17,6 +17,10 @@
 
 // Eight numbers at once, with the operators of one. Each function here also
 // takes plain numbers, so one expression serves a block of queries and a node.
+//
+// Nothing here is always_inline. Hot functions are flattened instead, and g++
+// 12 stops flattening at such a function, which leaves a rule's methods as
+// calls.
 namespace copse {
 
 inline constexpr int kLanes = 8;
@@ -33,10 +37,17 @@ using PartTag = hn::CappedTag<T, kLanes>;
 inline constexpr int kPartLanes = hn::MaxLanes(PartTag<double>());
 inline constexpr int kParts = kLanes / kPartLanes;
 
+// With no loop, which would keep the parts out of registers for longer.
+template <int kFirst = 0, class Step>
+void ForEachPart(Step step) {
+  step(kFirst);
+  if constexpr (kFirst + 1 < kParts) ForEachPart<kFirst + 1>(step);
+}
+
 template <class Result, class Make>
-HWY_INLINE Result FromParts(Make make) {
+Result FromParts(Make make) {
   Result result;
-  for (int i = 0; i < kParts; ++i) result.parts[i] = make(i);
+  ForEachPart([&](int i) { result.parts[i] = make(i); });
   return result;
 }
 
@@ -45,11 +56,16 @@ HWY_INLINE Result FromParts(Make make) {
 // A truth value for each lane. It is no condition for `if`: see `Select`.
 struct Mask {
   Mask() = default;
+  Mask(const Mask& other) { *this = other; }
+  Mask& operator=(const Mask& other) {
+    internal::ForEachPart([&](int i) { parts[i].raw = other.parts[i].raw; });
+    return *this;
+  }
   template <std::same_as<bool> Bool>
-  HWY_INLINE Mask(Bool value) : Mask(First(value ? kLanes : 0)) {}  // NOLINT
+  Mask(Bool value) : Mask(First(value ? kLanes : 0)) {}  // NOLINT
 
   // True in the first `count` lanes.
-  HWY_INLINE static Mask First(int count) {
+  static Mask First(int count) {
     return internal::FromParts<Mask>([&](int i) {
       return internal::hn::FirstN(internal::PartTag<double>(),
                                   std::clamp(count - i * internal::kPartLanes,
@@ -58,7 +74,7 @@ struct Mask {
   }
 
   // Bit i tells of lane i.
-  HWY_INLINE unsigned bits() const {
+  unsigned bits() const {
     unsigned all = 0;
     for (int i = 0; i < internal::kParts; ++i) {
       std::array<std::uint8_t, 8> stored{};
@@ -69,15 +85,15 @@ struct Mask {
     return all;
   }
 
-  HWY_INLINE friend Mask operator&&(const Mask& a, const Mask& b) {
+  friend Mask operator&&(const Mask& a, const Mask& b) {
     return internal::FromParts<Mask>(
         [&](int i) { return internal::hn::And(a.parts[i], b.parts[i]); });
   }
-  HWY_INLINE friend Mask operator||(const Mask& a, const Mask& b) {
+  friend Mask operator||(const Mask& a, const Mask& b) {
     return internal::FromParts<Mask>(
         [&](int i) { return internal::hn::Or(a.parts[i], b.parts[i]); });
   }
-  HWY_INLINE friend Mask operator!(const Mask& a) {
+  friend Mask operator!(const Mask& a) {
     return internal::FromParts<Mask>(
         [&](int i) { return internal::hn::Not(a.parts[i]); });
   }
@@ -91,22 +107,29 @@ struct Lanes {
   using Tag = internal::PartTag<T>;
 
   Lanes() = default;
+  // g++ copies a plain struct 16 bytes at a time, and loading a whole vector
+  // from such pieces stalls.
+  Lanes(const Lanes& other) { *this = other; }
+  Lanes& operator=(const Lanes& other) {
+    internal::ForEachPart([&](int i) { parts[i].raw = other.parts[i].raw; });
+    return *this;
+  }
   template <class Number>
   requires std::integral<Number> ||
-      (std::floating_point<Number>&& std::floating_point<T>)HWY_INLINE
-      Lanes(Number value) {  // NOLINT
+      (std::floating_point<Number>&& std::floating_point<T>)
+          Lanes(Number value) {  // NOLINT
     for (auto& part : parts) {
       part = internal::hn::Set(Tag(), static_cast<T>(value));
     }
   }
 
-  HWY_INLINE static Lanes Load(const T* values) {
+  static Lanes Load(const T* values) {
     return internal::FromParts<Lanes>([&](int i) {
       return internal::hn::LoadU(Tag(), values + i * internal::kPartLanes);
     });
   }
 
-  HWY_INLINE std::array<T, kLanes> ToArray() const {
+  std::array<T, kLanes> ToArray() const {
     std::array<T, kLanes> values;
     for (int i = 0; i < internal::kParts; ++i) {
       internal::hn::StoreU(parts[i], Tag(), &values[i * internal::kPartLanes]);
@@ -114,53 +137,45 @@ struct Lanes {
     return values;
   }
 
-#define COPSE_ARITHMETIC(op, function)                                  \
-  HWY_INLINE friend Lanes operator op(const Lanes& a, const Lanes& b) { \
-    return internal::FromParts<Lanes>(                                  \
-        [&](int i) { return function(a.parts[i], b.parts[i]); });       \
-  }                                                                     \
-  HWY_INLINE Lanes& operator op##=(const Lanes& b) {                    \
-    return *this = *this op b;                                          \
-  }
+#define COPSE_ARITHMETIC(op, function)                            \
+  friend Lanes operator op(const Lanes& a, const Lanes& b) {      \
+    return internal::FromParts<Lanes>(                            \
+        [&](int i) { return function(a.parts[i], b.parts[i]); }); \
+  }                                                               \
+  Lanes& operator op##=(const Lanes& b) { return *this = *this op b; }
   COPSE_ARITHMETIC(+, internal::hn::Add)
   COPSE_ARITHMETIC(-, internal::hn::Sub)
   COPSE_ARITHMETIC(*, internal::hn::Mul)
   COPSE_ARITHMETIC(/, internal::hn::Div)
 #undef COPSE_ARITHMETIC
 
-  HWY_INLINE friend Lanes operator-(const Lanes& a) {
+  friend Lanes operator-(const Lanes& a) {
     return internal::FromParts<Lanes>(
         [&](int i) { return internal::hn::Neg(a.parts[i]); });
   }
 
-  HWY_INLINE friend Mask operator<(const Lanes& a, const Lanes& b) {
+  friend Mask operator<(const Lanes& a, const Lanes& b) {
     return Compare([&](int i) { return a.parts[i] < b.parts[i]; });
   }
-  HWY_INLINE friend Mask operator==(const Lanes& a, const Lanes& b) {
+  friend Mask operator==(const Lanes& a, const Lanes& b) {
     return Compare([&](int i) { return a.parts[i] == b.parts[i]; });
   }
-  HWY_INLINE friend Mask operator<=(const Lanes& a, const Lanes& b) {
+  friend Mask operator<=(const Lanes& a, const Lanes& b) {
     if constexpr (std::integral<T>) {
       return !(b < a);
     } else {
       return Compare([&](int i) { return a.parts[i] <= b.parts[i]; });
     }
   }
-  HWY_INLINE friend Mask operator>(const Lanes& a, const Lanes& b) {
-    return b < a;
-  }
-  HWY_INLINE friend Mask operator>=(const Lanes& a, const Lanes& b) {
-    return b <= a;
-  }
-  HWY_INLINE friend Mask operator!=(const Lanes& a, const Lanes& b) {
-    return !(a == b);
-  }
+  friend Mask operator>(const Lanes& a, const Lanes& b) { return b < a; }
+  friend Mask operator>=(const Lanes& a, const Lanes& b) { return b <= a; }
+  friend Mask operator!=(const Lanes& a, const Lanes& b) { return !(a == b); }
 
   internal::hn::Vec<Tag> parts[internal::kParts];
 
  private:
   template <class Test>
-  HWY_INLINE static Mask Compare(Test test) {
+  static Mask Compare(Test test) {
     return internal::FromParts<Mask>([&](int i) {
       return internal::hn::RebindMask(internal::PartTag<double>(), test(i));
     });
@@ -194,8 +209,8 @@ using Common =
 
 }  // namespace internal
 
-HWY_INLINE bool Any(bool value) { return value; }
-HWY_INLINE bool Any(const Mask& mask) {
+inline bool Any(bool value) { return value; }
+inline bool Any(const Mask& mask) {
   auto any = mask.parts[0];
   for (int i = 1; i < internal::kParts; ++i) {
     any = internal::hn::Or(any, mask.parts[i]);
@@ -205,8 +220,7 @@ HWY_INLINE bool Any(const Mask& mask) {
 
 // Lane by lane, `condition ? yes : no`.
 template <class Condition, class Yes, class No>
-HWY_INLINE auto Select(const Condition& condition, const Yes& yes,
-                       const No& no) {
+auto Select(const Condition& condition, const Yes& yes, const No& no) {
   using Value = internal::Common<Condition, Yes, No>;
   if constexpr (internal::kIsLanes<Condition>) {
     return internal::FromParts<Value>([&](int i) {
@@ -221,8 +235,8 @@ HWY_INLINE auto Select(const Condition& condition, const Yes& yes,
 }
 
 // 1 where the condition holds, else 0.
-HWY_INLINE std::int64_t CountIf(bool condition) { return condition ? 1 : 0; }
-HWY_INLINE Integers CountIf(const Mask& condition) {
+inline std::int64_t CountIf(bool condition) { return condition ? 1 : 0; }
+inline Integers CountIf(const Mask& condition) {
   return -internal::FromParts<Integers>([&](int i) {
     const Integers::Tag tag;
     return internal::hn::VecFromMask(
@@ -231,7 +245,7 @@ HWY_INLINE Integers CountIf(const Mask& condition) {
 }
 
 template <class A, class B>
-HWY_INLINE auto Min(const A& a, const B& b) {
+auto Min(const A& a, const B& b) {
   using Value = internal::Common<A, B>;
   if constexpr (internal::kIsLanes<Value>) {
     return internal::FromParts<Value>([&](int i) {
@@ -243,7 +257,7 @@ HWY_INLINE auto Min(const A& a, const B& b) {
 }
 
 template <class A, class B>
-HWY_INLINE auto Max(const A& a, const B& b) {
+auto Max(const A& a, const B& b) {
   using Value = internal::Common<A, B>;
   if constexpr (internal::kIsLanes<Value>) {
     return internal::FromParts<Value>([&](int i) {
@@ -255,23 +269,23 @@ HWY_INLINE auto Max(const A& a, const B& b) {
 }
 
 // a * b + c, rounded once where the machine can. Not for exact results.
-HWY_INLINE double MulAdd(double a, double b, double c) {
+inline double MulAdd(double a, double b, double c) {
   return HWY_NATIVE_FMA ? std::fma(a, b, c) : a * b + c;
 }
-HWY_INLINE Reals MulAdd(const Reals& a, const Reals& b, const Reals& c) {
+inline Reals MulAdd(const Reals& a, const Reals& b, const Reals& c) {
   return internal::FromParts<Reals>([&](int i) {
     return internal::hn::MulAdd(a.parts[i], b.parts[i], c.parts[i]);
   });
 }
 
-HWY_INLINE double Abs(double x) { return std::abs(x); }
-HWY_INLINE Reals Abs(const Reals& x) {
+inline double Abs(double x) { return std::abs(x); }
+inline Reals Abs(const Reals& x) {
   return internal::FromParts<Reals>(
       [&](int i) { return internal::hn::Abs(x.parts[i]); });
 }
 
-HWY_INLINE double Sqrt(double x) { return std::sqrt(x); }
-HWY_INLINE Reals Sqrt(const Reals& x) {
+inline double Sqrt(double x) { return std::sqrt(x); }
+inline Reals Sqrt(const Reals& x) {
   return internal::FromParts<Reals>(
       [&](int i) { return internal::hn::Sqrt(x.parts[i]); });
 }
@@ -291,33 +305,36 @@ Reals Map(const Reals& x, Function function) {
 namespace internal {
 
 // The same bits as the other type.
-HWY_INLINE double RealOfBits(std::int64_t x) {
-  return std::bit_cast<double>(x);
-}
-HWY_INLINE Reals RealOfBits(const Integers& x) {
+inline double RealOfBits(std::int64_t x) { return std::bit_cast<double>(x); }
+inline Reals RealOfBits(const Integers& x) {
   return FromParts<Reals>(
       [&](int i) { return hn::BitCast(Reals::Tag(), x.parts[i]); });
 }
-HWY_INLINE std::int64_t BitsOf(double x) {
-  return std::bit_cast<std::int64_t>(x);
-}
-HWY_INLINE Integers BitsOf(const Reals& x) {
+inline std::int64_t BitsOf(double x) { return std::bit_cast<std::int64_t>(x); }
+inline Integers BitsOf(const Reals& x) {
   return FromParts<Integers>(
       [&](int i) { return hn::BitCast(Integers::Tag(), x.parts[i]); });
 }
 
-HWY_INLINE double KeepBits(double x, std::int64_t bits) {
+inline double KeepBits(double x, std::int64_t bits) {
   return std::bit_cast<double>(BitsOf(x) & bits);
 }
-HWY_INLINE Reals KeepBits(const Reals& x, std::int64_t bits) {
+inline Reals KeepBits(const Reals& x, std::int64_t bits) {
   const Reals pattern = std::bit_cast<double>(bits);
   return FromParts<Reals>(
       [&](int i) { return hn::And(x.parts[i], pattern.parts[i]); });
 }
 
+template <class T>
+T HighestLane(const Lanes<T>& values) {
+  auto highest = values.parts[0];
+  ForEachPart([&](int i) { highest = hn::Max(highest, values.parts[i]); });
+  return hn::GetLane(hn::MaxOfLanes(PartTag<T>(), highest));
+}
+
 // Calls visit(lane) for each lane where the mask is true.
 template <class Visit>
-HWY_INLINE void ForEachLane(const Mask& mask, Visit visit) {
+void ForEachLane(const Mask& mask, Visit visit) {
   for (unsigned bits = mask.bits(); bits != 0; bits &= bits - 1) {
     visit(std::countr_zero(bits));
   }

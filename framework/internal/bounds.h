@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "copse/framework/internal/nearest.h"
 #include "copse/framework/results.h"
 #include "copse/framework/views.h"
@@ -28,10 +26,10 @@ struct BoundKind<double> {
   using OfBlock = Reals;
   using OfNode = double;
 
-  HWY_INLINE static OfNode Loosest(const OfBlock& block, const Mask& active) {
-    return std::ranges::max(Select(active, block, -kInfinity).ToArray());
+  static OfNode Loosest(const OfBlock& block, const Mask& active) {
+    return HighestLane(Select(active, block, -kInfinity));
   }
-  HWY_INLINE static OfNode Looser(OfNode a, OfNode b) { return Max(a, b); }
+  static OfNode Looser(OfNode a, OfNode b) { return Max(a, b); }
   static bool IsInfinite(OfNode bound) { return bound == kInfinity; }
 };
 
@@ -41,17 +39,20 @@ struct BoundKind<Nearest::Bound> {
   using OfBlock = Worst<Reals, Integers>;
   using OfNode = Worst<double, std::int64_t>;
 
-  HWY_INLINE static OfNode Loosest(const OfBlock& block, const Mask& active) {
+  static OfNode Loosest(const OfBlock& block, const Mask& active) {
     const double key = BoundKind<double>::Loosest(block.key, active);
     const Integers ids = Select(active && block.key == key, block.id, -1);
-    return {key * key * kKeySlack, key, std::ranges::max(ids.ToArray())};
+    return {BoundKind<double>::Loosest(block.limit, active), key,
+            HighestLane(ids)};
   }
-  HWY_INLINE static OfNode Looser(const OfNode& a, const OfNode& b) {
+  static OfNode Looser(const OfNode& a, const OfNode& b) {
     const std::int64_t tied = Max(a.id, b.id);
     return {Max(a.limit, b.limit), Max(a.key, b.key),
             a.key == b.key ? tied : (a.key > b.key ? a.id : b.id)};
   }
-  static bool IsInfinite(const OfNode& bound) { return bound.key == kInfinity; }
+  static bool IsInfinite(const OfNode& bound) {
+    return bound.limit == kInfinity;
+  }
 };
 
 }  // namespace copse::internal

@@ -68,7 +68,7 @@ class EdgeStore {
 
   class Handle {
    public:
-    HWY_INLINE Handle(Best& best, const Mask& active, bool on_sphere)
+    Handle(Best& best, const Mask& active, bool on_sphere)
         : best_(best), active_(active), on_sphere_(on_sphere) {
       std::array<double, kLanes> least;
       for (int lane = 0; lane < kLanes; ++lane) {
@@ -80,12 +80,12 @@ class EdgeStore {
 
     // The edge's length is the pair's distance, or else `length`.
     template <class Pair>
-    HWY_INLINE void OfferIf(const Mask& condition, const Pair& pair) {
+    void OfferIf(const Mask& condition, const Pair& pair) {
       OfferIf(condition, pair, pair.distance);
     }
     template <class Pair>
-    HWY_INLINE void OfferIf(const Mask& condition, const Pair& pair,
-                            const Distance<Reals>& length) {
+    void OfferIf(const Mask& condition, const Pair& pair,
+                 const Distance<Reals>& length) {
       const Mask near = condition && active_ &&
                         length.squared() <= bound_ * bound_ * kKeySlack;
       if (!Any(near)) [[likely]] {
@@ -103,13 +103,13 @@ class EdgeStore {
     }
 
     // An edge as long as another query's may yet win by its ids.
-    HWY_INLINE Worst<Reals, Integers> worst() const {
+    Worst<Reals, Integers> worst() const {
       return {bound_ * bound_ * kKeySlack, bound_,
               Select(best_.key == bound_, best_.id, kNoId)};
     }
 
     // For the engine.
-    HWY_INLINE void Publish() const {
+    void Publish() const {
       if (!changed_) return;
       const auto bounds = bound_.ToArray();
       for (int lane = 0; lane < kLanes; ++lane) {
@@ -131,12 +131,10 @@ class EdgeStore {
 
   EdgeStore(const StoreShape& shape, Pool& pool, int key_slot);
 
-  HWY_INLINE Handle Read(std::size_t block) {
-    return {best_[block], false, on_sphere_};
-  }
+  Handle Read(std::size_t block) { return {best_[block], false, on_sphere_}; }
 
   template <class Step>
-  HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
+  void Update(std::size_t block, const Mask& active, Step step) {
     Handle edges(best_[block], active, on_sphere_);
     step(edges);
     edges.Publish();

@@ -8,7 +8,8 @@
 namespace copse::internal {
 namespace {
 
-constexpr std::int64_t kMostGrainStateBytes = 4 << 20;
+// Under the size from which a block is mapped, and so zeroed, for each grain.
+constexpr std::int64_t kMostGrainStateBytes = 1700 << 10;
 constexpr std::int64_t kGrainsWhenLoggingPages = 2048;
 
 // A worker whose grains have all waited this long for pages starts another.

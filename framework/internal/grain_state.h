@@ -71,25 +71,22 @@ class GrainState {
   const std::int64_t* ids_from(std::int64_t position) const {
     return tree_.ids + (position - tree_.first);
   }
-  HWY_INLINE Mask ActiveIn(int block) const {
-    return Mask::First(blocks_[block].size);
-  }
+  Mask ActiveIn(int block) const { return Mask::First(blocks_[block].size); }
 
-  HWY_INLINE auto ScoreNode(int index,
-                            const typename Views::Reference& reference) const {
+  auto ScoreNode(int index, const typename Views::Reference& reference) const {
     const Query& query = queries_[index];
     return rule_.Score(typename Views::ScoredNode(metric_, *query.node,
                                                   query.stat, query.bound),
                        reference);
   }
 
-  HWY_INLINE typename Views::Block ViewBlock(const Ruler& metric, int block,
-                                             const Mask& active) const {
+  typename Views::Block ViewBlock(const Ruler& metric, int block,
+                                  const Mask& active) const {
     return {metric, tree_, blocks_[block].first - tree_.first, active,
             queries_[blocks_[block].leaf].stat};
   }
 
-  HWY_INLINE typename Bounds::OfBlock BlockBound(int block) {
+  typename Bounds::OfBlock BlockBound(int block) {
     if constexpr (kHasBound<Rule>) {
       const auto& result = store_.Read(block);
       return rule_.BoundOf(ViewBlock(metric_, block, ActiveIn(block)), result);
@@ -99,8 +96,7 @@ class GrainState {
   }
 
   // With its bound as of now.
-  HWY_INLINE typename Views::ScoredBlock ViewToScore(const Ruler& metric,
-                                                     int block) {
+  typename Views::ScoredBlock ViewToScore(const Ruler& metric, int block) {
     return {metric,
             tree_,
             blocks_[block].first - tree_.first,
@@ -110,7 +106,7 @@ class GrainState {
   }
 
   // From its blocks, or from its children's bounds.
-  HWY_INLINE void RefreshBound(int index) {
+  void RefreshBound(int index) {
     if constexpr (kHasBound<Rule>) {
       Query& query = queries_[index];
       if (query.child != 0) {
@@ -129,8 +125,8 @@ class GrainState {
     }
   }
 
-  HWY_INLINE void BaseCases(const Ruler& metric, int block, const Mask& active,
-                            const typename Views::Leaf& leaf) {
+  void BaseCases(const Ruler& metric, int block, const Mask& active,
+                 const typename Views::Leaf& leaf) {
     const auto queries = ViewBlock(metric, block, active);
     if constexpr (kNamesScalarCase<Rule>) {
       ScalarCases(block, queries, leaf);
@@ -147,9 +143,8 @@ class GrainState {
     }
   }
 
-  HWY_INLINE void SummarizeBlock(const Ruler& metric, int block,
-                                 const Mask& active,
-                                 const typename Views::Reference& reference) {
+  void SummarizeBlock(const Ruler& metric, int block, const Mask& active,
+                      const typename Views::Reference& reference) {
     if constexpr (kLinks<Rule>) {
       store_.LinkLanes(block, active, reference.node());
     } else {
@@ -160,7 +155,8 @@ class GrainState {
     }
   }
 
-  void SummarizeNode(int index, const typename Views::Reference& reference) {
+  HWY_NOINLINE HWY_FLATTEN void SummarizeNode(
+      int index, const typename Views::Reference& reference) {
     Query& query = queries_[index];
     if constexpr (kLinks<Rule>) {
       store_.LinkNodes(*query.node, reference.node());
@@ -252,7 +248,7 @@ class GrainState {
 
   // Calls step(own..., global).
   template <class Step, class... Own>
-  HWY_INLINE void WithShared(Step step, Own&... own) {
+  void WithShared(Step step, Own&... own) {
     if constexpr (kHasGlobal<Rule>) {
       step(own..., global_);
     } else {
@@ -262,7 +258,7 @@ class GrainState {
 
   // Calls step with each output that the rule declares.
   template <class Step>
-  HWY_INLINE void Update(int block, const Mask& active, Step step) {
+  void Update(int block, const Mask& active, Step step) {
     store_.Update(block, active,
                   [&](auto&... result) { WithShared(step, result...); });
   }

@@ -50,11 +50,11 @@ class ResultStore<Links> {
 
   class Handle {
    public:
-    HWY_INLINE Handle(ResultStore& store, std::size_t block, const Mask& active)
+    Handle(ResultStore& store, std::size_t block, const Mask& active)
         : store_(store), block_(block), active_(active) {}
 
     template <class Pair>
-    HWY_INLINE void LinkIf(const Mask& condition, const Pair& pair) {
+    void LinkIf(const Mask& condition, const Pair& pair) {
       const unsigned lanes = (condition && active_).bits();
       store_.waiting_.references[count_] = pair.reference.position();
       store_.waiting_.lanes[count_] = lanes;
@@ -65,7 +65,7 @@ class ResultStore<Links> {
     }
 
     // For the engine.
-    HWY_INLINE void Settle() {
+    void Settle() {
       if (count_ > 0) store_.Take(block_, count_);
       count_ = 0;
     }
@@ -83,7 +83,7 @@ class ResultStore<Links> {
       : blocks_(shape.spans), hand_(pool.forest()) {}
 
   template <class Step>
-  HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
+  void Update(std::size_t block, const Mask& active, Step step) {
     Handle links(*this, block, active);
     step(links);
     links.Settle();
@@ -94,8 +94,7 @@ class ResultStore<Links> {
 
   // As far as this rank knows by now. It is asked of the same queries many
   // times, so a no is kept until the next link.
-  HWY_INLINE bool AreJoined(std::int64_t first, std::int64_t size,
-                            const Node& reference) {
+  bool AreJoined(std::int64_t first, std::int64_t size, const Node& reference) {
     return (first != apart_first_ || size < apart_size_) &&
            FindJoined(first, size, reference);
   }

@@ -49,14 +49,14 @@ void PushOnHeaps(NearestSlot* slots, int k, const NearestSlot& entry) {
 class Insertion {
  public:
   Insertion() = default;
-  HWY_INLINE Insertion(const NearestSlot& entry, const NearestSlot& worst)
+  Insertion(const NearestSlot& entry, const NearestSlot& worst)
       : entry_(entry),
         less_one_(BitsOf(entry.key) - 1),
         here_(worst),
         beats_here_(Beats(worst)) {}
 
   // Takes the list's next slot, and gives what now belongs before it.
-  HWY_INLINE NearestSlot Pass(const NearestSlot& next) {
+  NearestSlot Pass(const NearestSlot& next) {
     const Mask beats_next = Beats(next);
     const NearestSlot out = {Min(here_.key, Max(next.key, entry_.key)),
                              Select(beats_next, next.id, Last().id)};
@@ -65,14 +65,14 @@ class Insertion {
     return out;
   }
 
-  HWY_INLINE NearestSlot Last() const {
+  NearestSlot Last() const {
     return {Min(here_.key, entry_.key),
             Select(beats_here_, entry_.id, here_.id)};
   }
 
  private:
   // Keys from 0 up are ordered as their bits, and a lower id takes one off.
-  HWY_INLINE Mask Beats(const NearestSlot& slot) const {
+  Mask Beats(const NearestSlot& slot) const {
     return Select(entry_.id < slot.id, less_one_, BitsOf(entry_.key)) <
            BitsOf(slot.key);
   }
@@ -84,8 +84,8 @@ class Insertion {
 };
 
 template <int kCount>
-HWY_INLINE void Insert(NearestSlot* list, int k,
-                       const std::array<NearestSlot, kCount>& entries) {
+void Insert(NearestSlot* list, int k,
+            const std::array<NearestSlot, kCount>& entries) {
   Insertion first(entries[0], list[0]);
   if constexpr (kCount == 1) {
     for (int i = 1; i < k; ++i) list[i - 1] = first.Pass(list[i]);
@@ -135,8 +135,8 @@ void NearestLanes::Write(int lane, const RowSlots& row) {
     std::transform(distances, distances + k, distances, DegreesOfChord);
 }
 
-void NearestLanes::Take(NearestSlot* slots, int k, bool on_sphere,
-                        const Offers& offers, int count) {
+HWY_FLATTEN void NearestLanes::Take(NearestSlot* slots, int k, bool on_sphere,
+                                    const Offers& offers, int count) {
   const auto entry = [&](int i) {
     const Mask near = offers.squares[i] < kInfinity;
     return NearestSlot{

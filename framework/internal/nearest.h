@@ -19,8 +19,7 @@ template <class Real, class Integer>
 struct Worst {
   // Whether no point that is this far or farther, and has this id or a higher
   // one, can displace it. Without the ids, duplicates would cost n^2.
-  HWY_INLINE auto Excludes(const Distance<Real>& distance,
-                           std::int64_t lowest_id) const {
+  auto Excludes(const Distance<Real>& distance, std::int64_t lowest_id) const {
     constexpr double kTieBand = 1 / (kKeySlack * kKeySlack);
     const auto beyond = distance.squared() > limit;
     if (!Any(!beyond && distance.squared() >= limit * kTieBand)) [[likely]] {
@@ -61,8 +60,8 @@ class NearestLanes {
     std::array<std::int64_t, kCapacity + 1> ids;
   };
 
-  HWY_INLINE NearestLanes(NearestSlot* slots, int k, bool on_sphere,
-                          const Mask& active = false, Offers* offers = nullptr)
+  NearestLanes(NearestSlot* slots, int k, bool on_sphere,
+               const Mask& active = false, Offers* offers = nullptr)
       : slots_(slots),
         offers_(offers),
         k_(k),
@@ -72,12 +71,12 @@ class NearestLanes {
 
   // Each reference may be offered once to a query.
   template <class Pair>
-  HWY_INLINE void Offer(const Pair& pair) {
+  void Offer(const Pair& pair) {
     OfferIf(true, pair);
   }
 
   template <class Pair>
-  HWY_INLINE void OfferIf(const Mask& condition, const Pair& pair) {
+  void OfferIf(const Mask& condition, const Pair& pair) {
     const Mask near = pair.distance.squared() <= limit_ && condition;
     offers_->squares[waiting_] =
         Select(near, pair.distance.squared(), kInfinity);
@@ -89,14 +88,14 @@ class NearestLanes {
     limit_ = Select(active_, slots_[0].key, -1);
   }
 
-  HWY_INLINE Worst<Reals, Integers> worst() const {
+  Worst<Reals, Integers> worst() const {
     return {slots_[0].key, slots_[1].key, slots_[1].id};
   }
 
   // For the engine.
   void Clear();
   void Write(int lane, const RowSlots& row);
-  HWY_INLINE void Settle() {
+  void Settle() {
     if (waiting_ > 0) Take(slots_, k_, on_sphere_, *offers_, waiting_);
     waiting_ = 0;
   }

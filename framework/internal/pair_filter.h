@@ -26,9 +26,8 @@ class PairFilter {
   bool one_tree() const { return one_tree_; }
 
   // Of the pairs between two runs of positions.
-  HWY_INLINE Share Between(std::int64_t query, std::int64_t queries,
-                           std::int64_t reference,
-                           std::int64_t references) const {
+  Share Between(std::int64_t query, std::int64_t queries,
+                std::int64_t reference, std::int64_t references) const {
     const std::int64_t least = reference - (query + queries - 1);
     const std::int64_t most = reference + references - 1 - query;
     if (!symmetric_) {
@@ -43,8 +42,17 @@ class PairFilter {
                : Share::kSome;
   }
 
+  // How many references from one on, short of `end`, are surely visited by the
+  // same queries of a block.
+  std::int64_t Alike(std::int64_t block, std::int64_t queries,
+                     std::int64_t reference, std::int64_t end) const {
+    const std::int64_t run =
+        (reference < block ? Min(block, end) : end) - reference;
+    return Between(block, queries, reference, run) == Share::kSome ? 1 : run;
+  }
+
   // For a block and a reference of which some pairs are visited.
-  HWY_INLINE Mask Visited(std::int64_t block, std::int64_t reference) const {
+  Mask Visited(std::int64_t block, std::int64_t reference) const {
     static constexpr std::array<std::int64_t, kLanes> kLane = {0, 1, 2, 3,
                                                                4, 5, 6, 7};
     const Integers step = reference - block - Integers::Load(kLane.data());

@@ -32,14 +32,14 @@ class ResultStore<Emitted<Record>> {
 
   class Handle {
    public:
-    HWY_INLINE Handle(std::vector<Entry>* lists, const Mask& active)
+    Handle(std::vector<Entry>* lists, const Mask& active)
         : lists_(lists), active_(active) {}
 
     // Gives each query for which the condition holds a record for the pair's
     // reference. At most once a pair.
     template <class Pair>
-    HWY_INLINE void EmitIf(const Mask& condition, const Pair& pair,
-                           const typename Form::OnLanes& record) {
+    void EmitIf(const Mask& condition, const Pair& pair,
+                const typename Form::OnLanes& record) {
       ForEachLane(condition && active_, [&](int lane) {
         Entry& entry = lists_[lane].emplace_back();
         entry.id = pair.reference.id();
@@ -74,7 +74,7 @@ class ResultStore<Emitted<Record>> {
       : lists_(shape.blocks() * kLanes) {}
 
   template <class Step>
-  HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
+  void Update(std::size_t block, const Mask& active, Step step) {
     Handle records(&lists_[block * kLanes], active);
     step(records);
   }
@@ -100,8 +100,8 @@ class ResultStore<Counted<Record>> : public ResultStore<std::int64_t> {
  public:
   struct Handle {
     template <class Pair>
-    HWY_INLINE void EmitIf(const Mask& condition, const Pair& /*pair*/,
-                           const typename Shape<Record>::OnLanes& /*record*/) {
+    void EmitIf(const Mask& condition, const Pair& /*pair*/,
+                const typename Shape<Record>::OnLanes& /*record*/) {
       count += CountIf(condition);
     }
 
@@ -111,7 +111,7 @@ class ResultStore<Counted<Record>> : public ResultStore<std::int64_t> {
   using ResultStore<std::int64_t>::ResultStore;
 
   template <class Step>
-  HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
+  void Update(std::size_t block, const Mask& active, Step step) {
     ResultStore<std::int64_t>::Update(block, active, [&](Integers& count) {
       Handle records{count};
       step(records);

@@ -39,7 +39,7 @@ struct Shape<T> {
   using OnLanes = Lanes<T>;
   using Output = Eigen::VectorX<T>;
   template <class Value>
-  HWY_INLINE static auto Elements(Value& value) {
+  static auto Elements(Value& value) {
     return std::span<Value, 1>(&value, 1);
   }
 };
@@ -52,7 +52,7 @@ struct Shape<std::array<T, N>> {
   using OnLanes = std::array<Lanes<T>, N>;
   using Output = Matrix<T>;
   template <class Array>
-  HWY_INLINE static auto Elements(Array& values) {
+  static auto Elements(Array& values) {
     return std::span(values);
   }
 };
@@ -103,8 +103,7 @@ class ResultStore<Absent> {
   explicit ResultStore(const StoreShape& /*shape*/) {}
 
   template <class Step>
-  HWY_INLINE void Update(std::size_t /*block*/, const Mask& /*active*/,
-                         Step step) {
+  void Update(std::size_t /*block*/, const Mask& /*active*/, Step step) {
     step();
   }
 };
@@ -133,13 +132,11 @@ requires Shape<Result>::kValid class ResultStore<Result> {
     for (Handle& block : blocks_) std::ranges::fill(Form::Elements(block), 0);
   }
 
-  HWY_INLINE const Handle& Read(std::size_t block) const {
-    return blocks_[block];
-  }
+  const Handle& Read(std::size_t block) const { return blocks_[block]; }
 
   // On a copy, which the compiler can keep in registers.
   template <class Step>
-  HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
+  void Update(std::size_t block, const Mask& active, Step step) {
     Handle updated = blocks_[block];
     step(updated);
     const auto kept = Form::Elements(blocks_[block]);
@@ -150,7 +147,7 @@ requires Shape<Result>::kValid class ResultStore<Result> {
 
   // Runs step on one lane of a handle, as plain numbers.
   template <class Step>
-  HWY_INLINE static void UpdateLane(Handle& handle, int lane, Step step) {
+  static void UpdateLane(Handle& handle, int lane, Step step) {
     const auto lanes = Form::Elements(handle);
     Result result;
     for (int i = 0; i < Form::kWidth; ++i) {
@@ -197,7 +194,7 @@ class ResultStore<Row<T>> {
   Handle Read(std::size_t block) { return {&values_[block * width_], width_}; }
 
   template <class Step>
-  HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
+  void Update(std::size_t block, const Mask& active, Step step) {
     const Handle kept = Read(block);
     std::ranges::copy(kept, updated_.begin());
     Handle updated(updated_);
@@ -247,12 +244,12 @@ class ResultStore<Nearest> {
     }
   }
 
-  HWY_INLINE Handle Read(std::size_t block) {
+  Handle Read(std::size_t block) {
     return {&slots_[block * stride_], width_, on_sphere_};
   }
 
   template <class Step>
-  HWY_INLINE void Update(std::size_t block, const Mask& active, Step step) {
+  void Update(std::size_t block, const Mask& active, Step step) {
     NearestLanes::Offers offers;
     Handle nearest(&slots_[block * stride_], width_, on_sphere_, active,
                    &offers);

@@ -73,12 +73,12 @@ class Traversal final : public GrainTask {
       kNamesSummarize<Rule> || kLinks<Rule>;
 
   // Nodes that share points are descended, unless the rule only links them.
-  HWY_INLINE static bool MaySummarize(Share share) {
+  static bool MaySummarize(Share share) {
     return kLinks<Rule> || share == Share::kAll;
   }
 
   template <class Said>
-  HWY_INLINE static auto Summarizes(const Said& verdict) {
+  static auto Summarizes(const Said& verdict) {
     if constexpr (std::is_same_v<decltype(verdict.summarize), Never>) {
       return false;
     } else {
@@ -88,7 +88,7 @@ class Traversal final : public GrainTask {
 
   // Whether links have left nothing to find between the points of the two.
   template <class Queries>
-  HWY_INLINE bool AreJoined(const Queries& queries, const Node& reference) {
+  bool AreJoined(const Queries& queries, const Node& reference) {
     if constexpr (kLinks<Rule> && !Trust::kSkeptical) {
       return state_.store().AreJoined(queries.first, queries.size, reference);
     } else {
@@ -96,7 +96,7 @@ class Traversal final : public GrainTask {
     }
   }
 
-  HWY_INLINE bool MayScore() const {
+  bool MayScore() const {
     if constexpr (Trust::kSkeptical) {
       return !trust_.is_spent();
     } else {
@@ -104,11 +104,11 @@ class Traversal final : public GrainTask {
     }
   }
 
-  HWY_INLINE const void* StatOf(int reference) const {
+  const void* StatOf(int reference) const {
     return references_.stats + reference * kStatBytes<ReferenceStatOf<Rule>>;
   }
 
-  HWY_INLINE const Node& NodeAt(int index) const {
+  const Node& NodeAt(int index) const {
     if constexpr (kDimensions == kAnyDimensions) {
       return references_.node(index);
     } else {
@@ -119,7 +119,7 @@ class Traversal final : public GrainTask {
 
   // Whether all below the node is in `references_`: its points, and no link to
   // a rank that has none.
-  HWY_INLINE bool IsAtHand(const Node& node) const {
+  bool IsAtHand(const Node& node) const {
     return node.first >= references_.first &&
            node.first + node.size <=
                references_.first + references_.axis_stride - kPointPadding &&
@@ -128,19 +128,19 @@ class Traversal final : public GrainTask {
 
   // The child to visit first: under a bound, the one nearer to `place`, which
   // is along the node's axis. A tie goes to the first, which has the lower ids.
-  HWY_INLINE int NearChild(const Node& node, double place) const {
+  int NearChild(const Node& node, double place) const {
     if constexpr (kHasBound<Rule>) {
-      const double gap_middle = (NodeAt(node.child).high(node.axis) +
-                                 NodeAt(node.child + 1).low(node.axis)) /
-                                2;
-      return place > gap_middle ? 1 : 0;
+      const double first_end = NodeAt(node.child).high(node.axis);
+      const Node& second = NodeAt(node.child + 1);
+      return int{place > (first_end + second.low(node.axis)) / 2} &
+             int{second.high(node.axis) > first_end};
     } else {
       return 0;
     }
   }
 
   // Returns whether the rule's verdict has dealt with the pair.
-  HWY_INLINE bool SettleNodes(int index, int reference, Share share) {
+  bool SettleNodes(int index, int reference, Share share) {
     if (!MayScore()) return false;
     const typename Views::Reference view(state_.metric(), NodeAt(reference),
                                          StatOf(reference));
@@ -163,7 +163,7 @@ class Traversal final : public GrainTask {
     return settled;
   }
 
-  void VisitNodes(int index, int reference) {
+  HWY_FLATTEN void VisitNodes(int index, int reference) {
     const auto& query = state_.query(index);
     const Node& node = NodeAt(reference);
     if (node.size == 0) return;
@@ -195,7 +195,7 @@ class Traversal final : public GrainTask {
     }
   }
 
-  HWY_INLINE static bool SplitsQuery(const Node& query, const Node& reference) {
+  static bool SplitsQuery(const Node& query, const Node& reference) {
     // A bound is tighter for a block than for a node, so it pays to get there
     // sooner. Boxes of no size, as duplicates have, go by their counts.
     constexpr float kBias = kHasBound<Rule> ? 4 : 1;
@@ -204,7 +204,7 @@ class Traversal final : public GrainTask {
                : query.size >= reference.size;
   }
 
-  void Park(int index, int reference) {
+  HWY_NOINLINE void Park(int index, int reference) {
     const Node& node = NodeAt(reference);
     double distance = 0;
     if constexpr (kHasBound<Rule>) {
@@ -218,9 +218,8 @@ class Traversal final : public GrainTask {
   }
 
   // Returns the lanes that the rule's verdict has not dealt with.
-  HWY_INLINE Mask SettleBlock(const typename Views::ScoredBlock& queries,
-                              int block, const Mask& active, int reference,
-                              Share share) {
+  Mask SettleBlock(const typename Views::ScoredBlock& queries, int block,
+                   const Mask& active, int reference, Share share) {
     if (!MayScore()) return active;
     const typename Views::Reference view(queries.metric(), NodeAt(reference),
                                          StatOf(reference));
@@ -249,7 +248,8 @@ class Traversal final : public GrainTask {
     return rest;
   }
 
-  HWY_FLATTEN void VisitBlock(const Ruler metric, int block, int root) {
+  HWY_NOINLINE HWY_FLATTEN void VisitBlock(const Ruler metric, int block,
+                                           int root) {
     // To test each lane's verdict, those that are done are left out below.
     constexpr bool kNarrows = Trust::kSkeptical;
     const auto [first, size, leaf] = state_.block(block);
@@ -289,17 +289,16 @@ class Traversal final : public GrainTask {
     }
   }
 
-  // Where only some pairs count, the references are taken one at a time.
   // Not inlined, so that its loop has all the registers.
   HWY_NOINLINE HWY_FLATTEN void VisitLeaf(const Ruler metric, int block,
                                           const Mask active, const Node& leaf,
                                           Share share) {
     const auto& queries = state_.block(block);
-    const std::int64_t step = share == Share::kAll ? leaf.size : 1;
-    for (std::int64_t at = leaf.first; at < leaf.first + leaf.size;
-         at += step) {
+    const std::int64_t end = leaf.first + leaf.size;
+    for (std::int64_t at = leaf.first, step = leaf.size; at < end; at += step) {
       Mask lanes = active;
       if (share != Share::kAll) {
+        step = filter_.Alike(queries.first, queries.size, at, end);
         lanes = lanes && filter_.Visited(queries.first, at);
         if (!Any(lanes)) continue;
       }

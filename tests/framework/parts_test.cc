@@ -50,6 +50,39 @@ struct NearLinks {
   }
 };
 
+// The nearest point, and how many pairs the search took.
+struct CountedSearch {
+  using Result = Nearest;
+  using Bound = Nearest::Bound;
+  using Global = std::int64_t;
+  static constexpr int kDimensions = 1;
+
+  int ResultWidth() const { return 1; }
+  auto BoundOf(const auto& /*query*/, const auto& nearest) const {
+    return nearest.worst();
+  }
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(query.bound().Excludes(MinDistance(query, reference),
+                                          reference.lowest_id()));
+  }
+  void BaseCase(const auto& pair, auto& nearest, Global& pairs) const {
+    nearest.Offer(pair);
+    pairs += pair.query.Sum(Integers(1));
+  }
+  void Combine(Global& all, const Global& part) const { all += part; }
+};
+
+TEST(Parts, DuplicatesAreNotAllVisitedFromEitherSide) {
+  const Matrix<double> places = Matrix<double>::Zero(20'000, 1);
+  const KdTree duplicates = BuildTree(World(), ShareOf(World(), places));
+  for (const double place : {-1, 0, 1}) {
+    const KdTree query = BuildTree(World(), ShareOf(World(), Line({place})));
+    const auto pairs = copse::Run(CountedSearch(), query, duplicates).global;
+    EXPECT_GT(pairs, 0);
+    EXPECT_LT(pairs, 1000) << "from " << place;
+  }
+}
+
 TEST(Parts, ARowWithAGlobalInEitherOrder) {
   for (int seed = 0; seed < 15; ++seed) {
     RandomCase drawn(seed, {1});

@@ -32,7 +32,7 @@ constexpr auto kChosenLanes = [] {
   return table;
 }();
 
-HWY_INLINE unsigned LanesOf(hn::Mask<PartTag<double>> mask) {
+unsigned LanesOf(hn::Mask<PartTag<double>> mask) {
   std::array<std::uint8_t, 8> bits{};
   hn::StoreMaskBits(kTag, mask, bits.data());
   return bits[0];
@@ -42,7 +42,7 @@ HWY_INLINE unsigned LanesOf(hn::Mask<PartTag<double>> mask) {
 // Highway's own Compress copies its table at each call under g++ 12, and the
 // instruction behind its CompressStore is very slow on Zen 4.
 template <class T>
-HWY_INLINE int StoreChosen(hn::Vec<PartTag<T>> values, unsigned lanes, T* to) {
+int StoreChosen(hn::Vec<PartTag<T>> values, unsigned lanes, T* to) {
   constexpr PartTag<T> kValues;
   const auto order = hn::SetTableIndices(kValues, kChosenLanes[lanes].data());
   hn::StoreU(hn::TableLookupLanes(values, order), kValues, to);

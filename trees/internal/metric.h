@@ -31,15 +31,15 @@ class Metric {
         periods_(geometry.periods.empty() ? nullptr : geometry.periods.data()),
         on_sphere_(geometry.on_sphere) {}
 
-  HWY_INLINE int dimensions() const {
+  int dimensions() const {
     return kDimensions == kAnyDimensions ? dimensions_ : kDimensions;
   }
-  HWY_INLINE bool on_sphere() const { return on_sphere_; }
+  bool on_sphere() const { return on_sphere_; }
 
   // A metric that gives the same bits for points in these boxes, and skips the
   // wrapping if no pair of them needs it.
   template <class A, class B>
-  HWY_INLINE Metric Within(const A& a, const B& b) const {
+  Metric Within(const A& a, const B& b) const {
     if (periods_ == nullptr) return *this;
     for (int axis = 0; axis < dimensions(); ++axis) {
       if (2 * Span(a, b, axis) > periods_[axis]) return *this;
@@ -51,7 +51,7 @@ class Metric {
 
   // `to` minus `from` along one axis, at the nearest image.
   template <class From, class To>
-  HWY_INLINE auto Offset(const From& from, const To& to, int axis) const {
+  auto Offset(const From& from, const To& to, int axis) const {
     const auto offset = to - from;
     if (periods_ == nullptr) return offset;
     const double period = periods_[axis];
@@ -60,7 +60,7 @@ class Metric {
   }
 
   template <class A, class B>
-  HWY_INLINE auto Squared(const A& a, const B& b) const {
+  auto Squared(const A& a, const B& b) const {
     if (periods_ == nullptr) {
       return SumOfSquares([&](int axis) { return a.low(axis) - b.low(axis); });
     }
@@ -71,7 +71,7 @@ class Metric {
   }
 
   template <class A, class B>
-  HWY_INLINE auto MinSquared(const A& a, const B& b) const {
+  auto MinSquared(const A& a, const B& b) const {
     if (periods_ == nullptr) {
       return SumOfSquares([&](int axis) { return Gap(a, b, axis); });
     }
@@ -81,7 +81,7 @@ class Metric {
   }
 
   template <class A, class B>
-  HWY_INLINE auto MaxSquared(const A& a, const B& b) const {
+  auto MaxSquared(const A& a, const B& b) const {
     if (periods_ == nullptr) {
       return SumOfSquares([&](int axis) { return Span(a, b, axis); });
     }
@@ -93,7 +93,7 @@ class Metric {
 
  private:
   template <class A, class B>
-  HWY_INLINE static auto Gap(const A& a, const B& b, int axis) {
+  static auto Gap(const A& a, const B& b, int axis) {
     // The point of `b` nearest to `a`, less the point of `a` nearest to that.
     const auto near = Min(Max(a.low(axis), b.low(axis)), b.high(axis));
     if constexpr (A::kIsPoint) {
@@ -104,12 +104,12 @@ class Metric {
   }
 
   template <class A, class B>
-  HWY_INLINE static auto Span(const A& a, const B& b, int axis) {
+  static auto Span(const A& a, const B& b, int axis) {
     return Max(a.high(axis) - b.low(axis), b.high(axis) - a.low(axis));
   }
 
   template <class Along>
-  HWY_INLINE auto SumOfSquares(Along along) const {
+  auto SumOfSquares(Along along) const {
     auto sum = along(0);
     sum *= sum;
     for (int axis = 1; axis < dimensions(); ++axis) {
@@ -127,8 +127,8 @@ class Metric {
 // Coordinates that lie `stride` apart.
 struct StridedPoint {
   static constexpr bool kIsPoint = true;
-  HWY_INLINE double low(int axis) const { return at[axis * stride]; }
-  HWY_INLINE double high(int axis) const { return low(axis); }
+  double low(int axis) const { return at[axis * stride]; }
+  double high(int axis) const { return low(axis); }
 
   const double* at;
   std::int64_t stride = 1;
