@@ -12,6 +12,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -323,6 +324,18 @@ inline Reals KeepBits(const Reals& x, std::int64_t bits) {
   const Reals pattern = std::bit_cast<double>(bits);
   return FromParts<Reals>(
       [&](int i) { return hn::And(x.parts[i], pattern.parts[i]); });
+}
+
+template <class T>
+T GetLane(const Lanes<T>& lanes, int lane) {
+  T value;
+  std::memcpy(&value, reinterpret_cast<const T*>(&lanes) + lane, sizeof(T));
+  return value;
+}
+
+template <class T>
+void SetLane(Lanes<T>& lanes, int lane, T value) {
+  std::memcpy(reinterpret_cast<T*>(&lanes) + lane, &value, sizeof(T));
 }
 
 template <class T>

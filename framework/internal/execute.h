@@ -85,7 +85,7 @@ GlobalOf<Rule> RunInDimensions(const Rule& rule, const Trees& trees, int width,
       own_reading ? *own_reading : references,
       references,
       destination,
-      ResultStore<Kept>::BytesPerQuery(width),
+      StateBytesPerQuery<Kept>(width),
       kHasBound<Rule>,
       [&](const GrainSetting& setting) {
         return std::make_unique<Traversal<Rule, Kept, kDimensions, Trust>>(

@@ -135,9 +135,9 @@ class GrainState {
         if constexpr (kNamesLeafCase<Rule>) {
           rule_.LeafCase(queries, leaf, outputs...);
         } else {
-          for (int i = 0; i < leaf.size(); ++i) {
-            rule_.BaseCase(PairOf(queries, leaf[i]), outputs...);
-          }
+          ForEachPair(queries, leaf, [&](const auto& pair) {
+            rule_.BaseCase(pair, outputs...);
+          });
         }
       });
     }
@@ -244,6 +244,25 @@ class GrainState {
 
   typename Views::QueryNode ViewNode(int index) const {
     return {metric_, *queries_[index].node, queries_[index].stat};
+  }
+
+  template <class Visit>
+  static void ForEachPair(const typename Views::Block& queries,
+                          const typename Views::Leaf& leaf, Visit visit) {
+    int i = 0;
+    if constexpr (kDimensions == kAnyDimensions) {
+      constexpr int kAtOnce = 4;
+      const Ruler& metric = queries.metric();
+      for (; i + kAtOnce <= leaf.size(); i += kAtOnce) {
+        const auto squares =
+            metric.template SquaredToEach<kAtOnce>(queries, leaf, i);
+        for (int j = 0; j < kAtOnce; ++j) {
+          visit(decltype(PairOf(queries, leaf[0])){
+              queries, leaf[i + j], {squares[j], metric.on_sphere()}});
+        }
+      }
+    }
+    for (; i < leaf.size(); ++i) visit(PairOf(queries, leaf[i]));
   }
 
   // Calls step(own..., global).

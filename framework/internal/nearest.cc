@@ -1,9 +1,9 @@
 #include "copse/framework/internal/nearest.h"
 
 #include <algorithm>
-#include <cstring>
 #include <span>
 
+#include "copse/framework/internal/ranked_lists.h"
 #include "copse/trees/internal/rows.h"
 
 namespace copse::internal {
@@ -25,13 +25,6 @@ void ReplaceTop(std::span<SplitKey> heap, SplitKey entry) {
   heap[at] = entry;
 }
 
-template <class T>
-T GetLane(const Lanes<T>& lanes, int lane) {
-  T value;
-  std::memcpy(&value, reinterpret_cast<const T*>(&lanes) + lane, sizeof(T));
-  return value;
-}
-
 void PushOnHeaps(NearestSlot* slots, int k, const NearestSlot& entry) {
   auto keys = entry.key.ToArray();
   auto ids = entry.id.ToArray();
@@ -45,91 +38,72 @@ void PushOnHeaps(NearestSlot* slots, int k, const NearestSlot& entry) {
   slots[1] = {Reals::Load(keys.data()), Integers::Load(ids.data())};
 }
 
-// Moves one entry along a list that is sorted worst first.
-class Insertion {
- public:
-  Insertion() = default;
-  Insertion(const NearestSlot& entry, const NearestSlot& worst)
-      : entry_(entry),
-        less_one_(BitsOf(entry.key) - 1),
-        here_(worst),
-        beats_here_(Beats(worst)) {}
-
-  // Takes the list's next slot, and gives what now belongs before it.
-  NearestSlot Pass(const NearestSlot& next) {
-    const Mask beats_next = Beats(next);
-    const NearestSlot out = {Min(here_.key, Max(next.key, entry_.key)),
-                             Select(beats_next, next.id, Last().id)};
-    here_ = next;
-    beats_here_ = beats_next;
-    return out;
-  }
-
-  NearestSlot Last() const {
-    return {Min(here_.key, entry_.key),
-            Select(beats_here_, entry_.id, here_.id)};
-  }
-
- private:
-  // Keys from 0 up are ordered as their bits, and a lower id takes one off.
-  Mask Beats(const NearestSlot& slot) const {
-    return Select(entry_.id < slot.id, less_one_, BitsOf(entry_.key)) <
-           BitsOf(slot.key);
-  }
-
-  NearestSlot entry_;
-  Integers less_one_;
-  NearestSlot here_;
-  Mask beats_here_;
-};
-
-template <int kCount>
-void Insert(NearestSlot* list, int k,
-            const std::array<NearestSlot, kCount>& entries) {
-  Insertion first(entries[0], list[0]);
-  if constexpr (kCount == 1) {
-    for (int i = 1; i < k; ++i) list[i - 1] = first.Pass(list[i]);
-    list[k - 1] = first.Last();
-  } else if (k == 1) {
-    list[0] = Insertion(entries[1], first.Last()).Last();
-  } else {
-    Insertion second(entries[1], first.Pass(list[1]));
-    for (int i = 2; i < k; ++i) list[i - 2] = second.Pass(first.Pass(list[i]));
-    list[k - 2] = second.Pass(first.Last());
-    list[k - 1] = second.Last();
-  }
+NearestSlot Better(const NearestSlot& a, const NearestSlot& b) {
+  const Mask second = b.key < a.key || (b.key == a.key && b.id < a.id);
+  return {Min(a.key, b.key), Select(second, b.id, a.id)};
 }
 
 }  // namespace
 
+std::int64_t NearestLanes::SlotsFor(std::int64_t k) {
+  if (k == 1) return 2;
+  return 2 + (k > RankedLists::kLongest ? k : RankedLists::SlotsFor(k));
+}
+
 void NearestLanes::Clear() {
-  std::fill_n(slots_, k_ > kLongestSorted ? 2 : k_ + 1,
-              NearestSlot{kInfinity, kNoId});
-  for (int lane = 0; lane < kLanes && k_ > kLongestSorted; ++lane) {
-    std::ranges::fill(HeapOf(slots_, k_, lane), SplitKey{kInfinity, kNoId});
+  std::fill_n(slots_, 2, NearestSlot{kInfinity, kNoId});
+  if (k_ > RankedLists::kLongest) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      std::ranges::fill(HeapOf(slots_, k_, lane), SplitKey{kInfinity, kNoId});
+    }
+  } else if (k_ > 1) {
+    RankedLists(slots_ + 2, k_).Clear();
   }
+}
+
+double NearestLanes::LastDistance(int lane) const {
+  if (k_ == 1 || k_ > RankedLists::kLongest) {
+    return ValueOfKey(GetLane(slots_[1].key, lane), on_sphere_);
+  }
+  const RankedLists lists(slots_ + 2, k_);
+  double square = 0;
+  for (int place = 0; place < k_; ++place) {
+    square = Max(square, lists.Roughly(place, lane).value);
+  }
+  return ValueOfKey(KeyOfSquare(square, on_sphere_), on_sphere_);
 }
 
 void NearestLanes::Write(int lane, const RowSlots& row) {
   const int k = k_;
-  NearestSlot* const slots = slots_;
   std::int64_t* const ids = row.ids;
   auto* const distances = reinterpret_cast<double*>(row.words);
-  const auto put = [&](int place, double key, std::int64_t id) {
-    ids[place] = id == kNoId ? -1 : id;
-    distances[place] = key;
+  const auto put = [&](int place, const SplitKey& entry) {
+    distances[place] = entry.value;
+    ids[place] = entry.id;
   };
-  if (k > kLongestSorted) {
-    const std::span<SplitKey> heap = HeapOf(slots, k, lane);
+  if (k == 1) {
+    put(0, {GetLane(slots_[1].key, lane), GetLane(slots_[1].id, lane)});
+  } else if (k > RankedLists::kLongest) {
+    const std::span<SplitKey> heap = HeapOf(slots_, k, lane);
     std::sort(heap.begin(), heap.end());
-    for (int place = 0; place < k; ++place) {
-      put(place, heap[place].value, heap[place].id);
-    }
+    for (int place = 0; place < k; ++place) put(place, heap[place]);
   } else {
-    for (int place = 0; place < k; ++place) {
-      const NearestSlot& slot = slots[k - place];
-      put(place, GetLane(slot.key, lane), GetLane(slot.id, lane));
+    // An insertion sort, as few entries are out of order.
+    const RankedLists lists(slots_ + 2, k);
+    for (int next = 0; next < k; ++next) {
+      SplitKey entry = lists.Roughly(next, lane);
+      entry.value = KeyOfSquare(entry.value, on_sphere_);
+      int place = next;
+      for (; place > 0 && entry.value <= distances[place - 1] &&
+             entry < SplitKey{distances[place - 1], ids[place - 1]};
+           --place) {
+        put(place, {distances[place - 1], ids[place - 1]});
+      }
+      put(place, entry);
     }
+  }
+  for (int place = k - 1; place >= 0 && ids[place] == kNoId; --place) {
+    ids[place] = -1;
   }
   if (on_sphere_)
     std::transform(distances, distances + k, distances, DegreesOfChord);
@@ -137,20 +111,33 @@ void NearestLanes::Write(int lane, const RowSlots& row) {
 
 HWY_FLATTEN void NearestLanes::Take(NearestSlot* slots, int k, bool on_sphere,
                                     const Offers& offers, int count) {
-  const auto entry = [&](int i) {
+  Reals& limit = slots[0].key;
+  NearestSlot& worst = slots[1];
+  if (k > 1 && k <= RankedLists::kLongest) {
+    RankedLists lists(slots + 2, k);
+    const auto on_tie = [&](int lane, const SplitKey& last) {
+      SetLane(limit, lane, last.value * last.value * kKeySlack);
+      SetLane(worst.key, lane, last.value);
+      SetLane(worst.id, lane, last.id);
+    };
+    for (int i = 0; i < count; ++i) {
+      lists.Insert(offers.squares[i], offers.ids[i], on_sphere, on_tie);
+    }
+    limit = Min(limit, lists.Limit());
+    return;
+  }
+  for (int i = 0; i < count; ++i) {
     const Mask near = offers.squares[i] < kInfinity;
-    return NearestSlot{
+    const NearestSlot entry = {
         Select(near, KeyOfSquare(offers.squares[i], on_sphere), kInfinity),
         Select(near, offers.ids[i], kNoId)};
-  };
-  int i = 0;
-  if (k > kLongestSorted) {
-    for (; i < count; ++i) PushOnHeaps(slots, k, entry(i));
+    if (k == 1) {
+      worst = Better(worst, entry);
+    } else {
+      PushOnHeaps(slots, k, entry);
+    }
   }
-  for (; i + 2 <= count; i += 2)
-    Insert<2>(slots + 1, k, {entry(i), entry(i + 1)});
-  if (i < count) Insert<1>(slots + 1, k, {entry(i)});
-  slots[0].key = slots[1].key * slots[1].key * kKeySlack;
+  limit = worst.key * worst.key * kKeySlack;
 }
 
 }  // namespace copse::internal

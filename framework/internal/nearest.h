@@ -14,7 +14,7 @@ inline constexpr std::int64_t kNoId = std::numeric_limits<std::int64_t>::max();
 // The squares that share a key lie within this factor of the key's square.
 inline constexpr double kKeySlack = 1 + 0x1p-46;
 
-// The last of a query's nearest so far, or the latest such over a node.
+// No better than the last of a query's nearest so far, or of a node's queries.
 template <class Real, class Integer>
 struct Worst {
   // Whether no point that is this far or farther, and has this id or a higher
@@ -35,22 +35,18 @@ struct Worst {
   Integer id;
 };
 
-// One place in the lists of a block's queries.
+// An entry for each of a block's queries, or as much room.
 struct NearestSlot {
   Reals key;
   Integers id;
 };
 
-// Views a block's slots. The first has the limits; in the second are the worst.
-// A short list goes on from there, sorted, and is updated on all lanes at once.
-// A long one would cost k a step, so each lane then has a heap after those two.
+// Views a block's slots. The first has the limits. The second has the worst,
+// and for k = 1 that is all. Then come RankedLists, whose worst is noted only
+// after a tie, or, since those cost k a step, a heap for each lane.
 class NearestLanes {
  public:
-  static constexpr int kLongestSorted = 96;
-
-  static std::int64_t SlotsFor(std::int64_t k) {
-    return k + (k > kLongestSorted ? 2 : 1);
-  }
+  static std::int64_t SlotsFor(std::int64_t k);
 
   // Offers wait here until the end of a leaf. Deciding on each at once would
   // cost a branch that cannot be predicted.
@@ -95,6 +91,7 @@ class NearestLanes {
   // For the engine.
   void Clear();
   void Write(int lane, const RowSlots& row);
+  double LastDistance(int lane) const;
   void Settle() {
     if (waiting_ > 0) Take(slots_, k_, on_sphere_, *offers_, waiting_);
     waiting_ = 0;

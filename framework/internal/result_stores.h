@@ -262,7 +262,7 @@ class ResultStore<Nearest> {
     Read(block).Write(lane, writer.Open(id, width_));
   }
 
- protected:
+ private:
   int width_;
   bool on_sphere_;
   std::size_t stride_;
@@ -282,11 +282,20 @@ class ResultStore<LastOfNearest> : public ResultStore<Nearest> {
 
   void Write(std::size_t block, int lane, std::int64_t id,
              Delivery::Writer& writer) {
-    const double distance =
-        ValueOfKey(Read(block).worst().key.ToArray()[lane], on_sphere_);
+    const double distance = Read(block).LastDistance(lane);
     std::memcpy(writer.Open(id, 1).words, &distance, kWordBytes);
   }
 };
+
+// What a running grain keeps, where BytesPerQuery is what is delivered.
+template <class Kept>
+std::size_t StateBytesPerQuery(int width) {
+  if constexpr (std::is_base_of_v<ResultStore<Nearest>, ResultStore<Kept>>) {
+    return NearestLanes::SlotsFor(width) * sizeof(NearestSlot) / kLanes;
+  } else {
+    return ResultStore<Kept>::BytesPerQuery(width);
+  }
+}
 
 template <class Kept>
 concept Pooled = requires {

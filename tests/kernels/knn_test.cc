@@ -62,13 +62,13 @@ TEST(Knn, EqualsBruteForceInEverySetting) {
         seed % 2 == 0 ? Draw(seed, 0, 1, 3) : Draw(seed, 0, 1, 20);
     const Space space = DrawSpace(seed, dimensions);
     const bool one_set = Draw(seed, 1, 0, 2) > 0;
-    const Matrix<double> references =
-        AwkwardPoints(seed, Draw(seed, 2, 20, 250), dimensions);
+    const Matrix<double> references = AwkwardPoints(
+        seed, Draw(seed, 2, 20, seed % 7 == 0 ? 400 : 250), dimensions);
     const Matrix<double> queries =
         one_set ? references
                 : AwkwardPoints(seed / 2, Draw(seed, 3, 1, 150), dimensions);
     const Matrix<double> distances = AllDistances(queries, references, space);
-    KnnParameters parameters{Draw(seed, 4, 1, seed % 7 == 0 ? 200 : 12)};
+    KnnParameters parameters{Draw(seed, 4, 1, seed % 7 == 0 ? 350 : 12)};
     if (parameters.k >= references.rows() || seed % 3 == 0)
       parameters.max_distance = distances(0, 7);
 
@@ -76,6 +76,25 @@ TEST(Knn, EqualsBruteForceInEverySetting) {
     ExpectNeighbors(Knn(one_set ? tree : setting.Build(queries, space), tree,
                         parameters, setting.run),
                     NearestBySorting(distances, one_set, parameters));
+  }
+}
+
+// The squares fall just either side of a round number, and many share a root.
+TEST(Knn, OrdersNearTiesInListsOfEveryKind) {
+  const Matrix<double> middle = Matrix<double>::Zero(1, 2);
+  for (const double square : {2, 3, 5, 7}) {
+    Matrix<double> ring(400, 2);
+    for (int i = 0; i < ring.rows(); ++i) {
+      ring.row(i) << std::cos(i), std::sin(i);
+    }
+    ring *= std::sqrt(square);
+    const KdTree queries = BuildTree(World(), ShareOf(World(), middle));
+    const KdTree references = BuildTree(World(), ShareOf(World(), ring));
+    for (const int k : {1, 2, 15, 16, 100, 255, 256, 350}) {
+      SCOPED_TRACE(k);
+      ExpectNeighbors(Knn(queries, references, {k}),
+                      NearestBySorting(AllDistances(middle, ring), false, {k}));
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "copse/trees/lanes.h"
@@ -68,6 +69,26 @@ class Metric {
       const auto direct = Abs(a.low(axis) - b.low(axis));
       return Min(direct, periods_[axis] - direct);
     });
+  }
+
+  // Squared, from a block to each of the points `others[first]` and on. A sum
+  // over many axes waits on each addition, and several sums hide that.
+  template <int kCount, class Block, class Points>
+  std::array<Reals, kCount> SquaredToEach(const Block& block,
+                                          const Points& others,
+                                          int first) const {
+    std::array<Reals, kCount> sums;
+    for (int i = 0; i < kCount; ++i) {
+      sums[i] = periods_ == nullptr ? 0 : Squared(block, others[first + i]);
+    }
+    for (int axis = 0; axis < dimensions() && periods_ == nullptr; ++axis) {
+      const Reals place = block.low(axis);
+      for (int i = 0; i < kCount; ++i) {
+        const Reals length = place - others[first + i].low(axis);
+        sums[i] += length * length;
+      }
+    }
+    return sums;
   }
 
   template <class A, class B>
