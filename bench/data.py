@@ -57,7 +57,7 @@ class Data:
         """A batch of two, whose costs are as 9 to 1."""
         path = self._scratch / "jobs.txt"
         job = "pairs --generate uniform:{0} --bins lin:0:0.1:10 --output {0}\n"
-        path.write_text(job.format(600_000) + job.format(175_000))
+        path.write_text(job.format(600_000) + job.format(150_000))
         return path
 
     def __getitem__(self, name: str) -> Path:
