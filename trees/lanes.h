@@ -58,7 +58,7 @@ Result FromParts(Make make) {
 struct Mask {
   Mask() = default;
   Mask(const Mask& other) { *this = other; }
-  Mask& operator=(const Mask& other) {
+  Mask& operator=(const Mask& other) {  // NOLINT(*-self-assignment)
     internal::ForEachPart([&](int i) { parts[i].raw = other.parts[i].raw; });
     return *this;
   }
@@ -111,7 +111,7 @@ struct Lanes {
   // g++ copies a plain struct 16 bytes at a time, and loading a whole vector
   // from such pieces stalls.
   Lanes(const Lanes& other) { *this = other; }
-  Lanes& operator=(const Lanes& other) {
+  Lanes& operator=(const Lanes& other) {  // NOLINT(*-self-assignment)
     internal::ForEachPart([&](int i) { parts[i].raw = other.parts[i].raw; });
     return *this;
   }

@@ -61,7 +61,7 @@ class RankedLists {
       here = next;
     }
 
-    const Ranks tied = ranks[0] - ranks[1] <= CloseRanks() && ranks[0] < kEmpty;
+    const auto tied = ranks[0] - ranks[1] <= CloseRanks() && ranks[0] < kEmpty;
     const auto words = std::bit_cast<std::array<std::uint64_t, 4>>(tied);
     if ((words[0] | words[1] | words[2] | words[3]) == 0) [[likely]]
       return;
