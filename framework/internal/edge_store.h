@@ -86,8 +86,8 @@ class EdgeStore {
     template <class Pair>
     void OfferIf(const Mask& condition, const Pair& pair,
                  const Distance<Reals>& length) {
-      const Mask near = condition && active_ &&
-                        length.squared() <= bound_ * bound_ * kKeySlack;
+      const Mask near =
+          condition && active_ && length.squared() <= LimitOfKey(bound_);
       if (!Any(near)) [[likely]] {
         return;
       }
@@ -104,7 +104,7 @@ class EdgeStore {
 
     // An edge as long as another query's may yet win by its ids.
     Worst<Reals, Integers> worst() const {
-      return {bound_ * bound_ * kKeySlack, bound_,
+      return {LimitOfKey(bound_), bound_,
               Select(best_.key == bound_, best_.id, kNoId)};
     }
 

@@ -116,7 +116,7 @@ HWY_FLATTEN void NearestLanes::Take(NearestSlot* slots, int k, bool on_sphere,
   if (k > 1 && k <= RankedLists::kLongest) {
     RankedLists lists(slots + 2, k);
     const auto on_tie = [&](int lane, const SplitKey& last) {
-      SetLane(limit, lane, last.value * last.value * kKeySlack);
+      SetLane(limit, lane, LimitOfKey(last.value));
       SetLane(worst.key, lane, last.value);
       SetLane(worst.id, lane, last.id);
     };
@@ -137,7 +137,7 @@ HWY_FLATTEN void NearestLanes::Take(NearestSlot* slots, int k, bool on_sphere,
       PushOnHeaps(slots, k, entry);
     }
   }
-  limit = worst.key * worst.key * kKeySlack;
+  limit = LimitOfKey(worst.key);
 }
 
 }  // namespace copse::internal

@@ -14,6 +14,12 @@ inline constexpr std::int64_t kNoId = std::numeric_limits<std::int64_t>::max();
 // The squares that share a key lie within this factor of the key's square.
 inline constexpr double kKeySlack = 1 + 0x1p-46;
 
+// No greater square has this key.
+template <class Real>
+Real LimitOfKey(const Real& key) {
+  return key * key * kKeySlack;
+}
+
 // No better than the last of a query's nearest so far, or of a node's queries.
 template <class Real, class Integer>
 struct Worst {

@@ -151,7 +151,7 @@ requires Shape<Result>::kValid class ResultStore<Result> {
     const auto lanes = Form::Elements(handle);
     Result result;
     for (int i = 0; i < Form::kWidth; ++i) {
-      Form::Elements(result)[i] = lanes[i].ToArray()[lane];
+      Form::Elements(result)[i] = GetLane(lanes[i], lane);
     }
     step(result);
     const Mask only = Mask::First(lane + 1) && !Mask::First(lane);

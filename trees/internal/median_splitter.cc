@@ -62,7 +62,7 @@ double NthOfFew(double* keys, std::int64_t count, std::int64_t nth) {
     for (int i = 0; i < kFewKeys; ++i) below += CountIf(keys[i] < some);
     highest = Max(highest, Select(below <= nth, some, -kInfinity));
   }
-  return std::ranges::max(highest.ToArray());
+  return HighestLane(highest);
 }
 
 }  // namespace

@@ -78,10 +78,14 @@ class Metric {
                                           const Points& others,
                                           int first) const {
     std::array<Reals, kCount> sums;
-    for (int i = 0; i < kCount; ++i) {
-      sums[i] = periods_ == nullptr ? 0 : Squared(block, others[first + i]);
+    if (periods_ != nullptr) {
+      for (int i = 0; i < kCount; ++i) {
+        sums[i] = Squared(block, others[first + i]);
+      }
+      return sums;
     }
-    for (int axis = 0; axis < dimensions() && periods_ == nullptr; ++axis) {
+    for (Reals& sum : sums) sum = 0;
+    for (int axis = 0; axis < dimensions(); ++axis) {
       const Reals place = block.low(axis);
       for (int i = 0; i < kCount; ++i) {
         const Reals length = place - others[first + i].low(axis);
