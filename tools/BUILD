@@ -11,14 +11,13 @@ filegroup(
     srcs = [
         "hosts.py",
         "local_mpi.sh",
-        "mpi_leaks.txt",
         "python",
     ],
 )
 
 cc_library(
-    name = "keep_modules",
-    srcs = ["keep_modules.cc"],
+    name = "leak_check",
+    srcs = ["leak_check.cc"],
     visibility = ["//visibility:public"],
     alwayslink = True,
 )

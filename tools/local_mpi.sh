@@ -12,6 +12,3 @@ export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo
 export OMPI_MCA_plm=^rsh OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
 export OMPI_MCA_rmaps_base_oversubscribe=1
 export OMPI_MCA_hwloc_base_binding_policy=none
-
-# Under --config=asan.
-export LSAN_OPTIONS=suppressions=$PWD/tools/mpi_leaks.txt:print_suppressions=0
