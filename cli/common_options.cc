@@ -1,6 +1,6 @@
 #include "copse/cli/common_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

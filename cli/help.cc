@@ -1,6 +1,6 @@
 #include "copse/cli/help.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

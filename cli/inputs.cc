@@ -1,6 +1,6 @@
 #include "copse/cli/inputs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "copse/comm/collectives.h"
 #include "copse/io/internal/words.h"

@@ -1,6 +1,6 @@
 #include "copse/cli/progress.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

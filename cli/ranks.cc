@@ -1,6 +1,6 @@
 #include "copse/cli/ranks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "copse/cli/sentry.h"
 #include "copse/comm/collectives.h"

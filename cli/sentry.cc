@@ -1,6 +1,6 @@
 #include "copse/cli/sentry.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 

@@ -1,6 +1,7 @@
 #include "copse/cli/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "copse/comm/collectives.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <new>

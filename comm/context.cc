@@ -1,6 +1,6 @@
 #include "copse/comm/context.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

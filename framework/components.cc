@@ -1,6 +1,6 @@
 #include "copse/framework/components.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

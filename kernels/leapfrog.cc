@@ -1,6 +1,6 @@
 #include "copse/kernels/leapfrog.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

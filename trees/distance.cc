@@ -1,6 +1,6 @@
 #include "copse/trees/distance.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>

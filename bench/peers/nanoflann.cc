@@ -4,7 +4,7 @@
 // It gets every help that Copse has: a fixed dimension, huge pages, and
 // queries in tree order. K = 0 builds the tree alone.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nanoflann.hpp>
 #include <vector>

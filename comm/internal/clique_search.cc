@@ -1,6 +1,6 @@
 #include "copse/comm/internal/clique_search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "copse/comm/internal/mailbox.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "copse/comm/internal/rank_state.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "copse/comm/internal/row_transfer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <map>

@@ -1,6 +1,6 @@
 #include "copse/comm/internal/runtime.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

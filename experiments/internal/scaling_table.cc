@@ -1,6 +1,7 @@
 #include "copse/experiments/internal/scaling_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <oneapi/tbb/version.h>
 
 #include <nlohmann/json.hpp>

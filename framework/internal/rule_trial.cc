@@ -1,6 +1,7 @@
 #include "copse/framework/internal/rule_trial.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

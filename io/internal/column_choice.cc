@@ -1,6 +1,6 @@
 #include "copse/io/internal/column_choice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

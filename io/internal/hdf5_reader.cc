@@ -1,6 +1,7 @@
 #include "copse/io/internal/hdf5_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

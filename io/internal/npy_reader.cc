@@ -1,6 +1,6 @@
 #include "copse/io/internal/npy_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
 #include "copse/io/internal/npy_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 #include "copse/io/internal/record_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <Eigen/Core>
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "copse/io/internal/result_folder.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 

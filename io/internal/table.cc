@@ -1,6 +1,6 @@
 #include "copse/io/internal/table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // scenarios NAME: a user's program that does something hard on the runtime.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 #include <unistd.h>
 
