@@ -1,16 +1,41 @@
 """Macros for the libraries, programs and tests of Copse."""
 
 # g++ 12 finds uninitialised values in its own AVX-512 header, by way of Eigen.
-# tools/tidy has clang look for real ones.
-_WARNINGS = ["-Wall", "-Wextra", "-Wno-maybe-uninitialized", "-Wno-uninitialized"]
+# tools/tidy has clang look for real ones. The last warning takes a bundle's
+# source files for headers.
+_WARNINGS = [
+    "-Wall",
+    "-Wextra",
+    "-Wno-maybe-uninitialized",
+    "-Wno-uninitialized",
+    "-Wno-subobject-linkage",
+]
 
 # Tests take longer to compile than to run. What they test is built in full.
 _TEST_OPTIONS = _WARNINGS + ["-O1"]
 
-def copse_library(name, **kwargs):
+def _bundled(name, srcs, most):
+    """Joins source files, up to `most` in one: their headers cost more than they do.
+
+    Names must therefore differ between a folder's files, even in unnamed namespaces.
+    """
+    if most == 1 or len(srcs) < 2:
+        return srcs
+    count = (len(srcs) + most - 1) // most
+    for i in range(count):
+        native.genrule(
+            name = "%s_bundle%d" % (name, i),
+            srcs = srcs[i::count],
+            outs = ["%s_bundle%d.cc" % (name, i)],
+            cmd = 'for f in $(SRCS); do echo "#line 1 \\"$$f\\""; cat $$f; done >$@',
+        )
+    return [":%s_bundle%d" % (name, i) for i in range(count)]
+
+def copse_library(name, srcs = [], bundle = 8, **kwargs):
     """A library whose headers are included as copse/FOLDER/NAME.h."""
     native.cc_library(
         name = name,
+        srcs = _bundled(name, srcs, bundle),
         copts = _WARNINGS,
         include_prefix = "copse/" + native.package_name(),
         linkstatic = True,
@@ -44,10 +69,11 @@ def python_test(name, src, data = [], **kwargs):
         **kwargs
     )
 
-def mpi_test(name, ranks, deps = [], **kwargs):
+def mpi_test(name, srcs, ranks, deps = [], **kwargs):
     """A GoogleTest binary that runs under mpirun, as NAME_N for each N of `ranks`."""
     native.cc_binary(
         name = name + "_binary",
+        srcs = _bundled(name, srcs, 5),
         copts = _TEST_OPTIONS,
         testonly = True,
         deps = deps + ["//tests/support:main"],
