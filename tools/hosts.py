@@ -52,20 +52,26 @@ class Hosts:
         )
         agent.chmod(0o755)
         settings = {
-            "plm": "rsh",
-            "plm_rsh_agent": str(agent),
-            "plm_rsh_no_tree_spawn": "1",
-            "orte_tmpdir_base": str(self._folder),
-            "pml": "ob1",
-            "btl": "self,tcp",
-            "btl_tcp_if_include": "wire",
-            "oob_tcp_if_include": "wire",
+            "OMPI_MCA_pml": "ob1",
+            "OMPI_MCA_btl": "self,tcp",
+            "OMPI_MCA_btl_tcp_if_include": "wire",
+            # For Open MPI 4's launcher.
+            "OMPI_MCA_plm": "^isolated",
+            "OMPI_MCA_plm_rsh_agent": agent,
+            "OMPI_MCA_plm_rsh_no_tree_spawn": 1,
+            "OMPI_MCA_orte_tmpdir_base": self._folder,
+            "OMPI_MCA_oob_tcp_if_include": "wire",
+            # For Open MPI 5's.
+            "PRTE_MCA_plm_ssh_agent": agent,
+            "PRTE_MCA_plm_ssh_no_tree_spawn": 1,
+            "PRTE_MCA_prte_tmpdir_base": self._folder,
+            "PRTE_MCA_prte_if_include": "wire",
         }
         hosts = ",".join(f"10.77.0.{host + 1}:{ranks_each}" for host in range(self.count))
         return [
-            *["ip", "netns", "exec", self.namespace(0), "mpirun", "--allow-run-as-root"],
-            *["--host", hosts, "--bind-to", "none"],
-            *(word for setting in settings.items() for word in ["--mca", *setting]),
+            *["ip", "netns", "exec", self.namespace(0), "env"],
+            *(f"{name}={value}" for name, value in settings.items()),
+            *["mpirun", "--allow-run-as-root", "--host", hosts, "--bind-to", "none"],
         ]
 
     def cut(self, host: int) -> None:

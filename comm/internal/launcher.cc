@@ -29,6 +29,10 @@ constexpr std::pair<const char*, const char*> kOpenMpiSettings[] = {
     {"OMPI_MCA_orte_execute_quiet", "1"},
     // One host needs no search for network hardware, which takes 0.2 s.
     {"OMPI_MCA_pml", "ob1"},
+    // Open MPI 5's names for some of the above.
+    {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
+    {"PRTE_MCA_hwloc_default_binding_policy", "none"},
+    {"PRTE_MCA_prte_execute_quiet", "1"},
 };
 
 std::string_view Variable(const char* name) {
