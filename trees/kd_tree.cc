@@ -1,6 +1,6 @@
 #include "copse/trees/kd_tree.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <utility>
@@ -39,7 +39,7 @@ std::vector<double> Settings(const Points& points, const TreeOptions& options) {
   std::vector<double> settings = options.space.sides();
   settings.insert(settings.begin(), {static_cast<double>(points.cols()),
                                      static_cast<double>(options.leaf_size),
-                                     options.space.is_sphere() ? 1.0 : 0.0});
+                                     options.space.on_sphere() ? 1.0 : 0.0});
   return settings;
 }
 

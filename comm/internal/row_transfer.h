@@ -17,6 +17,12 @@ struct RowShares {
   }
   std::int64_t count(int rank) const { return first(rank + 1) - first(rank); }
   int HolderOf(std::int64_t row) const {
+    // Shares are mostly even, and a search would be a string of coin tosses.
+    const auto guess =
+        static_cast<int>(static_cast<double>(row) *
+                         static_cast<double>(std::ssize(offsets) - 1) /
+                         static_cast<double>(offsets.back() + 1));
+    if (offsets[guess] <= row && row < offsets[guess + 1]) return guess;
     const auto after = std::ranges::upper_bound(offsets, row);
     return static_cast<int>(after - offsets.begin()) - 1;
   }

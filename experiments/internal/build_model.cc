@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "copse/comm/internal/clock.h"
+#include "copse/comm/internal/rank_state.h"
 #include "copse/io/generate.h"
 #include "copse/trees/internal/decompose.h"
 #include "copse/trees/internal/split_search.h"
@@ -39,21 +41,24 @@ double SortingSeconds(const Context& alone, double points, int dimensions,
       Generate(alone, {Sample::Kind::kUniform, count, dimensions});
   const Rows rows{count, sample.data(), dimensions};
   const int ranks = std::min(setting.ranks, kMostTimedRanks);
-  Buffer<std::uint32_t> owners;
+  Owners owners;
   const double per_level =
       MedianSeconds([&] {
         owners = AssignOwners(alone, rows, dimensions, {count, ranks}, ranks);
       }) /
       LevelsOf(ranks);
+  owners.rank_of_path.resize(setting.ranks);
+  std::iota(owners.rank_of_path.begin(), owners.rank_of_path.end(), 0);
   for (std::int64_t row = 0; row < count; ++row)
-    owners[row] = static_cast<std::uint32_t>(sample(row, 0) * setting.ranks);
+    owners.paths[row] =
+        static_cast<std::uint32_t>(sample(row, 0) * setting.ranks);
   const double packing = MedianSeconds(
-      [&] { PackByOwner(rows, dimensions, setting.ranks, owners); });
-  return (per_level * LevelsOf(setting.ranks) / setting.threads + packing) *
+      [&] { PackByOwner(rows, dimensions, owners, alone.state().workers); });
+  return (per_level * LevelsOf(setting.ranks) + packing) / setting.threads *
          points / static_cast<double>(count);
 }
 
-// The collectives of `FindSplits`, level by level.
+// The collectives of `MakeCuts`, level by level.
 double SearchSeconds(double points, int dimensions, int ranks,
                      const LinkModel& link) {
   double seconds = 0;
@@ -64,9 +69,10 @@ double SearchSeconds(double points, int dimensions, int ranks,
     const auto count = static_cast<double>(cuts);
     const auto samples = static_cast<double>(SamplesPerCut(cuts));
     seconds += both_ways(16 * dimensions * count);
-    // A round keeps what lies within three standard deviations.
     for (double open = points / count; open >= 1;
-         open = open <= samples ? 0 : open * 3 / std::sqrt(samples)) {
+         open = open <= samples
+                    ? 0
+                    : open * kBracketDeviations / std::sqrt(samples)) {
       seconds += both_ways(4.0 * ranks) + both_ways(48 * count) +
                  both_ways(16 * count) +
                  std::min<double>(samples, ranks) * LinkModel::kMessageSeconds;

@@ -54,6 +54,16 @@ TEST(KdTree, HoldsEveryPointOnceInTightBoxesAndEvenShares) {
   }
 }
 
+#ifdef __SSE3__
+TEST(KdTree, SplitsDuplicatesWhereDenormalsAreTakenForZero) {
+  const Matrix<double> all = Matrix<double>::Zero(40'000, 2);
+  _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
+  const KdTree tree = BuildTree(World(1), ShareOf(World(1), all));
+  _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_OFF);
+  ExpectSound(tree.data(), tree.data().own_root(), all);
+}
+#endif
+
 TEST(KdTree, TakesAnyStridedViewOrNumberType) {
   const Matrix<double> mine = ShareOf(World(), AwkwardPoints(2, 200, 3));
   const Eigen::MatrixXd by_column = mine;

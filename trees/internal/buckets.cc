@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
+#include <limits>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -11,6 +14,12 @@
 
 namespace copse::internal {
 namespace {
+
+// Points whose key along `axis` is below `key` go to the first child.
+struct Split {
+  SplitKey key;
+  std::int64_t axis = 0;
+};
 
 struct SampledRow {
   const Rows* rows;
@@ -78,45 +87,76 @@ struct Chunk {
   std::vector<std::int64_t> cursors;   // First its count in each bucket.
 };
 
-void Classify(const std::vector<Split>& splits, int levels, Chunk& chunk) {
+// A split as rows of nearby ids see it: a tie goes one way for them all.
+struct Threshold {
+  double least_on_right;
+  std::int64_t offset;  // Of the axis, in a row.
+};
+
+double NextAbove(double value) {
+  const double next = std::nextafter(value, kInfinity);
+  // A program linked with -ffast-math takes the least numbers for 0.
+  return next > value ? next : std::numeric_limits<double>::min();
+}
+
+void ClassifyRun(const Threshold* thresholds, int levels, std::int64_t begin,
+                 std::int64_t end, Chunk& chunk) {
   // Several rows descend side by side, to hide the latency of each step.
-  constexpr int kTogether = 8;
-  const Rows rows = chunk.rows;
-  chunk.cursors.assign(splits.size(), 0);
-  for (std::int64_t row = chunk.begin; row < chunk.end; row += kTogether) {
-    const std::int64_t last = chunk.end - 1;
-    std::array<std::size_t, kTogether> nodes{};
-    std::array<const double*, kTogether> points{};
-    std::array<std::int64_t, kTogether> ids{};
-    for (int i = 0; i < kTogether; ++i) {
-      nodes[i] = 1;
-      points[i] = rows.data + std::min(row + i, last) * rows.row_stride;
-      ids[i] = rows.id(std::min(row + i, last));
-    }
+  const auto descend = [&, rows = chunk.rows]<int kTogether>(std::int64_t row) {
+    std::array<std::size_t, kTogether> nodes;
+    nodes.fill(1);
+    const double* const first = rows.data + row * rows.row_stride;
     for (int level = 0; level < levels; ++level) {
-      for (int i = 0; i < kTogether; ++i) {
-        const Split& split = splits[nodes[i]];
-        const SplitKey key{points[i][split.axis * rows.axis_stride], ids[i]};
-        nodes[i] = 2 * nodes[i] + !(key < split.key);
+      const double* point = first;
+      for (std::size_t& node : nodes) {
+        const auto [least_on_right, offset] = thresholds[node];
+        node += node + (least_on_right > point[offset] ? 0 : 1);
+        point += rows.row_stride;
       }
     }
-    for (int i = 0; i < kTogether && row + i <= last; ++i) {
-      const std::size_t bucket = nodes[i] - splits.size();
-      chunk.bucket_of[row + i] = static_cast<std::uint16_t>(bucket);
+    for (const std::size_t node : nodes) {
+      const std::size_t bucket = node - (std::size_t{1} << levels);
+      chunk.bucket_of[row++] = static_cast<std::uint16_t>(bucket);
       ++chunk.cursors[bucket];
     }
+  };
+  for (; begin + 8 <= end; begin += 8) descend.operator()<8>(begin);
+  for (; begin < end; ++begin) descend.operator()<1>(begin);
+}
+
+// `by_id` numbers the splits in the order of their keys' ids.
+void Classify(const std::vector<Split>& splits, const std::vector<int>& by_id,
+              int levels, Chunk& chunk) {
+  chunk.cursors.assign(splits.size(), 0);
+  std::vector<Threshold> thresholds;
+  thresholds.reserve(splits.size());
+  for (const auto& [key, axis] : splits) {
+    thresholds.push_back({NextAbove(key.value), axis * chunk.rows.axis_stride});
   }
+  std::int64_t row = chunk.begin;
+  for (const int node : by_id) {
+    const std::int64_t turn = std::clamp(
+        chunk.rows.CountBelowId(splits[node].key.id), row, chunk.end);
+    ClassifyRun(thresholds.data(), levels, std::exchange(row, turn), turn,
+                chunk);
+    thresholds[node].least_on_right = splits[node].key.value;
+  }
+  ClassifyRun(thresholds.data(), levels, row, chunk.end, chunk);
 }
 
 void Copy(Chunk& chunk, PointArrays out) {
   const Rows rows = chunk.rows;
-  for (std::int64_t row = chunk.begin; row < chunk.end; ++row) {
-    const std::int64_t to = chunk.cursors[chunk.bucket_of[row]]++;
-    for (int axis = 0; axis < out.dimensions; ++axis) {
-      out.along(axis)[to] = rows.at(row, axis);
+  std::int64_t* const cursors = chunk.cursors.data();
+  const std::uint16_t* const bucket_of = chunk.bucket_of;
+  WithDimensions(out.dimensions, [&, end = chunk.end](auto dimensions) {
+    for (std::int64_t row = chunk.begin; row < end; ++row) {
+      const std::int64_t to = cursors[bucket_of[row]]++;
+      for (int axis = 0; axis < dimensions; ++axis) {
+        out.along(axis)[to] = rows.at(row, axis);
+      }
+      out.ids[to] = rows.id(row);
     }
-    out.ids[to] = rows.id(row);
-  }
+  });
 }
 
 }  // namespace
@@ -145,8 +185,11 @@ std::vector<std::int64_t> ScatterToBuckets(const std::vector<Rows>& pieces,
     }
     next += piece.count;
   }
+  std::vector<int> by_id(buckets);
+  std::iota(by_id.begin(), by_id.end(), 0);
+  std::ranges::sort(by_id, {}, [&](int node) { return splits[node].key.id; });
   workers.ForEach(std::ssize(chunks),
-                  [&](auto i) { Classify(splits, levels, chunks[i]); });
+                  [&](auto i) { Classify(splits, by_id, levels, chunks[i]); });
 
   std::vector<std::int64_t> starts = {0};
   for (std::int64_t bucket = 0; bucket < buckets; ++bucket) {

@@ -1,5 +1,6 @@
 #include "copse/trees/internal/decompose.h"
 
+#include <bit>
 #include <map>
 #include <utility>
 
@@ -9,67 +10,70 @@
 #include "copse/trees/internal/split_search.h"
 
 namespace copse::internal {
-namespace {
 
-constexpr std::int64_t kRowsPerTask = 1 << 16;
-
-}  // namespace
-
-Buffer<std::uint32_t> AssignOwners(const Context& context, const Rows& rows,
-                                   int dimensions, const EvenShares& shares,
-                                   int ranks) {
-  // Each row holds its place in `level`. When no range there is left to split,
-  // that place is its rank.
-  Buffer<std::uint32_t> place(rows.count, 0);
+Owners AssignOwners(const Context& context, const Rows& rows, int dimensions,
+                    const EvenShares& shares, int ranks) {
+  Owners owners{Buffer<std::uint32_t>(rows.count, 0), {}};
   std::vector<RankRange> level = {{0, ranks}};
-  while (std::ssize(level) < ranks) {
+  for (int bit = std::bit_width(ranks - 1U); bit-- > 0;) {
     std::vector<Cut> cuts;
     std::vector<RankRange> next;
-    std::vector<std::uint32_t> first_child;
     for (const RankRange node : level) {
-      first_child.push_back(static_cast<std::uint32_t>(next.size()));
+      // The points of a single rank all go left.
       next.push_back(node.size() == 1 ? node : node.lower());
       cuts.push_back({shares.Count(node), shares.Count(next.back())});
-      if (node.size() > 1) next.push_back(node.upper());
+      next.push_back({next.back().end, node.end});
     }
-    const std::vector<Split> splits =
-        FindSplits(context, rows, dimensions, place, cuts);
-    context.state().workers.ForRanges(
-        rows.count, kRowsPerTask, [&, rows](auto begin, auto end) {
-          for (std::int64_t row = begin; row < end; ++row) {
-            const std::uint32_t cut = place[row];
-            place[row] = first_child[cut] + !splits[cut].GoesLeft(rows, row);
-          }
-        });
+    MakeCuts(context, rows, dimensions, cuts, bit, owners.paths);
     level = std::move(next);
   }
-  return place;
+  for (const RankRange leaf : level) owners.rank_of_path.push_back(leaf.begin);
+  return owners;
 }
 
-std::map<int, Bytes> PackByOwner(const Rows& rows, int dimensions, int ranks,
-                                 const Buffer<std::uint32_t>& owners) {
-  std::vector<std::int64_t> counts(ranks);
-  for (const std::uint32_t owner : owners) ++counts[owner];
+std::map<int, Bytes> PackByOwner(const Rows& rows, int dimensions,
+                                 const Owners& owners, Workers& workers) {
   struct Cursor {
     double* coordinates = nullptr;
     std::int64_t* ids = nullptr;
+    std::int64_t next = 0;  // First the count of its stretch's rows.
   };
-  std::vector<Cursor> cursors(ranks);
+  const std::uint32_t* const paths = owners.paths.data();
+  const std::int64_t length = rows.count / workers.threads() + 1;
+  std::vector<std::vector<Cursor>> stretches(
+      workers.threads(), std::vector<Cursor>(owners.rank_of_path.size()));
+  workers.ForRanges(rows.count, length, [&](auto begin, auto end) {
+    Cursor* const cursors = stretches[begin / length].data();
+    for (std::int64_t row = begin; row < end; ++row) ++cursors[paths[row]].next;
+  });
+
   std::map<int, Bytes> messages;
-  for (int rank = 0; rank < ranks; ++rank) {
-    if (counts[rank] == 0) continue;
-    Bytes& bytes = messages[rank];
-    Extend(bytes, counts[rank] * (dimensions + 1) * kWordBytes);
-    cursors[rank] = {View<double>(bytes).data(),
-                     &View<std::int64_t>(bytes)[counts[rank] * dimensions]};
-  }
-  for (std::int64_t row = 0; row < rows.count; ++row) {
-    Cursor& cursor = cursors[owners[row]];
-    for (int axis = 0; axis < dimensions; ++axis) {
-      *cursor.coordinates++ = rows.at(row, axis);
+  for (std::size_t path = 0; path < owners.rank_of_path.size(); ++path) {
+    std::int64_t count = 0;
+    for (auto& cursors : stretches)
+      count += std::exchange(cursors[path].next, count);
+    if (count == 0) continue;
+    Bytes& bytes = messages[owners.rank_of_path[path]];
+    Extend(bytes, count * (dimensions + 1) * kWordBytes);
+    for (auto& cursors : stretches) {
+      cursors[path].coordinates = View<double>(bytes).data();
+      cursors[path].ids = &View<std::int64_t>(bytes)[count * dimensions];
     }
-    *cursor.ids++ = rows.id(row);
   }
+
+  workers.ForRanges(rows.count, length, [&](auto begin, auto end) {
+    Cursor* const cursors = stretches[begin / length].data();
+    WithDimensions(dimensions, [=](auto axes) {
+      for (std::int64_t row = begin; row < end; ++row) {
+        Cursor& cursor = cursors[paths[row]];
+        const std::int64_t to = cursor.next++;
+        for (int axis = 0; axis < axes; ++axis) {
+          cursor.coordinates[to * axes + axis] = rows.at(row, axis);
+        }
+        cursor.ids[to] = rows.id(row);
+      }
+    });
+  });
   return messages;
 }
 
@@ -77,8 +81,9 @@ Domain Decompose(const Context& context, const Rows& given, int dimensions,
                  const EvenShares& shares) {
   if (context.size() == 1) return {{given}, {}};
   auto outgoing = PackByOwner(
-      given, dimensions, context.size(),
-      AssignOwners(context, given, dimensions, shares, context.size()));
+      given, dimensions,
+      AssignOwners(context, given, dimensions, shares, context.size()),
+      context.state().workers);
   Domain domain;
   domain.storage =
       ExchangeBytes(context.state(), std::move(outgoing), "the decomposition");

@@ -5,6 +5,7 @@
 
 #include "copse/comm/context.h"
 #include "copse/comm/internal/transport.h"
+#include "copse/comm/internal/workers.h"
 #include "copse/trees/internal/rank_range.h"
 #include "copse/trees/internal/rows.h"
 
@@ -21,14 +22,19 @@ struct Domain {
 Domain Decompose(const Context& context, const Rows& given, int dimensions,
                  const EvenShares& shares);
 
-// Its first step, also collective: which of so many ranks is to own each row.
-Buffer<std::uint32_t> AssignOwners(const Context& context, const Rows& rows,
-                                   int dimensions, const EvenShares& shares,
-                                   int ranks);
+// Which rank is to own each row.
+struct Owners {
+  Buffer<std::uint32_t> paths;    // Of each row, down the tree of the ranks.
+  std::vector<int> rank_of_path;  // No two that are taken lead to one rank.
+};
+
+// Its first step, also collective, for so many ranks.
+Owners AssignOwners(const Context& context, const Rows& rows, int dimensions,
+                    const EvenShares& shares, int ranks);
 
 // Its second: messages of the points' coordinates, row by row, and then their
 // ids.
-std::map<int, Bytes> PackByOwner(const Rows& rows, int dimensions, int ranks,
-                                 const Buffer<std::uint32_t>& owners);
+std::map<int, Bytes> PackByOwner(const Rows& rows, int dimensions,
+                                 const Owners& owners, Workers& workers);
 
 }  // namespace copse::internal

@@ -1,6 +1,6 @@
 #include "copse/trees/internal/embedding.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cmath>
@@ -30,18 +30,34 @@ std::pair<double, double> SineAndCosine(double degrees) {
 struct Interval {
   double low = -kMaxCoordinate;
   double high = kMaxCoordinate;
-  bool Holds(double value) const { return value >= low && value <= high; }
+  bool Holds(double value) const {
+    return (int{value >= low} & int{value <= high}) != 0;
+  }
+  bool operator==(const Interval&) const = default;
 };
 
 bool AllWithin(const Rows& rows, const std::vector<Interval>& intervals,
                Workers& workers) {
   std::atomic<bool> all = true;
+  const int dimensions = static_cast<int>(intervals.size());
+  const auto check = [&](const Interval interval, const double* values,
+                         std::int64_t count, std::int64_t stride) {
+    std::int64_t within = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+      within += CountIf(interval.Holds(values[i * stride]));
+    }
+    if (within < count) all = false;
+  };
+  const bool is_one_run =
+      rows.axis_stride == 1 && rows.row_stride == dimensions &&
+      std::ranges::count(intervals, intervals[0]) == dimensions;
   workers.ForRanges(rows.count, kRowsToEmbedAtOnce, [&](auto begin, auto end) {
-    for (int axis = 0; axis < std::ssize(intervals); ++axis) {
-      const Interval interval = intervals[axis];
-      for (std::int64_t row = begin; row < end; ++row) {
-        if (!interval.Holds(rows.at(row, axis))) all = false;
-      }
+    const double* const first = rows.data + begin * rows.row_stride;
+    if (is_one_run)
+      return check(intervals[0], first, (end - begin) * dimensions, 1);
+    for (int axis = 0; axis < dimensions; ++axis) {
+      check(intervals[axis], first + axis * rows.axis_stride, end - begin,
+            rows.row_stride);
     }
   });
   return all;
@@ -69,7 +85,7 @@ Geometry ResolveSpace(const Space& space, std::int64_t columns) {
     throw InputError(fmt::format("points need 1 to {} coordinates, not {}",
                                  kMaxDimensions, columns));
   }
-  if (space.is_sphere()) {
+  if (space.on_sphere()) {
     if (columns == 2) return {3, {}, true};
     throw InputError(fmt::format(
         "points on the sphere need longitude and latitude, not {} coordinates",

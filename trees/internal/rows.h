@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "copse/trees/lanes.h"
 
@@ -15,6 +16,10 @@ struct Rows {
   std::int64_t id(std::int64_t row) const {
     return ids == nullptr ? first_id + row : ids[row];
   }
+  std::int64_t CountBelowId(std::int64_t limit) const {
+    return ids == nullptr ? std::clamp<std::int64_t>(limit - first_id, 0, count)
+                          : std::lower_bound(ids, ids + count, limit) - ids;
+  }
 
   std::int64_t count = 0;
   const double* data = nullptr;
@@ -23,6 +28,15 @@ struct Rows {
   std::int64_t first_id = 0;
   const std::int64_t* ids = nullptr;  // Null where they count up by one.
 };
+
+// Calls run(dimensions), with a constant for the usual ones so that loops
+// unroll.
+template <class Run>
+void WithDimensions(int dimensions, Run run) {
+  if (dimensions == 2) return run(std::integral_constant<int, 2>());
+  if (dimensions == 3) return run(std::integral_constant<int, 3>());
+  run(dimensions);
+}
 
 // Orders points along an axis with no ties, so duplicates cannot stall a split.
 struct SplitKey {
@@ -33,16 +47,6 @@ struct SplitKey {
   friend bool operator<(const SplitKey& a, const SplitKey& b) {
     return (int{a.value < b.value} |
             (int{a.value <= b.value} & int{a.id < b.id})) != 0;
-  }
-};
-
-// Points whose key along `axis` is below `key` go to the first child.
-struct Split {
-  SplitKey key;
-  std::int64_t axis = 0;
-
-  bool GoesLeft(const Rows& rows, std::int64_t row) const {
-    return SplitKey{rows.at(row, static_cast<int>(axis)), rows.id(row)} < key;
   }
 };
 

@@ -30,27 +30,27 @@ struct Sample {
 class SplitSearch {
  public:
   SplitSearch(const Context& context, const Rows& rows,
-              std::span<const std::uint32_t> cut_of,
-              const std::vector<Cut>& cuts)
+              const std::vector<Cut>& cuts, int bit,
+              std::span<std::uint32_t> paths)
       : context_(context),
         rows_(rows),
-        cut_of_(cut_of),
+        bit_(bit),
+        paths_(paths),
         open_(cuts),
-        splits_(cuts.size()),
+        axes_(cuts.size()),
         samples_per_cut_(SamplesPerCut(std::ssize(cuts))) {
-    for (std::size_t cut = 0; cut < cuts.size(); ++cut) {
-      if (open_[cut].left == open_[cut].points) Settle(cut, kAboveAll);
+    for (Cut& cut : open_) {
+      if (cut.left == cut.points) cut = {};
     }
   }
 
-  std::vector<Split> Run(int dimensions) {
+  void Run(int dimensions) {
     if (AnyOpen()) ChooseAxes(dimensions);
     while (AnyOpen()) {
       std::vector<Bracket> brackets = BracketsFromSample();
-      while (AnyOpen() && !Narrow(brackets)) {
+      while (!Narrow(brackets)) {
       }
     }
-    return splits_;
   }
 
  private:
@@ -62,17 +62,12 @@ class SplitSearch {
   struct Finding {
     std::uint64_t cut;
     Bracket bracket;
-    bool is_exact;  // Then its low end is the splitter.
+    bool is_exact;  // Then both its ends are the splitter.
   };
 
   bool AnyOpen() const {
     return std::ranges::any_of(open_,
                                [](const Cut& cut) { return cut.points > 0; });
-  }
-
-  void Settle(std::size_t cut, SplitKey key) {
-    splits_[cut].key = key;
-    open_[cut] = {};
   }
 
   std::int64_t candidate_count() const {
@@ -82,9 +77,9 @@ class SplitSearch {
     return candidates_ ? (*candidates_)[i] : i;
   }
 
+  std::size_t CutOf(std::int64_t row) const { return paths_[row] >> bit_ >> 1; }
   SplitKey KeyOf(std::int64_t row) const {
-    return {rows_.at(row, static_cast<int>(splits_[cut_of_[row]].axis)),
-            rows_.id(row)};
+    return {rows_.at(row, axes_[CutOf(row)]), rows_.id(row)};
   }
 
   // One candidate from each stretch of them, or all where a cut is small.
@@ -101,7 +96,7 @@ class SplitSearch {
       const std::uint64_t bits = SplitMix(seed, at);
       const auto i = at + static_cast<std::int64_t>(bits % stretch);
       if (i >= candidate_count()) break;
-      const std::int64_t points = open_[cut_of_[Candidate(i)]].points;
+      const std::int64_t points = open_[CutOf(Candidate(i))].points;
       // A larger cut is thinned further.
       const double keep =
           static_cast<double>(2 * stretch * samples_per_cut_) /
@@ -116,7 +111,7 @@ class SplitSearch {
     // Lows are negated, so that one maximum serves both ends.
     std::vector<double> ends(open_.size() * dimensions * 2, -kInfinity);
     for (const std::int64_t row : SampleRows()) {
-      double* end = &ends[std::size_t{cut_of_[row]} * dimensions * 2];
+      double* end = &ends[CutOf(row) * dimensions * 2];
       for (int axis = 0; axis < dimensions; ++axis, end += 2) {
         end[0] = std::max(end[0], -rows_.at(row, axis));
         end[1] = std::max(end[1], rows_.at(row, axis));
@@ -125,7 +120,7 @@ class SplitSearch {
     ends = AllReduce(context_, ends,
                      [](double a, double b) { return std::max(a, b); });
     for (std::size_t cut = 0; cut < open_.size(); ++cut) {
-      splits_[cut].axis = ArgMax(dimensions, [&](int axis) {
+      axes_[cut] = ArgMax(dimensions, [&](int axis) {
         const double* end = &ends[(cut * dimensions + axis) * 2];
         return end[0] + end[1];
       });
@@ -135,8 +130,8 @@ class SplitSearch {
   std::vector<Bracket> BracketsFromSample() {
     std::map<int, std::vector<Sample>> outgoing;
     for (const std::int64_t row : SampleRows()) {
-      outgoing[static_cast<int>(cut_of_[row] % context_.size())].push_back(
-          {cut_of_[row], KeyOf(row)});
+      outgoing[static_cast<int>(CutOf(row) % context_.size())].push_back(
+          {CutOf(row), KeyOf(row)});
     }
     std::map<std::uint64_t, std::vector<SplitKey>> keys;
     for (const auto& [rank, samples] : Exchange(context_, outgoing)) {
@@ -152,8 +147,8 @@ class SplitSearch {
       if (open_[cut].points > 0) brackets[cut].low = kBelowAll;
     }
     for (const auto& [cut, bracket, is_exact] : AllGather(context_, found)) {
-      if (is_exact) Settle(cut, bracket.low);
-      brackets[cut] = is_exact ? Bracket() : bracket;
+      if (is_exact) open_[cut] = {};
+      brackets[cut] = bracket;
     }
     return brackets;
   }
@@ -167,42 +162,86 @@ class SplitSearch {
       std::nth_element(keys.begin(), keys.begin() + place, keys.end());
       return keys[place];
     };
-    if (count == points) return {cut, {nth(left)}, true};
-    // Three standard deviations of the sample's median, to either side.
-    const auto margin = static_cast<std::int64_t>(1.5 * std::sqrt(count)) + 1;
+    if (count == points) return {cut, {nth(left), nth(left)}, true};
+    const auto margin =
+        static_cast<std::int64_t>(kBracketDeviations * std::sqrt(count) / 2) +
+        1;
     const std::int64_t place = count * left / points;
     return {cut, {nth(place - margin), nth(place + margin)}, false};
+  }
+
+  // A bracket by its values alone, which place most points.
+  struct Span {
+    double low;
+    double high;
+    std::int64_t offset;  // Of the axis, in a row.
+  };
+
+  // Sets the paths of some candidates, as if those within the brackets went
+  // left, and returns those. Adds to each cut's count of the ones below.
+  std::vector<std::uint32_t> Sort(std::int64_t begin, std::int64_t end,
+                                  const std::vector<Bracket>& brackets,
+                                  const Span* spans,
+                                  std::int64_t* below) const {
+    std::vector<std::uint32_t> close(end - begin);
+    std::size_t found = 0;
+    const auto by_value = [&, rows = rows_, bit = bit_,
+                           paths = paths_.data()](std::int64_t row) {
+      const std::uint32_t cut = paths[row] >> bit >> 1;
+      const auto [low, high, offset] = spans[cut];
+      const double value = rows.data[row * rows.row_stride + offset];
+      const std::uint32_t is_below = value < low;
+      const std::uint32_t is_above = value > high;
+      paths[row] = (2 * cut + is_above) << bit;
+      below[cut] += is_below;
+      close[found] = static_cast<std::uint32_t>(row);
+      found += 1 - is_below - is_above;
+    };
+    if (candidates_) {
+      for (std::int64_t i = begin; i < end; ++i) by_value((*candidates_)[i]);
+    } else {
+      for (std::int64_t row = begin; row < end; ++row) by_value(row);
+    }
+    close.resize(found);
+    std::erase_if(close, [&](std::uint32_t row) {
+      const SplitKey key = KeyOf(row);
+      const auto& [low, high] = brackets[CutOf(row)];
+      if (key < low) {
+        ++below[CutOf(row)];
+      } else if (key < high) {
+        return false;
+      } else {
+        paths_[row] |= 1U << bit_;
+      }
+      return true;
+    });
+    return close;
   }
 
   // Keeps the candidates within the brackets. If a bracket misses its splitter,
   // it is moved to the side that has it instead, and false is returned.
   bool Narrow(std::vector<Bracket>& brackets) {
+    std::vector<Span> spans;
+    for (const auto& [low, high] : brackets) {
+      spans.push_back(
+          {low.value, high.value, axes_[spans.size()] * rows_.axis_stride});
+    }
     std::vector<std::int64_t> counts(2 * open_.size());  // Below, and within.
     std::vector<std::uint32_t> kept;
     std::mutex mutex;
     context_.state().workers.ForRanges(
         candidate_count(), kCandidatesPerTask, [&](auto begin, auto end) {
-          std::vector<std::uint32_t> within(end - begin);
           std::vector<std::int64_t> below(open_.size());
-          std::size_t found = 0;
-          for (std::int64_t i = begin; i < end; ++i) {
-            const std::int64_t row = Candidate(i);
-            const SplitKey key = KeyOf(row);
-            const Bracket& bracket = brackets[cut_of_[row]];
-            const int is_below = key < bracket.low;
-            below[cut_of_[row]] += is_below;
-            within[found] = static_cast<std::uint32_t>(row);
-            found += int{key < bracket.high} - is_below;
-          }
+          const auto within =
+              Sort(begin, end, brackets, spans.data(), below.data());
           const std::lock_guard lock(mutex);
           for (std::size_t cut = 0; cut < below.size(); ++cut) {
             counts[2 * cut] += below[cut];
           }
-          for (const std::size_t row : std::span(within).first(found)) {
-            ++counts[2 * std::size_t{cut_of_[row]} + 1];
-            kept.push_back(static_cast<std::uint32_t>(row));
-          }
+          for (const std::uint32_t row : within) ++counts[2 * CutOf(row) + 1];
+          kept.insert(kept.end(), within.begin(), within.end());
         });
+    if (!AnyOpen()) return true;
     counts = AllReduce(context_, counts);
 
     std::vector<Cut> narrowed = open_;
@@ -225,9 +264,10 @@ class SplitSearch {
 
   const Context& context_;
   const Rows rows_;
-  std::span<const std::uint32_t> cut_of_;
+  int bit_;
+  std::span<std::uint32_t> paths_;
   std::vector<Cut> open_;  // Of the candidates; empty once settled.
-  std::vector<Split> splits_;
+  std::vector<int> axes_;
   std::int64_t samples_per_cut_;
   std::optional<std::vector<std::uint32_t>> candidates_;  // At first, all rows.
   std::uint64_t round_ = 0;
@@ -235,11 +275,10 @@ class SplitSearch {
 
 }  // namespace
 
-std::vector<Split> FindSplits(const Context& context, const Rows& rows,
-                              int dimensions,
-                              std::span<const std::uint32_t> cut_of,
-                              const std::vector<Cut>& cuts) {
-  return SplitSearch(context, rows, cut_of, cuts).Run(dimensions);
+void MakeCuts(const Context& context, const Rows& rows, int dimensions,
+              const std::vector<Cut>& cuts, int bit,
+              std::span<std::uint32_t> paths) {
+  SplitSearch(context, rows, cuts, bit, paths).Run(dimensions);
 }
 
 }  // namespace copse::internal

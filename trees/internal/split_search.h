@@ -18,14 +18,18 @@ struct Cut {
 
 // How many points a round of the search looks at, for each of so many cuts.
 constexpr std::int64_t SamplesPerCut(std::int64_t cuts) {
-  return std::max<std::int64_t>(256, 4096 / cuts);
+  return std::max<std::int64_t>(1024, 8192 / cuts);
 }
 
-// Collective. Finds, for all cuts at once and without moving a point, splits
-// that meet their counts exactly. `cut_of` gives the cut of each of `rows`.
-std::vector<Split> FindSplits(const Context& context, const Rows& rows,
-                              int dimensions,
-                              std::span<const std::uint32_t> cut_of,
-                              const std::vector<Cut>& cuts);
+// A round keeps the points within so many standard deviations of the splitter's
+// place in the sample. A miss costs another pass over the points.
+inline constexpr double kBracketDeviations = 4;
+
+// Collective. Makes all cuts at once, to their exact counts, and moves no
+// point. A row's path is its cut's number in the bits above `bit`. That bit is
+// set for the rows that go right.
+void MakeCuts(const Context& context, const Rows& rows, int dimensions,
+              const std::vector<Cut>& cuts, int bit,
+              std::span<std::uint32_t> paths);
 
 }  // namespace copse::internal
