@@ -1,9 +1,10 @@
 #include "copse/io/read_points.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <exception>
+#include <utility>
 
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/rank_state.h"
@@ -134,7 +135,9 @@ class PointReader {
       for (const int column : columns)
         set_.columns.push_back(LabelOf(schema, column));
     }
-    return schema.found_at;
+    std::string found_at = schema.found_at;
+    last_surveyed_ = {name, std::move(table)};
+    return found_at;
   }
 
   // Returns false if some rank may have begun in the middle of a row.
@@ -190,7 +193,9 @@ class PointReader {
 
   void ReadFile(const std::string& name, std::int64_t begin, std::int64_t end,
                 bool scan_first) {
-    const auto table = internal::OpenTable(name);
+    auto surveyed = std::exchange(last_surveyed_, {});
+    const auto table = surveyed.first == name ? std::move(surveyed.second)
+                                              : internal::OpenTable(name);
     const std::vector<int> columns =
         ChooseColumns(table->schema(), source_, name);
     if (scan_first) table->FindRowStarts();
@@ -232,6 +237,10 @@ class PointReader {
       context_.state().workers.ForEach(
           std::ssize(blocks_), [&](std::int64_t i) {
             const Buffer<double> block = std::move(blocks_[i]);
+            if (extras == 0) {
+              std::ranges::copy(block, set_.points.data() + starts[i] * width);
+              return;
+            }
             const Eigen::Map<const Matrix<double>> rows(
                 block.data(), starts[i + 1] - starts[i], width);
             set_.points.middleRows(starts[i], rows.rows()) =
@@ -247,6 +256,8 @@ class PointReader {
   PointSet set_;
   std::vector<Extent> extents_;
   std::size_t first_ = 0;  // The first file that has the data.
+  // Kept open: to find a text's dialect takes as long as to read megabytes.
+  std::pair<std::string, std::unique_ptr<internal::Table>> last_surveyed_;
   std::vector<Buffer<double>> blocks_;
 };
 

@@ -1,6 +1,6 @@
 #include "copse/io/internal/text_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -54,32 +54,42 @@ class TextTable final : public Table {
   Buffer<double> Read(std::int64_t begin, std::int64_t end,
                       std::span<const int> columns) const override {
     Buffer<double> values;
-    ForEachRow(
-        start_ + begin, start_ + end, [&](const TextRow& row, std::int64_t at) {
-          if (row.spans_lines && !knows_row_starts_) throw RowSpansLines();
-          if (row.is_comment) RefuseRowLikeComment(row, at);
-          if (row.is_comment || row.is_blank()) return;
-          if (!sample_.Fits(row)) {
-            Refuse(at,
-                   fmt::format(": it has {} cells, where the table has {}: {}",
+    const auto add_row = [&](std::size_t row_bytes) {
+      if (values.empty())
+        values.reserve(columns.size() * (2 * (end - begin) / row_bytes + 1));
+      values.resize(values.size() + columns.size());
+      return values.data() + values.size() - columns.size();
+    };
+    std::vector<double> numbers(sample_.numeric.size());
+    const auto take_quickly = [&](std::string_view& text) {
+      const std::size_t before = text.size();
+      if (sample_.dialect.decimal != Dialect::Decimal::kPoint ||
+          !TakeNumbers(text, sample_.dialect, numbers)) {
+        return false;
+      }
+      double* value = add_row(before - text.size());
+      for (const int column : columns) *value++ = numbers[column];
+      return true;
+    };
+    const auto take = [&](const TextRow& row, std::int64_t at) {
+      if (row.spans_lines && !knows_row_starts_) throw RowSpansLines();
+      if (row.is_comment) RefuseRowLikeComment(row, at);
+      if (row.is_comment || row.is_blank()) return;
+      if (!sample_.Fits(row)) {
+        Refuse(at, fmt::format(": it has {} cells, where the table has {}: {}",
                                row.cells.size(), schema_.columns.size(),
                                Quoted(Trimmed(row.text))));
-          }
-          if (values.empty()) {
-            values.reserve(columns.size() *
-                           (2 * (end - begin) / (row.text.size() + 1) + 1));
-          }
-          const std::size_t size = values.size();
-          values.resize(size + columns.size());
-          double* value = values.data() + size;
-          for (const std::size_t column : columns) {
-            const std::string_view cell =
-                column < row.cells.size() ? row.cells[column] : "";
-            *value = ParseCell(cell, sample_.dialect.decimal).value_or(NAN);
-            if (!std::isfinite(*value++))
-              RefuseCell(at, static_cast<int>(column), cell);
-          }
-        });
+      }
+      double* value = add_row(row.text.size() + 1);
+      for (const std::size_t column : columns) {
+        const std::string_view cell =
+            column < row.cells.size() ? row.cells[column] : "";
+        *value = ParseCell(cell, sample_.dialect.decimal).value_or(NAN);
+        if (!std::isfinite(*value++))
+          RefuseCell(at, static_cast<int>(column), cell);
+      }
+    };
+    ForEachRow(start_ + begin, start_ + end, take, take_quickly);
     return values;
   }
 
@@ -164,9 +174,15 @@ class TextTable final : public Table {
            "in quotes");
   }
 
-  // Calls visit(row, offset) for each row that starts in these bytes.
-  template <class Visit>
-  void ForEachRow(std::int64_t begin, std::int64_t end, Visit visit) const {
+  struct NoShortCut {
+    bool operator()(std::string_view& /*text*/) const { return false; }
+  };
+
+  // Calls visit(row, offset) for each row that starts in these bytes, unless
+  // short_cut(text) has taken it from the front of the text.
+  template <class Visit, class ShortCut = NoShortCut>
+  void ForEachRow(std::int64_t begin, std::int64_t end, Visit visit,
+                  ShortCut short_cut = {}) const {
     if (const auto row = long_rows_.lower_bound(begin);
         row != long_rows_.end() && row->second < begin) {
       begin = row->first + 1;
@@ -182,6 +198,7 @@ class TextTable final : public Table {
     for (TextRow row; !text.empty();) {
       const std::int64_t at = from + (text.data() - bytes.data());
       if (at >= end) break;
+      if (short_cut(text)) continue;
       TakeRow(text, sample_.dialect, row);
       if (std::ssize(row.text) > kMaxRowBytes) RefuseLongRow(at);
       visit(row, at);

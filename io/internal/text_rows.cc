@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <cstring>
 
 #include "copse/io/internal/words.h"
@@ -140,6 +142,29 @@ std::optional<double> ParseCell(std::string_view cell,
   std::memcpy(copy.data(), cell.data(), cell.size());
   copy[comma] = '.';
   return ParseReal({copy.data(), cell.size()});
+}
+
+bool TakeNumbers(std::string_view& text, const Dialect& dialect,
+                 std::span<double> numbers) {
+  const char* at = text.data();
+  const char* const end = at + std::min<std::size_t>(text.size(), kMaxRowBytes);
+  const auto take = [&](char wanted) {
+    const bool found = at < end && *at == wanted;
+    at += found ? 1 : 0;
+    return found;
+  };
+  for (double& number : numbers) {
+    if (&number != numbers.data() && !take(dialect.separator)) return false;
+    while (take(' ')) {
+    }
+    const auto [after, error] = std::from_chars(at, end, number);
+    if (error != std::errc() || !std::isfinite(number)) return false;
+    at = after;
+  }
+  if (dialect.line_end != '\r') take('\r');
+  if (!take(dialect.line_end)) return false;
+  text.remove_prefix(at - text.data());
+  return true;
 }
 
 }  // namespace copse::internal

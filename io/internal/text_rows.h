@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -35,5 +37,11 @@ void TakeRow(std::string_view& text, const Dialect& dialect, TextRow& row);
 // It may be infinite or NaN.
 std::optional<double> ParseCell(std::string_view cell,
                                 Dialect::Decimal decimal);
+
+// The quick way for most rows: if the first is so many finite numbers with
+// decimal points and nothing else, takes it, as `TakeRow` and `ParseCell`
+// would.
+bool TakeNumbers(std::string_view& text, const Dialect& dialect,
+                 std::span<double> numbers);
 
 }  // namespace copse::internal
