@@ -13,9 +13,9 @@ struct CheckOptions {
   std::vector<int> dimensions = {1, 2, 3, 5};  // Unless the rule fixes them.
   bool periodic = true;                        // Boxes too, of side 1.
   bool two_sets = true;  // Queries apart from the references too.
-  // Integers must be equal. Doubles may differ by `tolerance` times the largest
-  // in their row, plus `absolute_tolerance`.
-  double tolerance = 1e-9;
+  // Integers must be equal. Doubles may differ by the first times the largest
+  // in their row, plus the second.
+  double relative_tolerance = 1e-9;
   double absolute_tolerance = 0;
   // The low and high of a column's values, by its name. Otherwise doubles are
   // from 0 to 1, and integers from 0 to 3 but below the number of points.

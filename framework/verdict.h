@@ -13,8 +13,6 @@ struct Never {};
 template <class Condition>
 using AsCondition = std::conditional_t<kIsLanes<Condition>, Mask, bool>;
 
-}  // namespace internal
-
 // What `Score` says of a pair: for two nodes, or lane by lane for a block of
 // queries. Pruning wins over summarizing; where neither holds, the engine
 // descends.
@@ -22,18 +20,20 @@ template <class Prune, class Summarize>
 struct Verdict {
   template <class Condition>
   auto OrSummarizeIf(const Condition& condition) const {
-    return Verdict<Prune, internal::AsCondition<Condition>>{prune, condition};
+    return Verdict<Prune, AsCondition<Condition>>{prune, condition};
   }
 
   Prune prune;
   Summarize summarize;
 };
 
+}  // namespace internal
+
 // The reference node has nothing to give where the condition holds.
 template <class Condition>
 auto PruneIf(const Condition& condition) {
-  return Verdict<internal::AsCondition<Condition>, internal::Never>{condition,
-                                                                    {}};
+  return internal::Verdict<internal::AsCondition<Condition>, internal::Never>{
+      condition, {}};
 }
 
 // The reference node may be taken as a whole where the condition holds.

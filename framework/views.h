@@ -11,8 +11,8 @@
 #include "copse/trees/internal/metric.h"
 #include "copse/trees/internal/node.h"
 
-// What a rule's methods are given. A rule takes these as `const auto&`: their
-// members are public API, but their names and constructors are not.
+// What a rule's methods are given. A rule takes these as `const auto&`: only
+// the members that docs/rule-reference.md lists are public API.
 namespace copse {
 namespace internal {
 

@@ -1,6 +1,6 @@
 #include "copse/kernels/emst.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
@@ -8,6 +8,7 @@
 #include "copse/framework/components.h"
 #include "copse/kernels/internal/boruvka_rule.h"
 #include "copse/kernels/internal/sorted_edges.h"
+#include "copse/kernels/internal/weights.h"
 
 namespace copse {
 namespace {
@@ -25,7 +26,7 @@ void CheckEmst(const KdTree& points, std::int64_t min_samples) {
         fmt::format("min_samples is {}, but there are only {} points",
                     min_samples, points.size()));
   }
-  if (points.space().is_sphere()) {
+  if (points.space().on_sphere()) {
     throw InputError("a spanning tree cannot be built on the sphere");
   }
 }
@@ -81,7 +82,7 @@ SpanningTree Emst(const KdTree& points, const EmstParameters& parameters,
 SpanningTree Emst(const Context& context, const Points& points,
                   const EmstParameters& parameters,
                   const KernelOptions& options) {
-  return Emst(BuildTree(context, points, options.tree), parameters,
+  return Emst(internal::BuildUnweighted(context, points, options), parameters,
               options.run);
 }
 

@@ -1,6 +1,6 @@
 #include "copse/kernels/kde.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -17,9 +17,9 @@ namespace {
 void CheckKde(const KdTree& queries, const KdTree& references,
               const KdeParameters& parameters) {
   if (!(parameters.bandwidth >= 1e-150 && parameters.bandwidth <= 1e150)) {
-    throw InputError(fmt::format(
-        "the bandwidth must be above 0, from 1e-150 to 1e150, not {}",
-        parameters.bandwidth));
+    throw InputError(
+        fmt::format("the bandwidth must be from 1e-150 to 1e150, not {}",
+                    parameters.bandwidth));
   }
   if (!(parameters.tolerance >= 0 && parameters.tolerance < 1)) {
     throw InputError(
@@ -29,7 +29,7 @@ void CheckKde(const KdTree& queries, const KdTree& references,
   if (parameters.leave_one_out && queries != references) {
     throw InputError("leave-one-out is for one set of points");
   }
-  if (references.space().is_sphere()) {
+  if (references.space().on_sphere()) {
     throw InputError("a density cannot be estimated on the sphere");
   }
 }

@@ -1,11 +1,11 @@
 #include "copse/kernels/knn.h"
 
-#include <fmt/core.h>
-
-#include <limits>
+#include <fmt/format.h>
 
 #include "copse/framework/run.h"
 #include "copse/kernels/internal/knn_rule.h"
+#include "copse/kernels/internal/named_radius.h"
+#include "copse/kernels/internal/weights.h"
 
 namespace copse {
 
@@ -24,22 +24,24 @@ Neighbors Knn(const KdTree& queries, const KdTree& references,
         "give a maximum distance to have the rest filled with -1",
         k, candidates));
   }
-  const Radius reach(
-      max_distance.value_or(std::numeric_limits<double>::infinity()));
+  const Radius reach =
+      internal::NamedRadius("max_distance", max_distance.value_or(kInfinity));
   return Run(internal::KnnRule{k, reach}, queries, references, options);
 }
 
 Neighbors Knn(const Context& context, const Points& points,
               const KnnParameters& parameters, const KernelOptions& options) {
-  const KdTree tree = BuildTree(context, points, options.tree);
+  const KdTree tree = internal::BuildUnweighted(context, points, options);
   return Knn(tree, tree, parameters, options.run);
 }
 
 Neighbors Knn(const Context& context, const Points& queries,
               const Points& references, const KnnParameters& parameters,
               const KernelOptions& options) {
-  const KdTree query_tree = BuildTree(context, queries, options.tree);
-  return Knn(query_tree, BuildTree(context, references, options.tree),
+  const KdTree query_tree =
+      internal::BuildUnweighted(context, queries, options);
+  return Knn(query_tree,
+             internal::BuildUnweighted(context, references, options),
              parameters, options.run);
 }
 

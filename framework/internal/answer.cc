@@ -1,6 +1,6 @@
 #include "copse/framework/internal/answer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -42,7 +42,8 @@ std::string FirstDifference(const Answer& found, const Answer& expected,
       }
       return (std::isnan(mine.reals[i]) && std::isnan(right.reals[i])) ||
              std::abs(mine.reals[i] - right.reals[i]) <=
-                 options.tolerance * largest + options.absolute_tolerance;
+                 options.relative_tolerance * largest +
+                     options.absolute_tolerance;
     };
     std::string difference = FirstUnlike(right, mine.integers, right.integers,
                                          [](auto /*i*/) { return false; });

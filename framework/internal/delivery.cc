@@ -1,6 +1,7 @@
 #include "copse/framework/internal/delivery.h"
 
 #include <cstring>
+#include <new>
 #include <utility>
 
 #include "copse/comm/error.h"
@@ -26,15 +27,6 @@ std::size_t WordBytes(const Destination& destination, std::int64_t entries) {
   return entries * destination.words_per_entry * kWordBytes;
 }
 
-RowSlots AppendRow(Bytes& bytes, const Destination& destination,
-                   RowHeader header) {
-  std::byte* row = Extend(bytes, RowBytes(destination, header.entries));
-  std::memcpy(row, &header, sizeof(header));
-  row += sizeof(header);
-  return {reinterpret_cast<std::int64_t*>(row),
-          row + IdBytes(destination, header.entries)};
-}
-
 }  // namespace
 
 std::size_t RowBytes(const Destination& destination, std::int64_t entries) {
@@ -42,69 +34,79 @@ std::size_t RowBytes(const Destination& destination, std::int64_t entries) {
          WordBytes(destination, entries);
 }
 
-void Delivery::Writer::StartGrain(const Grain& grain) {
-  owner_elsewhere_ = grain.page.empty() ? -1 : grain.owner;
-  const Destination& destination = delivery_.destination_;
-  if (owner_elsewhere_ >= 0 && destination.exists) {
-    stolen_.reserve(grain.points *
-                        RowBytes(destination, destination.entries_per_row) +
-                    kTrailerRoom);
-  }
+Delivery::Writer::Writer(Delivery& delivery) : delivery_(delivery) {
+  const Destination& to = delivery.destination_;
+  direct_ = {.first = delivery.first_row_,
+             .start = {to.ids, to.words},
+             .ids_per_row = IdBytes(to, to.entries_per_row) / kWordBytes,
+             .word_bytes = WordBytes(to, to.entries_per_row)};
+  SetOwnerElsewhere(-1);
 }
 
-RowSlots Delivery::Writer::Open(std::int64_t id, std::int64_t entries) {
-  const Destination& to = delivery_.destination_;
-  if (owner_elsewhere_ >= 0) return AppendRow(stolen_, to, {id, entries});
+void Delivery::Writer::SetOwnerElsewhere(int owner) {
+  stolen_.rank = owner;
+  const bool has_one_length = delivery_.destination_.offsets == nullptr;
+  direct_.rows = owner < 0 && has_one_length ? delivery_.rows_ : 0;
+}
 
-  const std::int64_t row = id - delivery_.first_row_;
-  if (static_cast<std::uint64_t>(row) < delivery_.rows_) {
-    ++placed_;
-    std::int64_t start = row * entries;
-    if (to.offsets != nullptr) {
-      start = to.offsets[row];
-      if (to.offsets[row + 1] - start != entries) {
-        delivery_.misfit_ = true;
-        discarded_.clear();
-        return AppendRow(discarded_, to, {id, entries});
-      }
-    }
-    return {to.has_ids ? to.ids + start : nullptr,
-            to.words + WordBytes(to, start)};
-  }
+void Delivery::Writer::StartGrain(const Grain& grain) {
+  SetOwnerElsewhere(grain.page.empty() ? -1 : grain.owner);
+  const Destination& to = delivery_.destination_;
+  if (stolen_.rank >= 0 && to.exists)
+    Extend(stolen_.bytes, grain.points * RowBytes(to, to.entries_per_row));
+}
+
+RowSlots Delivery::Writer::OpenOther(std::int64_t id, std::int64_t entries) {
+  if (stolen_.rank >= 0) return Append(stolen_, id, entries);
+  if (static_cast<std::uint64_t>(id - delivery_.first_row_) < delivery_.rows_)
+    return OpenList(id, entries);
 
   if (held_bytes_ > DeliveryRoute::kMostHeldBytes) Flush();
+  const DeliveryRoute& route = delivery_.route_;
+  if (by_next_hop_.empty()) by_next_hop_.resize(route.slots());
   const int next =
-      delivery_.route_.NextHop(delivery_.rank_, delivery_.shares_.HolderOf(id));
-  Bytes& rows = by_next_hop_[next];
-  const std::size_t row_bytes = RowBytes(to, entries);
-  if (!rows.empty() && rows.size() + row_bytes > kMessageBytes) {
-    held_bytes_ -= rows.size();
-    Send(next, delivery_.rows_procedure_, std::exchange(rows, {}));
-    rows.reserve(kMessageBytes + kTrailerRoom);
+      route.NextHop(delivery_.rank_, delivery_.shares_.HolderOf(id));
+  Outbox& outbox = by_next_hop_[route.SlotOf(delivery_.rank_, next)];
+  outbox.rank = next;
+  const std::size_t row_bytes = RowBytes(delivery_.destination_, entries);
+  if (outbox.filled > 0 && outbox.filled + row_bytes > kMessageBytes) {
+    held_bytes_ -= outbox.filled;
+    Send(outbox, delivery_.rows_procedure_);
+    Extend(outbox.bytes, kMessageBytes);
   }
   held_bytes_ += row_bytes;
-  return AppendRow(rows, to, {id, entries});
+  return Append(outbox, id, entries);
 }
 
-void Delivery::Writer::Prefetch(std::int64_t id) const {
+RowSlots Delivery::Writer::OpenList(std::int64_t id, std::int64_t entries) {
   const Destination& to = delivery_.destination_;
-  std::int64_t row = id - delivery_.first_row_;
-  if (to.offsets != nullptr || delivery_.rows_ == 0) return;
-  // With no branch: which rows are this rank's is hard to foresee.
-  row = static_cast<std::uint64_t>(row) < delivery_.rows_ ? row : 0;
-  const auto both_ends = [&](const void* rows, std::size_t row_bytes) {
-    const char* start = static_cast<const char*>(rows) + row * row_bytes;
-    __builtin_prefetch(start, 1);
-    __builtin_prefetch(start + row_bytes - 1, 1);
-  };
-  both_ends(to.words, WordBytes(to, to.entries_per_row));
-  if (to.has_ids) both_ends(to.ids, IdBytes(to, to.entries_per_row));
+  const std::int64_t* const ends = to.offsets + (id - delivery_.first_row_);
+  ++placed_;
+  if (ends[1] - ends[0] == entries)
+    return {to.ids + ends[0], to.words + WordBytes(to, ends[0])};
+  delivery_.misfit_ = true;
+  discarded_.filled = 0;
+  return Append(discarded_, id, entries);
+}
+
+inline RowSlots Delivery::Writer::Append(Outbox& outbox, std::int64_t id,
+                                         std::int64_t entries) const {
+  const Destination& to = delivery_.destination_;
+  const std::size_t at = outbox.filled;
+  outbox.filled += RowBytes(to, entries);
+  if (outbox.filled > outbox.bytes.size()) [[unlikely]]
+    Extend(outbox.bytes, outbox.filled - outbox.bytes.size());
+  std::byte* const row = outbox.bytes.data() + at;
+  std::byte* const ids = row + sizeof(RowHeader);
+  const RowSlots slots = {reinterpret_cast<std::int64_t*>(ids),
+                          ids + IdBytes(to, entries)};
+  new (row) RowHeader{id, entries};
+  return slots;
 }
 
 void Delivery::Writer::FinishGrain() {
-  if (owner_elsewhere_ >= 0) {
-    Send(owner_elsewhere_, delivery_.grain_procedure_,
-         std::exchange(stolen_, {}));
+  if (stolen_.rank >= 0) {
+    Send(stolen_, delivery_.grain_procedure_);
   } else {
     delivery_.rows_left_ -= std::exchange(placed_, 0);
     --delivery_.grains_left_;
@@ -115,17 +117,18 @@ void Delivery::Writer::FinishGrain() {
 }
 
 void Delivery::Writer::Flush() {
-  for (auto& [next, rows] : std::exchange(by_next_hop_, {})) {
-    Send(next, delivery_.rows_procedure_, std::move(rows));
+  for (Outbox& outbox : by_next_hop_) {
+    if (outbox.filled > 0) Send(outbox, delivery_.rows_procedure_);
   }
   held_bytes_ = 0;
 }
 
-void Delivery::Writer::Send(int rank, int procedure, Bytes rows) {
-  const std::size_t size = rows.size();
+void Delivery::Writer::Send(Outbox& outbox, int procedure) {
+  const std::size_t size = std::exchange(outbox.filled, 0);
+  outbox.bytes.resize(size);
   delivery_.bytes_under_way_ += size;
   delivery_.session_.Call(
-      rank, procedure, std::move(rows),
+      outbox.rank, procedure, std::exchange(outbox.bytes, {}),
       [&under_way = delivery_.bytes_under_way_,
        size](const std::optional<Bytes>& /*reply*/) { under_way -= size; });
 }
@@ -184,24 +187,26 @@ void Delivery::Forward(const Bytes& rows) {
 
 void Delivery::Write(const Bytes& rows, Writer& writer) {
   constexpr int kRowsAhead = 8;
-  const std::size_t ahead =
-      kRowsAhead * RowBytes(destination_, destination_.entries_per_row);
-  for (std::size_t at = 0; at < rows.size();) {
-    const auto header_at = [&](std::size_t offset) {
-      return Reader(std::span(rows).subspan(offset)).Read<RowHeader>();
-    };
-    if (destination_.offsets == nullptr && at + ahead < rows.size()) {
-      writer.Prefetch(header_at(at + ahead).id);
-    }
-    const auto [id, entries] = header_at(at);
+  const Destination to = destination_;
+  // Only rows of one length can be looked ahead at.
+  const std::ptrdiff_t ahead = static_cast<std::ptrdiff_t>(
+      to.offsets == nullptr ? kRowsAhead * RowBytes(to, to.entries_per_row)
+                            : rows.size());
+  const auto header_at = [](const std::byte* row) {
+    return *reinterpret_cast<const RowHeader*>(row);
+  };
+  const std::byte* const end = rows.data() + rows.size();
+  for (const std::byte* row = rows.data(); row < end;) {
+    if (ahead < end - row) writer.Prefetch(header_at(row + ahead).id);
+    const auto [id, entries] = header_at(row);
     const RowSlots slots = writer.Open(id, entries);
-    const std::byte* ids = rows.data() + at + sizeof(RowHeader);
-    const std::size_t id_bytes = IdBytes(destination_, entries);
-    if (id_bytes > 0) std::memcpy(slots.ids, ids, id_bytes);
-    if (const std::size_t bytes = WordBytes(destination_, entries); bytes > 0) {
-      std::memcpy(slots.words, ids + id_bytes, bytes);
-    }
-    at += RowBytes(destination_, entries);
+    row += sizeof(RowHeader);
+    const auto take = [&](void* place, std::size_t bytes) {
+      if (bytes > 0) std::memcpy(place, row, bytes);
+      row += bytes;
+    };
+    take(slots.ids, IdBytes(to, entries));
+    take(slots.words, WordBytes(to, entries));
   }
   rows_left_ -= std::exchange(writer.placed_, 0);
 }

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <mutex>
+#include <vector>
 
 #include "copse/comm/internal/rpc.h"
 #include "copse/framework/internal/delivery_route.h"
@@ -42,13 +42,29 @@ class Delivery {
   // One thread's outgoing rows.
   class Writer {
    public:
-    explicit Writer(Delivery& delivery) : delivery_(delivery) {}
+    explicit Writer(Delivery& delivery);
 
     void StartGrain(const Grain& grain);
     // The slots are to be filled before the next call.
-    RowSlots Open(std::int64_t id, std::int64_t entries);
+    RowSlots Open(std::int64_t id, std::int64_t entries) {
+      const auto row = static_cast<std::uint64_t>(id - direct_.first);
+      if (row >= direct_.rows) return OpenOther(id, entries);
+      ++placed_;
+      return direct_.SlotsOf(row);
+    }
     // Hints at an `Open` to come.
-    void Prefetch(std::int64_t id) const;
+    void Prefetch(std::int64_t id) const {
+      const auto row = static_cast<std::uint64_t>(id - direct_.first);
+      if (direct_.rows == 0) return;
+      // With no branch: which rows are this rank's is hard to foresee.
+      const auto [ids, words] = direct_.SlotsOf(row < direct_.rows ? row : 0);
+      asm volatile("");  // Or g++ drops the call, as one without effect.
+      __builtin_prefetch(words, 1);
+      __builtin_prefetch(words + direct_.word_bytes - 1, 1);
+      if (direct_.ids_per_row == 0) return;
+      __builtin_prefetch(ids, 1);
+      __builtin_prefetch(ids + direct_.ids_per_row - 1, 1);
+    }
     // Waits while too many bytes are on their way.
     void FinishGrain();
 
@@ -58,13 +74,38 @@ class Delivery {
    private:
     friend class Delivery;
 
-    void Send(int rank, int procedure, Bytes rows);
+    // The rows of one length that are written straight to their places.
+    struct DirectRows {
+      RowSlots SlotsOf(std::uint64_t row) const {
+        return {start.ids + row * ids_per_row, start.words + row * word_bytes};
+      }
+
+      std::int64_t first = 0;
+      std::uint64_t rows = 0;
+      RowSlots start{};
+      std::size_t ids_per_row = 0;
+      std::size_t word_bytes = 0;
+    };
+
+    // Rows for one rank. Its bytes are longer than what is filled.
+    struct Outbox {
+      int rank = -1;
+      std::size_t filled = 0;
+      Bytes bytes{};
+    };
+
+    void SetOwnerElsewhere(int owner);
+    RowSlots OpenOther(std::int64_t id, std::int64_t entries);
+    RowSlots OpenList(std::int64_t id, std::int64_t entries);
+    RowSlots Append(Outbox& outbox, std::int64_t id,
+                    std::int64_t entries) const;
+    void Send(Outbox& outbox, int procedure);
 
     Delivery& delivery_;
-    int owner_elsewhere_ = -1;
-    Bytes stolen_;
-    Bytes discarded_;
-    std::map<int, Bytes> by_next_hop_;
+    DirectRows direct_;
+    Outbox stolen_;  // For the grain's owner, if that is another rank.
+    Outbox discarded_;
+    std::vector<Outbox> by_next_hop_;
     std::size_t held_bytes_ = 0;
     std::int64_t placed_ = 0;
   };

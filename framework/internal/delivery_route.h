@@ -13,8 +13,8 @@ namespace copse::internal {
 // giver's block, which gathers rows for the ranks of that block.
 class DeliveryRoute {
  public:
-  // Small enough to be sent while it is still in the processor's cache.
-  static constexpr std::size_t kMessageBytes = 128 << 10;
+  // With its trailers, under 128 KB: it is sent while it is still in the cache.
+  static constexpr std::size_t kMessageBytes = 127 << 10;
   static constexpr std::size_t kMostHeldBytes = 32 << 20;  // By one thread.
 
   DeliveryRoute(int ranks, int most_direct_ranks)
@@ -32,6 +32,13 @@ class DeliveryRoute {
     const int start = giver - giver % block_;
     if (from >= start && from < start + block_) return giver;
     return start + from % block_ % std::min(block_, ranks_ - start);
+  }
+
+  // Numbers the ranks that one sends to, from 0 to below `slots()`.
+  int slots() const { return has_relays() ? 2 * block_ : ranks_; }
+  int SlotOf(int from, int hop) const {
+    if (!has_relays()) return hop;
+    return hop / block_ == from / block_ ? hop % block_ : block_ + hop / block_;
   }
 
  private:

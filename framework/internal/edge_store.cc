@@ -1,6 +1,6 @@
 #include "copse/framework/internal/edge_store.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>
@@ -71,8 +71,8 @@ std::vector<Edge> EdgePool::Collect(bool /*in_tree_order*/) {
       best = best.key < 0 ? edge : Lighter(best, edge);
     }
   }
-  groups.Reduce(lightest.data(), 1, Lighter);
-  lightest.resize(groups.at_home());
+  groups.Reduce(lightest, 1, Lighter);
+  lightest.resize(groups.home_size());
   if (queries_.data().geometry.on_sphere) {
     for (Edge& edge : lightest) edge.length = DegreesOfChord(edge.length);
   }
@@ -90,7 +90,7 @@ EdgeStore::EdgeStore(const StoreShape& shape, Pool& pool, int key_slot)
   double* least = nullptr;
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
     const auto [first, size, leaf] = blocks_[block];
-    best_[block] = {kInfinity, kNoId, -1, {}};
+    best_[block] = {kInfinity, kInfinity, kNoId, -1, {}};
     // An idle lane repeats the last query's key.
     for (int lane = 0; lane < kLanes; ++lane) {
       const std::int64_t next =
@@ -103,16 +103,22 @@ EdgeStore::EdgeStore(const StoreShape& shape, Pool& pool, int key_slot)
   }
 }
 
+// The sieve would drop such edges unseen.
+void EdgeStore::Handle::RefuseLength() {
+  throw Error("an edge's length must be no less than its pair's distance");
+}
+
 void EdgeStore::Finish() {
   std::vector<Edge> edges;
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    CatchUp(block);
     const Best& best = best_[block];
     const QueryBlock& span = blocks_[block];
     const auto lengths = best.key.ToArray();
     const auto ids = best.id.ToArray();
     const auto positions = best.position.ToArray();
-    const Mask may_win = Mask::First(span.size) && best.id != kNoId &&
-                         Read(block).worst().key == best.key;
+    const Mask may_win =
+        Mask::First(span.size) && best.id != kNoId && best.bound == best.key;
     ForEachLane(may_win, [&](int lane) {
       const std::int64_t at = span.first - queries_.first + lane;
       edges.push_back({keys_[at], lengths[lane], queries_.ids[at], ids[lane],

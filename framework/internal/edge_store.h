@@ -54,6 +54,19 @@ class EdgePool {
 
 class EdgeStore {
   struct Best {
+    void CatchUp() {
+      Reals shared = 0;
+      // In registers: a vector that is loaded from single stores would stall.
+#pragma GCC unroll 8
+      for (int lane = 0; lane < kLanes; ++lane) {
+        shared = Select(
+            Mask::First(lane), shared,
+            std::atomic_ref(*least[lane]).load(std::memory_order_relaxed));
+      }
+      bound = Min(shared, key);
+    }
+
+    Reals bound;  // The less of `key` and of `least`, as it was last read.
     Reals key;
     Integers id;
     Integers position;
@@ -69,16 +82,13 @@ class EdgeStore {
   class Handle {
    public:
     Handle(Best& best, const Mask& active, bool on_sphere)
-        : best_(best), active_(active), on_sphere_(on_sphere) {
-      std::array<double, kLanes> least;
-      for (int lane = 0; lane < kLanes; ++lane) {
-        least[lane] =
-            std::atomic_ref(*best.least[lane]).load(std::memory_order_relaxed);
-      }
-      bound_ = Min(Reals::Load(least.data()), best.key);
-    }
+        : best_(best),
+          active_(active),
+          on_sphere_(on_sphere),
+          bound_(best.bound) {}
 
-    // The edge's length is the pair's distance, or else `length`.
+    // The edge's length is the pair's distance, or else `length`, which is no
+    // less.
     template <class Pair>
     void OfferIf(const Mask& condition, const Pair& pair) {
       OfferIf(condition, pair, pair.distance);
@@ -91,6 +101,8 @@ class EdgeStore {
       if (!Any(near)) [[likely]] {
         return;
       }
+      if (Any(near && length.squared() < pair.distance.squared()))
+        RefuseLength();
       const Reals key = KeyOfSquare(length.squared(), on_sphere_);
       const std::int64_t id = pair.reference.id();
       const Mask wins =
@@ -109,6 +121,7 @@ class EdgeStore {
     }
 
     // For the engine.
+    void set_active(const Mask& active) { active_ = active; }
     void Publish() const {
       if (!changed_) return;
       const auto bounds = bound_.ToArray();
@@ -117,9 +130,12 @@ class EdgeStore {
         least.store(Min(least.load(std::memory_order_relaxed), bounds[lane]),
                     std::memory_order_relaxed);
       }
+      best_.CatchUp();
     }
 
    private:
+    [[noreturn]] static void RefuseLength();
+
     Best& best_;
     Mask active_;
     bool on_sphere_;
@@ -131,6 +147,7 @@ class EdgeStore {
 
   EdgeStore(const StoreShape& shape, Pool& pool, int key_slot);
 
+  void CatchUp(std::size_t block) { best_[block].CatchUp(); }
   Handle Read(std::size_t block) { return {best_[block], false, on_sphere_}; }
 
   template <class Step>

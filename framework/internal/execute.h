@@ -71,22 +71,22 @@ GlobalOf<Rule> RunInDimensions(const Rule& rule, const Trees& trees, int width,
     ComputeStats<Queries>(rule, *own_reading);
   }
 
-  PassState<Rule, Kept> state{rule,
-                              trees.queries.data().geometry,
-                              {trees.are_one(), CountsSelfPairs(rule),
-                               kIsSymmetric<Rule>, trees.queries.size()},
-                              width,
-                              &trees.references.data().own(),
-                              trees.in_tree_order,
-                              pool,
-                              {}};
+  PassState<Rule, Kept> state{
+      rule,
+      trees.queries.data().geometry,
+      {trees.are_one(), CountsSelfPairs(rule), trees.queries.size()},
+      width,
+      &trees.references.data().own(),
+      trees.in_tree_order,
+      pool,
+      {}};
   Together(context, [&] { state.global = StartingGlobal(rule); });
   Pass pass{
       own_reading ? *own_reading : references,
       references,
       destination,
       StateBytesPerQuery<Kept>(width),
-      kHasBound<Rule>,
+      {kHasBound<Rule>, kSummarizes<Rule>},
       [&](const GrainSetting& setting) {
         return std::make_unique<Traversal<Rule, Kept, kDimensions, Trust>>(
             state, setting, trust);
@@ -186,7 +186,8 @@ int CheckedWidth(const Rule& rule, const Trees& trees) {
     Together(trees.context(), [&] {
       const std::int64_t wanted = rule.ResultWidth();
       if (wanted < 1 || wanted > kMaxResultWidth) {
-        throw InputError("a result needs a width from 1 to 1000000, not " +
+        throw InputError("a result needs a width from 1 to " +
+                         std::to_string(kMaxResultWidth) + ", not " +
                          std::to_string(wanted));
       }
       width = static_cast<int>(wanted);

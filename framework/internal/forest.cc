@@ -87,7 +87,7 @@ Forest::Slot Forest::SlotOfBundle(std::int64_t bundle) {
   }
   const std::size_t taken = bundles_.size() * kBundle;
   if (taken / kBlock >= blocks_.size()) {
-    throw Error("a rank has linked over 4e9 points: use more ranks");
+    throw InputError("a rank has linked over 4e9 points: use more ranks");
   }
   auto& block = blocks_[taken / kBlock];
   if (!block) block = std::make_unique<std::array<Entry, kBlock>>();

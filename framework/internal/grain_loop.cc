@@ -8,13 +8,16 @@
 namespace copse::internal {
 namespace {
 
-// Under the size from which a block is mapped, and so zeroed, for each grain.
-constexpr std::int64_t kMostGrainStateBytes = 1700 << 10;
+// So that it stays in the second-level cache, beside the references.
+constexpr std::int64_t kMostGrainStateBytes = 480 << 10;
 constexpr std::int64_t kGrainsWhenLoggingPages = 2048;
 
 // A worker whose grains have all waited this long for pages starts another.
-constexpr double kPatienceSeconds = 200e-6;
+constexpr double kPatienceSeconds = 20e-6;
 constexpr std::size_t kMostOpenGrains = 4;
+// It steals that one only if grains are this short: to hold long ones would
+// keep them from idle ranks.
+constexpr double kShortGrainSeconds = 2e-3;
 
 std::int64_t MostGrainPoints(const Pass& pass, const RunOptions& options,
                              const GrainLog& log) {
@@ -89,17 +92,19 @@ void GrainLoop::Work(const std::function<void(std::int64_t)>& on_grain,
   const auto ready = [&] {
     return std::ranges::find_if(open, &GrainRun::can_advance);
   };
+  bool steals_ahead = false;
   while (!cancelled_) {
     if (const auto run = ready(); run != open.end()) {
       if (!Advance(*run, writer)) continue;
       on_grain(run->grain().points);
+      steals_ahead = run->seconds < kShortGrainSeconds && Now() < stop_at;
       open.erase(run);
       if (open.empty() && Now() > stop_at) return writer.Flush();
       continue;
     }
     if (!open.empty()) {
-      const bool has_room =
-          open.size() < kMostOpenGrains && dispatcher_.NextIsAtHand();
+      const bool has_room = open.size() < kMostOpenGrains &&
+                            (steals_ahead || dispatcher_.NextIsAtHand());
       const double deadline = Now() + kPatienceSeconds;
       const int owner =
           context_.state().roster.InRuntime(open.front().awaited_rank());
@@ -112,10 +117,11 @@ void GrainLoop::Work(const std::function<void(std::int64_t)>& on_grain,
       if (cancelled_ || ready() != open.end()) continue;
     }
     std::optional<Grain> grain = dispatcher_.Next(/*only_at_hand=*/true);
-    if (!grain && open.empty()) {
-      writer.Flush();
+    if (!grain && (open.empty() || steals_ahead)) {
+      if (open.empty()) writer.Flush();
       grain = dispatcher_.Next();
-      if (!grain) return;
+      if (!grain && open.empty()) return;
+      steals_ahead = steals_ahead && grain;
     }
     if (!grain) continue;
     const double start = Now();

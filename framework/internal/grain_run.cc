@@ -32,8 +32,31 @@ std::vector<Stretch> GrainRun::LoggedPages() const {
   return pages;
 }
 
+// Under a bound, a grain that lies among this rank's references begins with
+// them. It then prunes the skeleton, where it would have parked every link.
+// Not if the rule summarizes: a node above them would count them again.
+bool GrainRun::BeginsAtHome() const {
+  const TreeData& tree = pass_.references.tree();
+  if (!pass_.order.has_bound || pass_.order.summarizes ||
+      tree.own_root() == 0 || tree.own().size == 0)
+    return false;
+  for (int axis = 0; axis < tree.dimensions(); ++axis) {
+    const double middle = root().middle(axis);
+    if (middle < tree.own().low(axis) || middle > tree.own().high(axis))
+      return false;
+  }
+  return true;
+}
+
+void GrainRun::TraverseOwn(int query) {
+  task_->Traverse(query, pass_.references.local(),
+                  pass_.references.tree().own_root());
+}
+
 void GrainRun::Start() {
   const Subtree& references = pass_.references.local();
+  began_home_size_ = BeginsAtHome();
+  if (began_home_size_) TraverseOwn(0);
   if (!logged_pages_) return task_->Traverse(0, references, 0);
   Bytes link = PackArray(std::span(references.nodes, references.node_bytes));
   Node& node = *reinterpret_cast<Node*>(link.data());
@@ -59,7 +82,7 @@ void GrainRun::Finish(Delivery::Writer& writer) {
 
 // Under a bound, nearer pages may prune the pair once they have been run.
 bool GrainRun::MustHoldBack(const ParkedPairs::Pair& pair) const {
-  if (!pass_.has_bound || awaiting_.empty()) return false;
+  if (!pass_.order.has_bound || awaiting_.empty()) return false;
   return pair.link == nullptr ||
          (pair.distance > 0 && task_->IsUnbounded(pair.query));
 }
@@ -72,9 +95,9 @@ void GrainRun::TakeParkedPairs() {
     const ParkedPairs::Pair pair = parked_.top();
     if (pair.link == nullptr) {
       parked_.Pop();
+      if (began_home_size_) continue;
       fetcher_.Send(batch);
-      task_->Traverse(pair.query, pass_.references.local(),
-                      pass_.references.tree().own_root());
+      TraverseOwn(pair.query);
       continue;
     }
     if (!task_->Wants(pair.query, *pair.link)) {
@@ -85,7 +108,7 @@ void GrainRun::TakeParkedPairs() {
     if (!page) break;
     if (logged_pages_) logged_pages_->insert(pair.link);
     parked_.Pop();
-    if (page->ready() && (awaiting_.empty() || !pass_.has_bound)) {
+    if (page->ready() && (awaiting_.empty() || !pass_.order.has_bound)) {
       task_->Traverse(pair.query, page->view(), 0);
     } else {
       pages.insert(pair.link->page);

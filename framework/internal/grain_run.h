@@ -7,6 +7,7 @@
 
 #include "copse/framework/internal/grain_log.h"
 #include "copse/framework/internal/pass.h"
+#include "copse/scheduler/internal/grain.h"
 #include "copse/trees/internal/page_fetcher.h"
 
 namespace copse::internal {
@@ -47,6 +48,8 @@ class GrainRun {
   };
 
   bool MustHoldBack(const ParkedPairs::Pair& pair) const;
+  bool BeginsAtHome() const;
+  void TraverseOwn(int query);
   void Start();
   void TakeParkedPairs();
 
@@ -57,6 +60,7 @@ class GrainRun {
   ParkedPairs parked_;
   std::unique_ptr<GrainTask> task_;
   bool started_ = false;
+  bool began_home_size_ = false;
   std::deque<Awaiting> awaiting_;
   std::optional<std::set<const ParkedPairs::Link*>> logged_pages_;
 };

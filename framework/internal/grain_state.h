@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "copse/framework/internal/grain_task.h"
 #include "copse/framework/internal/pair_filter.h"
 #include "copse/framework/internal/rule_traits.h"
+#include "copse/framework/internal/sieve.h"
 
 namespace copse::internal {
 
@@ -15,7 +17,7 @@ template <class Rule, class Kept>
 struct PassState {
   const Rule& rule;
   const Geometry& geometry;
-  PairFilter filter;
+  PairFilter<kIsSymmetric<Rule>> filter;
   int width;
   const Node* own_root;  // Of the references.
   bool in_tree_order;
@@ -97,6 +99,7 @@ class GrainState {
 
   // With its bound as of now.
   typename Views::ScoredBlock ViewToScore(const Ruler& metric, int block) {
+    CatchUp(block);
     return {metric,
             tree_,
             blocks_[block].first - tree_.first,
@@ -115,6 +118,7 @@ class GrainState {
         return;
       }
       const auto loosest = [&](int block) {
+        CatchUp(block);
         return Bounds::Loosest(BlockBound(block), ActiveIn(block));
       };
       query.bound = loosest(query.first_block);
@@ -135,12 +139,38 @@ class GrainState {
         if constexpr (kNamesLeafCase<Rule>) {
           rule_.LeafCase(queries, leaf, outputs...);
         } else {
+          const NearRule rule = rule_;
           ForEachPair(queries, leaf, [&](const auto& pair) {
-            rule_.BaseCase(pair, outputs...);
+            rule.BaseCase(pair, outputs...);
           });
         }
       });
     }
+  }
+
+  // Those that the sieve lets through, of a leaf no longer than it is wide.
+  void SievedCases(const Ruler& metric, int block, const Mask& active,
+                   const Subtree& tree, const typename Views::Leaf& leaf,
+                   PairShare share) {
+    const std::int64_t first = blocks_[block].first;
+    std::uint32_t near = ~0U >> (kSieveWidth - leaf.size());
+    if (metric.is_open()) {
+      near &= Sieve<kDimensions>(
+          {tree_, first}, active.bits(), store_.Read(block).worst().limit,
+          {tree, leaf[0].position()}, leaf.size(), metric.dimensions());
+      if (near == 0) return;
+    }
+    const auto queries = ViewBlock(metric, block, active);
+    store_.Update(block, active, [&](auto& result) {
+      for (; near != 0; near &= near - 1) {
+        const auto point = leaf[std::countr_zero(near)];
+        if (share != PairShare::kAll) {
+          result.set_active(active &&
+                            pass_.filter.Visited(first, point.position()));
+        }
+        rule_.BaseCase(PairOf(queries, point), result);
+      }
+    });
   }
 
   void SummarizeBlock(const Ruler& metric, int block, const Mask& active,
@@ -201,6 +231,16 @@ class GrainState {
   }
 
  private:
+  // From a copy, the compiler takes a rule's numbers once for a whole loop.
+  using NearRule = std::conditional_t<Plain<Rule> && sizeof(Rule) <= 256 &&
+                                          std::is_copy_constructible_v<Rule>,
+                                      Rule, const Rule&>;
+
+  // With what other blocks have found, in a store whose bounds are shared.
+  void CatchUp(int block) {
+    if constexpr (requires { store_.CatchUp(block); }) store_.CatchUp(block);
+  }
+
   Store MakeStore(int root) {
     Lay(0, root);
     const StoreShape shape{blocks_, pass_.width, metric_.on_sphere(), tree_};
@@ -261,6 +301,10 @@ class GrainState {
               queries, leaf[i + j], {squares[j], metric.on_sphere()}});
         }
       }
+    } else if (queries.metric().is_open()) {
+      // The same loop as below, which the compiler now knows not to wrap.
+      for (; i < leaf.size(); ++i) visit(PairOf(queries, leaf[i]));
+      return;
     }
     for (; i < leaf.size(); ++i) visit(PairOf(queries, leaf[i]));
   }

@@ -25,7 +25,7 @@ class Pulse {
   }
 
  private:
-  static constexpr unsigned kTicksPerPoll = 32;
+  static constexpr unsigned kTicksPerPoll = 8;
 
   Runtime& runtime_;
   const std::atomic<bool>& cancelled_;

@@ -1,7 +1,9 @@
 #include "copse/framework/internal/nearest.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
+#include <utility>
 
 #include "copse/framework/internal/ranked_lists.h"
 #include "copse/trees/internal/rows.h"
@@ -38,9 +40,82 @@ void PushOnHeaps(NearestSlot* slots, int k, const NearestSlot& entry) {
   slots[1] = {Reals::Load(keys.data()), Integers::Load(ids.data())};
 }
 
-NearestSlot Better(const NearestSlot& a, const NearestSlot& b) {
-  const Mask second = b.key < a.key || (b.key == a.key && b.id < a.id);
-  return {Min(a.key, b.key), Select(second, b.id, a.id)};
+Mask IsBefore(const NearestSlot& a, const NearestSlot& b) {
+  return a.key < b.key || (a.key == b.key && a.id < b.id);
+}
+
+NearestSlot Either(const Mask& first, const NearestSlot& a,
+                   const NearestSlot& b) {
+  return {Select(first, a.key, b.key), Select(first, a.id, b.id)};
+}
+
+HWY_FLATTEN void TakeByKey(NearestSlot* slots, int k, bool on_sphere,
+                           const NearestLanes::Offers& offers, int count) {
+  NearestSlot& worst = slots[1];
+  for (int i = 0; i < count; ++i) {
+    const Mask near = offers.squares[i] < kInfinity;
+    const NearestSlot entry = {
+        Select(near, KeyOfSquare(offers.squares[i], on_sphere), kInfinity),
+        Select(near, offers.ids[i], kNoId)};
+    if (k == 1) {
+      worst = Either(IsBefore(entry, worst), entry, worst);
+    } else {
+      PushOnHeaps(slots, k, entry);
+    }
+  }
+  slots[0].key = LimitOfKey(worst.key);
+}
+
+HWY_NOINLINE void BreakTies(NearestSlot* slots, int k, bool on_sphere) {
+  RankedLists(slots + 2, k)
+      .BreakTies(on_sphere, [&](int lane, const SplitKey& last) {
+        SetLane(slots[0].key, lane, LimitOfKey(last.value));
+        SetLane(slots[1].key, lane, last.value);
+        SetLane(slots[1].id, lane, last.id);
+      });
+}
+
+template <int kHeld>
+HWY_FLATTEN void TakeOnLists(NearestSlot* slots, int k, bool on_sphere,
+                             const NearestLanes::Offers& offers, int count) {
+  RankedLists lists(slots + 2, kHeld > 0 ? kHeld : k);
+  for (int next = 0; next < count;) {
+    next = lists.InsertUntilTie<kHeld>(offers, next, count);
+    if (lists.HasTie()) [[unlikely]]
+      BreakTies(slots, k, on_sphere);
+  }
+  slots[0].key = Min(slots[0].key, lists.Limit());
+}
+
+void SortHeaps(NearestSlot* slots, int k, NearestSlot* sorted) {
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const std::span<SplitKey> heap = HeapOf(slots, k, lane);
+    std::sort(heap.begin(), heap.end());
+    for (int place = 0; place < k; ++place) {
+      SetLane(sorted[place].key, lane, heap[place].value);
+      SetLane(sorted[place].id, lane, heap[place].id);
+    }
+  }
+}
+
+// An insertion sort, as few entries are out of order.
+void SortLists(const RankedLists& lists, int k, bool on_sphere,
+               NearestSlot* sorted) {
+  lists.CopyRoughly(sorted);
+  for (int next = 0; next < k; ++next) {
+    NearestSlot entry = sorted[next];
+    entry.key =
+        Select(entry.id == kNoId, kInfinity, KeyOfSquare(entry.key, on_sphere));
+    int place = next;
+    for (; place > 0; --place) {
+      const NearestSlot before = sorted[place - 1];
+      const Mask moves = IsBefore(entry, before);
+      if (!Any(moves)) break;
+      sorted[place] = Either(moves, before, entry);
+      entry = Either(moves, entry, before);
+    }
+    sorted[place] = entry;
+  }
 }
 
 }  // namespace
@@ -61,83 +136,29 @@ void NearestLanes::Clear() {
   }
 }
 
-double NearestLanes::LastDistance(int lane) const {
-  if (k_ == 1 || k_ > RankedLists::kLongest) {
-    return ValueOfKey(GetLane(slots_[1].key, lane), on_sphere_);
-  }
-  const RankedLists lists(slots_ + 2, k_);
-  double square = 0;
-  for (int place = 0; place < k_; ++place) {
-    square = Max(square, lists.Roughly(place, lane).value);
-  }
-  return ValueOfKey(KeyOfSquare(square, on_sphere_), on_sphere_);
-}
-
-void NearestLanes::Write(int lane, const RowSlots& row) {
-  const int k = k_;
-  std::int64_t* const ids = row.ids;
-  auto* const distances = reinterpret_cast<double*>(row.words);
-  const auto put = [&](int place, const SplitKey& entry) {
-    distances[place] = entry.value;
-    ids[place] = entry.id;
-  };
-  if (k == 1) {
-    put(0, {GetLane(slots_[1].key, lane), GetLane(slots_[1].id, lane)});
-  } else if (k > RankedLists::kLongest) {
-    const std::span<SplitKey> heap = HeapOf(slots_, k, lane);
-    std::sort(heap.begin(), heap.end());
-    for (int place = 0; place < k; ++place) put(place, heap[place]);
+HWY_FLATTEN void NearestLanes::Sort(NearestSlot* sorted) {
+  if (k_ == 1) {
+    sorted[0] = slots_[1];
+  } else if (k_ > RankedLists::kLongest) {
+    SortHeaps(slots_, k_, sorted);
   } else {
-    // An insertion sort, as few entries are out of order.
-    const RankedLists lists(slots_ + 2, k);
-    for (int next = 0; next < k; ++next) {
-      SplitKey entry = lists.Roughly(next, lane);
-      entry.value = KeyOfSquare(entry.value, on_sphere_);
-      int place = next;
-      for (; place > 0 && entry.value <= distances[place - 1] &&
-             entry < SplitKey{distances[place - 1], ids[place - 1]};
-           --place) {
-        put(place, {distances[place - 1], ids[place - 1]});
-      }
-      put(place, entry);
-    }
+    SortLists(RankedLists(slots_ + 2, k_), k_, on_sphere_, sorted);
   }
-  for (int place = k - 1; place >= 0 && ids[place] == kNoId; --place) {
-    ids[place] = -1;
+  for (int place = k_ - 1; place >= 0; --place) {
+    const Mask is_empty = sorted[place].id == kNoId;
+    if (!Any(is_empty)) break;
+    sorted[place].id = Select(is_empty, -1, sorted[place].id);
   }
-  if (on_sphere_)
-    std::transform(distances, distances + k, distances, DegreesOfChord);
 }
 
-HWY_FLATTEN void NearestLanes::Take(NearestSlot* slots, int k, bool on_sphere,
-                                    const Offers& offers, int count) {
-  Reals& limit = slots[0].key;
-  NearestSlot& worst = slots[1];
-  if (k > 1 && k <= RankedLists::kLongest) {
-    RankedLists lists(slots + 2, k);
-    const auto on_tie = [&](int lane, const SplitKey& last) {
-      SetLane(limit, lane, LimitOfKey(last.value));
-      SetLane(worst.key, lane, last.value);
-      SetLane(worst.id, lane, last.id);
-    };
-    for (int i = 0; i < count; ++i) {
-      lists.Insert(offers.squares[i], offers.ids[i], on_sphere, on_tie);
-    }
-    limit = Min(limit, lists.Limit());
-    return;
+NearestLanes::Taker NearestLanes::TakerFor(int k) {
+  constexpr auto kHolding =
+      []<int... kHeld>(std::integer_sequence<int, kHeld...>) {
+    return std::array<Taker, sizeof...(kHeld)>{TakeOnLists<kHeld + 2>...};
   }
-  for (int i = 0; i < count; ++i) {
-    const Mask near = offers.squares[i] < kInfinity;
-    const NearestSlot entry = {
-        Select(near, KeyOfSquare(offers.squares[i], on_sphere), kInfinity),
-        Select(near, offers.ids[i], kNoId)};
-    if (k == 1) {
-      worst = Better(worst, entry);
-    } else {
-      PushOnHeaps(slots, k, entry);
-    }
-  }
-  limit = LimitOfKey(worst.key);
+  (std::make_integer_sequence<int, RankedLists::kLongestHeld - 1>());
+  if (k == 1 || k > RankedLists::kLongest) return TakeByKey;
+  return k > RankedLists::kLongestHeld ? TakeOnLists<0> : kHolding[k - 2];
 }
 
 }  // namespace copse::internal

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 
-#include "copse/framework/internal/delivery.h"
 #include "copse/trees/distance.h"
 
 // The k nearest of each query in a block, by (distance, id).
@@ -62,10 +62,17 @@ class NearestLanes {
     std::array<std::int64_t, kCapacity + 1> ids;
   };
 
+  // Puts so many offers in the slots.
+  using Taker = void (*)(NearestSlot* slots, int k, bool on_sphere,
+                         const Offers& offers, int count);
+  static Taker TakerFor(int k);
+
   NearestLanes(NearestSlot* slots, int k, bool on_sphere,
-               const Mask& active = false, Offers* offers = nullptr)
+               const Mask& active = false, Offers* offers = nullptr,
+               Taker take = nullptr)
       : slots_(slots),
         offers_(offers),
+        take_(take),
         k_(k),
         on_sphere_(on_sphere),
         active_(active),
@@ -87,7 +94,7 @@ class NearestLanes {
     if (waiting_ < Offers::kCapacity) [[likely]]
       return;
     Settle();
-    limit_ = Select(active_, slots_[0].key, -1);
+    set_active(active_);
   }
 
   Worst<Reals, Integers> worst() const {
@@ -95,20 +102,22 @@ class NearestLanes {
   }
 
   // For the engine.
+  void set_active(const Mask& active) {
+    active_ = active;
+    limit_ = Select(active, slots_[0].key, -1);
+  }
   void Clear();
-  void Write(int lane, const RowSlots& row);
-  double LastDistance(int lane) const;
+  // Writes k slots, with the id -1 where there is none. No offer may follow.
+  void Sort(NearestSlot* sorted);
   void Settle() {
-    if (waiting_ > 0) Take(slots_, k_, on_sphere_, *offers_, waiting_);
+    if (waiting_ > 0) take_(slots_, k_, on_sphere_, *offers_, waiting_);
     waiting_ = 0;
   }
 
  private:
-  static void Take(NearestSlot* slots, int k, bool on_sphere,
-                   const Offers& offers, int count);
-
   NearestSlot* slots_;
   Offers* offers_;
+  Taker take_;
   int k_;
   int waiting_ = 0;
   bool on_sphere_;

@@ -7,30 +7,29 @@
 
 namespace copse::internal {
 
+enum class PairShare { kAll, kSome, kNone };
+
 // Which pairs of points a pass visits, by their positions. With two trees, all
 // do. With one, a point may be kept from itself, and a symmetric rule gets each
 // unordered pair once: a point takes the half of the others that follow it
 // round the circle of positions, which gives every grain an equal load.
+template <bool kSymmetric>
 class PairFilter {
- public:
-  enum class Share { kAll, kSome, kNone };
+  using Share = PairShare;
 
-  PairFilter(bool one_tree, bool self_pairs, bool symmetric,
-             std::int64_t points)
+ public:
+  PairFilter(bool one_tree, bool self_pairs, std::int64_t points)
       : least_step_(self_pairs ? 0 : 1),
         half_(points / 2),
         one_tree_(one_tree),
-        symmetric_(one_tree && symmetric),
         skips_self_(one_tree && !self_pairs) {}
-
-  bool one_tree() const { return one_tree_; }
 
   // Of the pairs between two runs of positions.
   Share Between(std::int64_t query, std::int64_t queries,
                 std::int64_t reference, std::int64_t references) const {
     const std::int64_t least = reference - (query + queries - 1);
     const std::int64_t most = reference + references - 1 - query;
-    if (!symmetric_) {
+    if (!halves()) {
       return skips_self_ && least <= 0 && most >= 0 ? Share::kSome
                                                     : Share::kAll;
     }
@@ -56,15 +55,16 @@ class PairFilter {
     static constexpr std::array<std::int64_t, kLanes> kLane = {0, 1, 2, 3,
                                                                4, 5, 6, 7};
     const Integers step = reference - block - Integers::Load(kLane.data());
-    if (!symmetric_) return step != 0;
+    if (!halves()) return step != 0;
     return (step >= least_step_ && step <= half_) || step < -half_;
   }
 
  private:
+  bool halves() const { return kSymmetric && one_tree_; }
+
   std::int64_t least_step_;
   std::int64_t half_;
   bool one_tree_;
-  bool symmetric_;
   bool skips_self_;
 };
 

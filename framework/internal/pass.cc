@@ -1,6 +1,6 @@
 #include "copse/framework/internal/pass.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "copse/comm/internal/rank_state.h"
 #include "copse/framework/internal/first_error.h"
@@ -121,7 +121,9 @@ void CheckPass(const TreeData& queries, const TreeData& references,
                                    options.granularity));
     }
     if (options.cache_bytes < 0) {
-      throw InputError("the size of the cache cannot be negative");
+      throw InputError(
+          fmt::format("the size of the cache must be 0 or more, not {}",
+                      options.cache_bytes));
     }
   });
 }

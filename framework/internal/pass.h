@@ -11,6 +11,12 @@
 
 namespace copse::internal {
 
+// What a rule's parts say of the order in which to take its pairs.
+struct PairOrder {
+  bool has_bound;  // Then the order decides how many are pruned.
+  bool summarizes;
+};
+
 // One run of a rule over all queries, with the rule's type erased.
 struct Pass {
   using MakeTask =
@@ -27,7 +33,7 @@ struct Pass {
   const TreeReading& references;
   Destination destination;
   std::size_t state_bytes_per_query;
-  bool has_bound;  // Then the order of pairs decides how many are pruned.
+  PairOrder order;
   MakeTask make_task;
   std::optional<Guests> guests{};
 };

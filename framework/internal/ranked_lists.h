@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 
 #include "copse/framework/internal/nearest.h"
@@ -21,6 +22,8 @@ class RankedLists {
  public:
   // More would leave too few bits to tell grades apart.
   static constexpr int kLongest = 255;
+  // The ranks of so many fit in the registers.
+  static constexpr int kLongestHeld = 16;
 
   static std::int64_t SlotsFor(std::int64_t k) {
     constexpr std::int64_t kPerSlot = sizeof(NearestSlot) / sizeof(Ranks);
@@ -38,54 +41,64 @@ class RankedLists {
     ranks_[k_ + 1] = Ranks{};
   }
 
-  // An infinite square is no offer. After a tie, on_tie(lane, key and id) is
-  // told of the lane's worst.
+  // Takes offers from `next`, and returns the one that it stops before: the
+  // end, or the one after a tie. An infinite square is no offer. kHeld is k, or
+  // 0 to leave the ranks in memory.
+  template <int kHeld>
+  int InsertUntilTie(const NearestLanes::Offers& offers, int next, int end) {
+    Ranks held[kHeld + 2];
+    Ranks* const ranks = kHeld > 0 ? held : ranks_;
+    if constexpr (kHeld > 0) CopyRanks<kHeld + 1>(ranks_, held);
+    held[kHeld + 1] = Ranks{};
+    do {
+      const Ranks cells = ranks[0] & cell_bits_;
+      Put(offers.squares[next], offers.ids[next], cells);
+      Sift(ranks, kHeld > 0 ? kHeld : k_,
+           (TopsOf(offers.squares[next]) & ~cell_bits_) | cells);
+    } while (++next < end && !AnyOf(Tied(ranks)));
+    if constexpr (kHeld > 0) CopyRanks<kHeld + 1>(held, ranks_);
+    return next;
+  }
+
+  bool HasTie() const { return AnyOf(Tied(ranks_)); }
+
+  // Before the next insertion. on_tie(lane, key and id) is told of the lane's
+  // worst.
   template <class OnTie>
-  void Insert(const Reals& squares, std::int64_t id, bool on_sphere,
-              OnTie on_tie) {
-    Ranks* const ranks = ranks_;
-    const auto* const halves = reinterpret_cast<const Ranks*>(&squares);
-    const Ranks tops = __builtin_shufflevector(halves[0], halves[1], 1, 3, 5, 7,
-                                               9, 11, 13, 15);
-    const Ranks entry = (tops & ~cell_bits_) | (ranks[0] & cell_bits_);
-    for (int lane = 0; lane < kLanes; ++lane) {
-      CellOf(ranks[0][lane], lane) = {GetLane(squares, lane), id};
-    }
-
-    Ranks here = ~Ranks{};
-#pragma GCC unroll 4
-    for (int i = 0, k = k_; i <= k; ++i) {
-      const Ranks next = ranks[i + 1];
-      const Ranks higher = next > entry ? next : entry;
-      ranks[i] = here < higher ? here : higher;
-      here = next;
-    }
-
-    const auto tied = ranks[0] - ranks[1] <= CloseRanks() && ranks[0] < kEmpty;
-    const auto words = std::bit_cast<std::array<std::uint64_t, 4>>(tied);
-    if ((words[0] | words[1] | words[2] | words[3]) == 0) [[likely]]
-      return;
-    for (int lane = 0; lane < kLanes; ++lane) {
-      if (tied[lane] != 0) on_tie(lane, BreakTie(lane, on_sphere));
+  void BreakTies(bool on_sphere, OnTie on_tie) {
+    const Ranks tied = Tied(ranks_);
+    unsigned lanes = 0;
+    for (int lane = 0; lane < kLanes; ++lane) lanes |= tied[lane] & 1U << lane;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const int lane = std::countr_zero(lanes);
+      on_tie(lane, BreakTie(lane, on_sphere));
     }
   }
 
   // No greater square shares a key with an entry.
   Reals Limit() const {
     const Ranks above = (ranks_[1] | cell_bits_) + 2;
-    const Ranks tops = above < kEmpty ? above : Ranks{} + kEmpty;
-    const struct {
-      Ranks first, second;
-    } halves = {
-        __builtin_shufflevector(Ranks{}, tops, 0, 8, 1, 9, 2, 10, 3, 11),
-        __builtin_shufflevector(Ranks{}, tops, 4, 12, 5, 13, 6, 14, 7, 15)};
-    return Reals::Load(reinterpret_cast<const double*>(&halves));
+    return RealOfBits(Widen(above < kEmpty ? above : Ranks{} + kEmpty, 32));
   }
 
-  // A lane's squares and ids from the best to the worst, but for close ones.
-  SplitKey Roughly(int place, int lane) const {
-    const std::uint32_t rank = ranks_[k_ - place][lane];
-    return rank < kEmpty ? CellOf(rank, lane) : SplitKey{kInfinity, kNoId};
+  // Writes the squares and ids from the best to the worst, but for close ones.
+  // With no gather instruction, which is slower on most processors.
+  void CopyRoughly(NearestSlot* slots) const {
+    for (int place = 0; place < k_; ++place) {
+      const Ranks ranks = ranks_[k_ - place];
+      const volatile Ranks offsets = OffsetsOf(ranks & cell_bits_);
+      NearestSlot& slot = slots[place];
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const SplitKey& cell = *CellAt(offsets[lane]);
+        SetLane(slot.key, lane, cell.value);
+        SetLane(slot.id, lane, cell.id);
+      }
+      if (!AnyOf(ranks >= kEmpty)) [[likely]]
+        continue;
+      const Mask is_filled = Widen(ranks, 0) < kEmpty;
+      slot = {Select(is_filled, slot.key, kInfinity),
+              Select(is_filled, slot.id, kNoId)};
+    }
   }
 
  private:
@@ -97,8 +110,79 @@ class RankedLists {
   static constexpr std::uint32_t kEmpty =
       std::bit_cast<std::uint64_t>(kInfinity) >> 32;
 
+  template <int kCount>
+  static void CopyRanks(const Ranks* from, Ranks* to) {
+#pragma GCC unroll 32
+    for (int i = 0; i < kCount; ++i) to[i] = from[i];
+  }
+
+  static Ranks TopsOf(const Reals& squares) {
+    const auto* const halves = reinterpret_cast<const Ranks*>(&squares);
+    return __builtin_shufflevector(halves[0], halves[1], 1, 3, 5, 7, 9, 11, 13,
+                                   15);
+  }
+
+  static Integers Widen(const Ranks& values, int shift) {
+    return FromParts<Integers>([&](int i) {
+      constexpr PartTag<std::uint64_t> kWide;
+      const auto narrow = hn::LoadU(
+          hn::Rebind<std::uint32_t, PartTag<std::uint64_t>>(),
+          reinterpret_cast<const std::uint32_t*>(&values) + i * kPartLanes);
+      return hn::BitCast(
+          Integers::Tag(),
+          hn::ShiftLeftSame(hn::PromoteTo(kWide, narrow), shift));
+    });
+  }
+
+  static bool AnyOf(const Ranks& flags) {
+    constexpr PartTag<std::uint32_t> kTag;
+    const auto* const words = reinterpret_cast<const std::uint32_t*>(&flags);
+    auto any = hn::LoadU(kTag, words);
+    for (int at = hn::MaxLanes(kTag); at < kLanes; at += hn::MaxLanes(kTag)) {
+      any = hn::Or(any, hn::LoadU(kTag, words + at));
+    }
+    return !hn::AllFalse(kTag, hn::MaskFromVec(any));
+  }
+
+  static void Sift(Ranks* ranks, int k, const Ranks& entry) {
+    Ranks here = ~Ranks{};
+#pragma GCC unroll 17
+    for (int i = 0; i <= k; ++i) {
+      const Ranks next = ranks[i + 1];
+      const Ranks higher = next > entry ? next : entry;
+      ranks[i] = here < higher ? here : higher;
+      here = next;
+    }
+  }
+
+  // In bytes, of each lane's cell of this number.
+  static Ranks OffsetsOf(const Ranks& cells) {
+    return (cells * kLanes + Ranks{0, 1, 2, 3, 4, 5, 6, 7}) * sizeof(SplitKey);
+  }
+
+  SplitKey* CellAt(std::uint32_t offset) const {
+    return reinterpret_cast<SplitKey*>(reinterpret_cast<std::byte*>(cells_) +
+                                       offset);
+  }
+
+  void Put(const Reals& squares, std::int64_t id, const Ranks& cells) const {
+    using Entry [[gnu::vector_size(sizeof(SplitKey))]] = double;
+    // Through memory, since taking a lane from a register costs more.
+    const volatile Ranks offsets = OffsetsOf(cells);
+    Entry entry = {0, RealOfBits(id)};
+    for (int lane = 0; lane < kLanes; ++lane) {
+      entry[0] = GetLane(squares, lane);
+      std::memcpy(static_cast<void*>(CellAt(offsets[lane])), &entry,
+                  sizeof(entry));
+    }
+  }
+
   // The most by which ranks of neighbouring grades differ.
   std::uint32_t CloseRanks() const { return 2 * cell_bits_ + 1; }
+
+  Ranks Tied(const Ranks* ranks) const {
+    return ranks[0] - ranks[1] <= CloseRanks() && ranks[0] < kEmpty;
+  }
 
   SplitKey& CellOf(std::uint32_t rank, int lane) const {
     return cells_[std::size_t{rank & cell_bits_} * kLanes + lane];

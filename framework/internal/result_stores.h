@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "copse/comm/internal/buffer.h"
+#include "copse/framework/internal/delivery.h"
 #include "copse/framework/internal/nearest.h"
 #include "copse/framework/results.h"
 #include "copse/framework/rows.h"
@@ -224,6 +225,9 @@ class ResultStore<Nearest> {
   using Output = Neighbors;
 
   static std::size_t BytesPerQuery(int width) { return 2 * kWordBytes * width; }
+  static std::size_t StateBytesPerQuery(int width) {
+    return NearestLanes::SlotsFor(width) * sizeof(NearestSlot) / kLanes;
+  }
   static Destination Allocate(Output& output, std::int64_t rows, int width) {
     AllocateDense(output.indices, rows, width);
     return {.exists = true,
@@ -238,7 +242,9 @@ class ResultStore<Nearest> {
       : width_(shape.width),
         on_sphere_(shape.on_sphere),
         stride_(NearestLanes::SlotsFor(shape.width)),
-        slots_(shape.blocks() * stride_) {
+        take_(NearestLanes::TakerFor(shape.width)),
+        slots_(shape.blocks() * stride_),
+        sorted_(shape.width) {
     for (std::size_t block = 0; block < shape.blocks(); ++block) {
       Read(block).Clear();
     }
@@ -252,21 +258,38 @@ class ResultStore<Nearest> {
   void Update(std::size_t block, const Mask& active, Step step) {
     NearestLanes::Offers offers;
     Handle nearest(&slots_[block * stride_], width_, on_sphere_, active,
-                   &offers);
+                   &offers, take_);
     step(nearest);
     nearest.Settle();
   }
 
   void Write(std::size_t block, int lane, std::int64_t id,
              Delivery::Writer& writer) {
-    Read(block).Write(lane, writer.Open(id, width_));
+    const RowSlots row = writer.Open(id, width_);
+    auto* const distances = reinterpret_cast<double*>(row.words);
+    for (int place = 0; const NearestSlot& slot : Sorted(block, lane)) {
+      row.ids[place] = GetLane(slot.id, lane);
+      distances[place++] = GetLane(slot.key, lane);
+    }
+    if (on_sphere_)
+      std::transform(distances, distances + width_, distances, DegreesOfChord);
   }
+
+ protected:
+  // A block's lanes are written in order.
+  std::span<const NearestSlot> Sorted(std::size_t block, int lane) {
+    if (lane == 0) Read(block).Sort(sorted_.data());
+    return sorted_;
+  }
+  bool on_sphere() const { return on_sphere_; }
 
  private:
   int width_;
   bool on_sphere_;
   std::size_t stride_;
+  NearestLanes::Taker take_;
   Buffer<NearestSlot> slots_;
+  Buffer<NearestSlot> sorted_;
 };
 
 template <>
@@ -282,7 +305,8 @@ class ResultStore<LastOfNearest> : public ResultStore<Nearest> {
 
   void Write(std::size_t block, int lane, std::int64_t id,
              Delivery::Writer& writer) {
-    const double distance = Read(block).LastDistance(lane);
+    const double distance =
+        ValueOfKey(GetLane(Sorted(block, lane).back().key, lane), on_sphere());
     std::memcpy(writer.Open(id, 1).words, &distance, kWordBytes);
   }
 };
@@ -290,8 +314,8 @@ class ResultStore<LastOfNearest> : public ResultStore<Nearest> {
 // What a running grain keeps, where BytesPerQuery is what is delivered.
 template <class Kept>
 std::size_t StateBytesPerQuery(int width) {
-  if constexpr (std::is_base_of_v<ResultStore<Nearest>, ResultStore<Kept>>) {
-    return NearestLanes::SlotsFor(width) * sizeof(NearestSlot) / kLanes;
+  if constexpr (requires { ResultStore<Kept>::StateBytesPerQuery(width); }) {
+    return ResultStore<Kept>::StateBytesPerQuery(width);
   } else {
     return ResultStore<Kept>::BytesPerQuery(width);
   }

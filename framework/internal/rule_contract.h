@@ -156,11 +156,11 @@ consteval bool ScoreIsValid() {
     using Said = decltype(std::declval<const Rule&>().Score(std::declval<Node>(), std::declval<Reference>()));
     COPSE_REQUIRE(kIsVerdict<Said>,
         "needs a Score that returns copse::PruneIf(...) or copse::SummarizeIf(...).") {
-      constexpr bool kSummarizes = !std::is_same_v<decltype(Said::summarize), Never>;
+      constexpr bool kSaysSo = !std::is_same_v<decltype(Said::summarize), Never>;
       constexpr bool kCan = kNamesSummarize<Rule> || kNamesSummarizeNodes<Rule>;
-      COPSE_REQUIRE(!kSummarizes || kCan || kLinks<Rule>,
+      COPSE_REQUIRE(!kSaysSo || kCan || kLinks<Rule>,
           "has a Score that summarizes, so it needs Summarize or SummarizeNodes.")
-      COPSE_REQUIRE(kSummarizes || !kCan,
+      COPSE_REQUIRE(kSaysSo || !kCan,
           "has Summarize or SummarizeNodes, but its Score never summarizes: use OrSummarizeIf.")
       return true;
     }

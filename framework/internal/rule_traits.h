@@ -134,6 +134,19 @@ using KeptOf = typename KeptPart<Rule, ResultOf<Rule>>::Type;
 template <class Rule>
 inline constexpr bool kLinks = std::is_same_v<ResultOf<Rule>, Links>;
 
+template <class Rule>
+inline constexpr bool kSummarizes =
+    kNamesSummarize<Rule> || kNamesSummarizeNodes<Rule> || kLinks<Rule>;
+
+// Whether the base case of a pair beyond the query's `worst()` changes nothing,
+// so that it can be left out.
+template <class Rule>
+inline constexpr bool kMayBeSieved =
+    kNamesBaseCase<Rule>&& kHasBound<Rule> && !kHasGlobal<Rule> &&
+    requires(ResultStore<KeptOf<Rule>> store) {
+  store.Read(0).worst();
+};
+
 template <class Rule, int kDimensions>
 struct RuleViews {
   using Bounds = BoundKind<BoundOf<Rule>>;

@@ -69,7 +69,7 @@ class TravellingRule {
   }
 
   static Bytes RunAsGuest(Visit& visit, Reader& reader) {
-    const auto filter = reader.Read<PairFilter>();
+    const auto filter = reader.Read<PairFilter<kIsSymmetric<Rule>>>();
     const int width = reader.Read<int>();
     const Rule rule = ReadRule(reader);
     auto pool = PoolFor(visit.queries());
@@ -82,10 +82,11 @@ class TravellingRule {
                 pool,
                 StartingGlobal(rule)};
     Trusting trust;
-    visit.Run(kHasBound<Rule>, [&](const GrainSetting& setting) {
-      return std::make_unique<Traversal<Rule, Kept, kDimensions, Trusting>>(
-          state, setting, trust);
-    });
+    visit.Run(
+        {kHasBound<Rule>, kSummarizes<Rule>}, [&](const GrainSetting& setting) {
+          return std::make_unique<Traversal<Rule, Kept, kDimensions, Trusting>>(
+              state, setting, trust);
+        });
     Bytes findings;
     if constexpr (kHasGlobal<Rule>)
       AppendSized(findings, PackValue(state.global));

@@ -15,7 +15,7 @@ class Traversal final : public GrainTask {
   using State = GrainState<Rule, Kept, kDimensions>;
   using Views = typename State::Views;
   using Ruler = typename State::Ruler;
-  using Share = PairFilter::Share;
+  using Share = PairShare;
 
  public:
   Traversal(PassState<Rule, Kept>& pass, const GrainSetting& setting,
@@ -72,6 +72,8 @@ class Traversal final : public GrainTask {
   static constexpr bool kSummarizesBlocks =
       kNamesSummarize<Rule> || kLinks<Rule>;
 
+  static constexpr bool kSieves = !Trust::kSkeptical && kMayBeSieved<Rule>;
+
   // Nodes that share points are descended, unless the rule only links them.
   static bool MaySummarize(Share share) {
     return kLinks<Rule> || share == Share::kAll;
@@ -126,13 +128,14 @@ class Traversal final : public GrainTask {
            (node.is_leaf() || NodeAt(node.child + 1).size > 0);
   }
 
-  // The child to visit first: under a bound, the one nearer to `place`, which
-  // is along the node's axis. A tie goes to the first, which has the lower ids.
-  int NearChild(const Node& node, double place) const {
+  // The child to visit first: under a bound, the one nearer to the middle of
+  // the query. A tie goes to the first, which has the lower ids.
+  int NearChild(const Node& node, const Node& query) const {
     if constexpr (kHasBound<Rule>) {
       const double first_end = NodeAt(node.child).high(node.axis);
       const Node& second = NodeAt(node.child + 1);
-      return int{place > (first_end + second.low(node.axis)) / 2} &
+      return int{query.low(node.axis) + query.high(node.axis) >
+                 first_end + second.low(node.axis)} &
              int{second.high(node.axis) > first_end};
     } else {
       return 0;
@@ -146,7 +149,7 @@ class Traversal final : public GrainTask {
                                          StatOf(reference));
     const auto verdict = state_.ScoreNode(index, view);
     bool settled = verdict.prune;
-    if constexpr (kSummarizesBlocks || kNamesSummarizeNodes<Rule>) {
+    if constexpr (kSummarizes<Rule>) {
       if (!settled && Summarizes(verdict) && MaySummarize(share)) {
         state_.SummarizeNode(index, view);
         settled = true;
@@ -175,7 +178,8 @@ class Traversal final : public GrainTask {
     }
 
     if (query.child != 0 &&
-        (node.is_leaf() || SplitsQuery(*query.node, node))) {
+        (node.is_leaf() ||
+         (SplitsQuery(*query.node, node) && !CanWait(index, node)))) {
       VisitNodes(query.child, reference);
       VisitNodes(query.child + 1, reference);
       state_.RefreshBound(index);
@@ -189,37 +193,43 @@ class Traversal final : public GrainTask {
       }
       state_.RefreshBound(index);
     } else {
-      const int near = NearChild(node, query.node->middle(node.axis));
+      const int near = NearChild(node, *query.node);
       VisitNodes(index, node.child + near);
       VisitNodes(index, node.child + 1 - near);
     }
   }
 
   static bool SplitsQuery(const Node& query, const Node& reference) {
-    // A bound is tighter for a block than for a node, so it pays to get there
-    // sooner. Boxes of no size, as duplicates have, go by their counts.
-    constexpr float kBias = kHasBound<Rule> ? 4 : 1;
+    // Unless node pairs are summarized whole, it pays to get to the blocks
+    // sooner, and most of all where their bounds do the pruning.
+    constexpr float kBias = kNamesSummarizeNodes<Rule> || kLinks<Rule>  ? 1
+                            : kHasBound<Rule> && !kNamesSummarize<Rule> ? 4
+                                                                        : 2;
+    // Boxes of no size, as duplicates have, go by their counts.
     return query.diameter > 0 || reference.diameter > 0
                ? query.diameter * kBias >= reference.diameter
                : query.size >= reference.size;
+  }
+
+  // With no bound yet nothing is pruned, so each part of the query would be
+  // parked with every page. Those that lie apart can wait for it whole.
+  bool CanWait(int index, const Node& reference) const {
+    return IsUnbounded(index) && !IsAtHand(reference) &&
+           state_.metric().MinSquared(*state_.query(index).node, reference) > 0;
   }
 
   HWY_NOINLINE void Park(int index, int reference) {
     const Node& node = NodeAt(reference);
     double distance = 0;
     if constexpr (kHasBound<Rule>) {
-      const Node& query = *state_.query(index).node;
-      // Queries that lie in the own subtree begin there.
-      distance = !node.is_link() && node.Overlaps(query) && filter_.one_tree()
-                     ? -1
-                     : state_.metric().MinSquared(query, node);
+      distance = state_.metric().MinSquared(*state_.query(index).node, node);
     }
     parked_.Park(index, distance, node, StatOf(reference));
   }
 
   // Returns the lanes that the rule's verdict has not dealt with.
   Mask SettleBlock(const typename Views::ScoredBlock& queries, int block,
-                   const Mask& active, int reference, Share share) {
+                   const Mask& active, int reference, const auto& share) {
     if (!MayScore()) return active;
     const typename Views::Reference view(queries.metric(), NodeAt(reference),
                                          StatOf(reference));
@@ -238,7 +248,7 @@ class Traversal final : public GrainTask {
     if constexpr (kSummarizesBlocks) {
       // While any lane must descend, the others go along for nothing.
       const Mask whole = rest && Mask(Summarizes(verdict));
-      if (MaySummarize(share) && Any(whole) && MayScore() &&
+      if (Any(whole) && MaySummarize(share()) && MayScore() &&
           (Trust::kSkeptical || !Any(rest && !whole))) {
         state_.SummarizeBlock(queries.metric(), block, whole, view);
         note(false, whole);
@@ -252,8 +262,8 @@ class Traversal final : public GrainTask {
                                            int root) {
     // To test each lane's verdict, those that are done are left out below.
     constexpr bool kNarrows = Trust::kSkeptical;
-    const auto [first, size, leaf] = state_.block(block);
-    const Node& home = *state_.query(leaf).node;
+    const QueryBlock span = state_.block(block);
+    const Node& home = *state_.query(span.leaf).node;
     const Mask all = state_.ActiveIn(block);
     std::array<int, kMaxDepth> stack;
     std::array<Mask, kNarrows ? kMaxDepth : 0> stacked_lanes;
@@ -263,22 +273,25 @@ class Traversal final : public GrainTask {
     auto queries = state_.ViewToScore(metric, block);
     while (true) {
       const Node& node = NodeAt(reference);
-      const Share share = filter_.Between(first, size, node.first, node.size);
-      Mask rest = share == Share::kNone
+      const auto share = [&] {
+        return filter_.Between(span.first, span.size, node.first, node.size);
+      };
+      Mask rest = kIsSymmetric<Rule> && share() == Share::kNone
                       ? Mask(false)
                       : SettleBlock(queries, block, active, reference, share);
-      if (kLinks<Rule> && Any(rest) && AreJoined(state_.block(block), node)) {
+      if (kLinks<Rule> && Any(rest) && AreJoined(span, node)) {
         rest = false;
       }
       if constexpr (kNarrows) active = rest;
       if (Any(rest) && !node.is_leaf()) {
-        const int near = NearChild(node, home.middle(node.axis));
+        const int near = NearChild(node, home);
         if constexpr (kNarrows) stacked_lanes[depth] = active;
         stack[depth++] = node.child + 1 - near;
         reference = node.child + near;
         continue;
       }
-      if (Any(rest)) VisitLeaf(metric, block, active, node, share);
+      if (Any(rest))
+        VisitLeaf(metric, block, kSieves ? rest : active, node, share());
       if (depth == 0) return;
       if constexpr (kHasBound<Rule>) {
         if (kSummarizesBlocks || kNarrows || Any(rest))
@@ -296,19 +309,25 @@ class Traversal final : public GrainTask {
     const auto& queries = state_.block(block);
     const std::int64_t end = leaf.first + leaf.size;
     for (std::int64_t at = leaf.first, step = leaf.size; at < end; at += step) {
-      Mask lanes = active;
-      if (share != Share::kAll) {
-        step = filter_.Alike(queries.first, queries.size, at, end);
-        lanes = lanes && filter_.Visited(queries.first, at);
-        if (!Any(lanes)) continue;
+      if constexpr (kSieves) {
+        step = Min(end - at, kSieveWidth);
+        state_.SievedCases(metric, block, active, references_,
+                           {metric, leaf, references_, at, step}, share);
+      } else {
+        Mask lanes = active;
+        if (share != Share::kAll) {
+          step = filter_.Alike(queries.first, queries.size, at, end);
+          lanes = lanes && filter_.Visited(queries.first, at);
+          if (!Any(lanes)) continue;
+        }
+        state_.BaseCases(metric, block, lanes,
+                         {metric, leaf, references_, at, step});
       }
-      state_.BaseCases(metric, block, lanes,
-                       {metric, leaf, references_, at, step});
     }
   }
 
   const Rule& rule_;
-  const PairFilter filter_;
+  const PairFilter<kIsSymmetric<Rule>> filter_;
   const Node* own_root_;
   ParkedPairs& parked_;
   Pulse& pulse_;

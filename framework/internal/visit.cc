@@ -56,9 +56,9 @@ Bytes Visit::Pay(const Context& guest, const Bytes& invitation, double seconds,
   return farewell;
 }
 
-void Visit::Run(bool has_bound, Pass::MakeTask make_task) {
+void Visit::Run(PairOrder order, Pass::MakeTask make_task) {
   RunPassAsGuest({query_reading_, reference_reading_, terms_.destination, 0,
-                  has_bound, std::move(make_task)},
+                  order, std::move(make_task)},
                  terms_.id,
                  {.scheduler = terms_.scheduler,
                   .cache_bytes = terms_.cache_bytes,

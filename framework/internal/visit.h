@@ -31,7 +31,7 @@ class Visit {
   const KdTree& queries() const { return queries_; }
   const KdTree& references() const { return references_; }
   bool in_tree_order() const { return terms_.destination.in_tree_order; }
-  void Run(bool has_bound, Pass::MakeTask make_task);
+  void Run(PairOrder order, Pass::MakeTask make_task);
 
  private:
   struct Terms {

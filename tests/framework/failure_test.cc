@@ -9,6 +9,30 @@
 namespace copse::test {
 namespace {
 
+constexpr Column<"key", std::int64_t> kEdgeKey;
+
+struct HalvedEdges {
+  using Result = LightestEdges<kEdgeKey>;
+  using QueryColumns = Columns<kEdgeKey>;
+  static constexpr int kDimensions = 1;
+
+  auto Score(const auto& /*query*/, const auto& /*reference*/) const {
+    return PruneIf(false);
+  }
+  void BaseCase(const auto& pair, auto& edges) const {
+    edges.OfferIf(true, pair, Distance(pair.distance.squared() / 4, false));
+  }
+};
+
+TEST(Failure, AnEdgeShorterThanItsPairIsRefused) {
+  KdTree tree = BuildTree(World(), ShareOf(World(), Line({1, 2, 4})));
+  tree.SetOwnedValues(kEdgeKey,
+                      Eigen::VectorX<std::int64_t>::Zero(tree.owned_points()));
+  EXPECT_THAT(
+      [&] { copse::Run(HalvedEdges(), tree, tree); },
+      testing::ThrowsMessage<Error>(testing::HasSubstr("no less than")));
+}
+
 TEST(Failure, ARulesErrorReachesEveryRankAndTheContextWorksOn) {
   for (int seed = 0; seed < 48; ++seed) {
     SCOPED_TRACE(seed);

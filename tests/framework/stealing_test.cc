@@ -98,6 +98,10 @@ TEST_F(Stealing, PutsRanksWithNoPointsToWork) {
   for (const Scheduler scheduler : {Scheduler::kCentroid, Scheduler::kSimple}) {
     RunSkewed(World(), scheduler, 0, /*owners=*/1);
     EXPECT_GT(statistics_.grains, 0);
+    EXPECT_EQ(statistics_.preferred_grains(),
+              World().rank() == 0 ? statistics_.grains : 0);
+    EXPECT_EQ(statistics_.stolen_share_of_grains(),
+              World().rank() == 0 ? 0 : 1);
     EXPECT_EQ(statistics_.stolen_share_of_points(),
               World().rank() == 0 ? 0 : 1);
   }

@@ -68,7 +68,7 @@ TEST(Knn, EqualsBruteForceInEverySetting) {
         one_set ? references
                 : AwkwardPoints(seed / 2, Draw(seed, 3, 1, 150), dimensions);
     const Matrix<double> distances = AllDistances(queries, references, space);
-    KnnParameters parameters{Draw(seed, 4, 1, seed % 7 == 0 ? 350 : 12)};
+    KnnParameters parameters{Draw(seed, 4, 1, seed % 7 == 0 ? 350 : 20)};
     if (parameters.k >= references.rows() || seed % 3 == 0)
       parameters.max_distance = distances(0, 7);
 
@@ -165,6 +165,13 @@ TEST(Knn, RefusesAnImpossibleK) {
         KnnOfAll(Line({1, 2, 3}), {1, -1.0});
       },
       Refuses("0 or more"));
+}
+
+TEST(Knn, RefusesWeights) {
+  const Matrix<double> mine = ShareOf(World(), Line({1, 2, 3}));
+  const KernelOptions options{.weights = Eigen::VectorXd::Ones(mine.rows())};
+  EXPECT_THAT([&] { Knn(World(), mine, {1}, options); },
+              Refuses("takes no weights"));
 }
 
 TEST(Knn, ALargeKFromTheCentreOfACircle) {

@@ -36,12 +36,13 @@ class Metric {
     return kDimensions == kAnyDimensions ? dimensions_ : kDimensions;
   }
   bool on_sphere() const { return on_sphere_; }
+  bool is_open() const { return periods_ == nullptr; }
 
   // A metric that gives the same bits for points in these boxes, and skips the
   // wrapping if no pair of them needs it.
   template <class A, class B>
   Metric Within(const A& a, const B& b) const {
-    if (periods_ == nullptr) return *this;
+    if (is_open()) return *this;
     for (int axis = 0; axis < dimensions(); ++axis) {
       if (2 * Span(a, b, axis) > periods_[axis]) return *this;
     }
@@ -54,7 +55,7 @@ class Metric {
   template <class From, class To>
   auto Offset(const From& from, const To& to, int axis) const {
     const auto offset = to - from;
-    if (periods_ == nullptr) return offset;
+    if (is_open()) return offset;
     const double period = periods_[axis];
     return Select(2 * offset > period, offset - period,
                   Select(2 * offset < -period, offset + period, offset));
@@ -62,7 +63,7 @@ class Metric {
 
   template <class A, class B>
   auto Squared(const A& a, const B& b) const {
-    if (periods_ == nullptr) {
+    if (is_open()) {
       return SumOfSquares([&](int axis) { return a.low(axis) - b.low(axis); });
     }
     return SumOfSquares([&](int axis) {
@@ -78,7 +79,7 @@ class Metric {
                                           const Points& others,
                                           int first) const {
     std::array<Reals, kCount> sums;
-    if (periods_ != nullptr) {
+    if (!is_open()) {
       for (int i = 0; i < kCount; ++i) {
         sums[i] = Squared(block, others[first + i]);
       }
@@ -97,8 +98,8 @@ class Metric {
 
   template <class A, class B>
   auto MinSquared(const A& a, const B& b) const {
-    if (periods_ == nullptr) {
-      return SumOfSquares([&](int axis) { return Gap(a, b, axis); });
+    if (is_open()) {
+      return SumOfSquares([&](int axis) { return SignedGap(a, b, axis); });
     }
     return SumOfSquares([&](int axis) {
       return Min(Gap(a, b, axis), periods_[axis] - Span(a, b, axis));
@@ -107,7 +108,7 @@ class Metric {
 
   template <class A, class B>
   auto MaxSquared(const A& a, const B& b) const {
-    if (periods_ == nullptr) {
+    if (is_open()) {
       return SumOfSquares([&](int axis) { return Span(a, b, axis); });
     }
     return SumOfSquares([&](int axis) {
@@ -118,14 +119,19 @@ class Metric {
 
  private:
   template <class A, class B>
-  static auto Gap(const A& a, const B& b, int axis) {
+  static auto SignedGap(const A& a, const B& b, int axis) {
     // The point of `b` nearest to `a`, less the point of `a` nearest to that.
     const auto near = Min(Max(a.low(axis), b.low(axis)), b.high(axis));
     if constexpr (A::kIsPoint) {
-      return Abs(near - a.low(axis));
+      return near - a.low(axis);
     } else {
-      return Abs(near - Min(Max(near, a.low(axis)), a.high(axis)));
+      return near - Min(Max(near, a.low(axis)), a.high(axis));
     }
+  }
+
+  template <class A, class B>
+  static auto Gap(const A& a, const B& b, int axis) {
+    return Abs(SignedGap(a, b, axis));
   }
 
   template <class A, class B>

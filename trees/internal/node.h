@@ -26,9 +26,6 @@ struct Node {
 
   bool is_link() const { return owner != kHere; }
   bool is_leaf() const { return child == 0 && !is_link(); }
-  bool Overlaps(const Node& other) const {
-    return first < other.first + other.size && other.first < first + size;
-  }
 
   const double* box() const {
     return reinterpret_cast<const double*>(this + 1);
