@@ -34,6 +34,23 @@ FETCHED = Measure("MiB", lambda outcome: sum(_of_ranks(outcome, "bytes_fetched")
 
 
 @dataclass(frozen=True)
+class Limit:
+    """A row with no rival: a figure that should stay under a stated one."""
+
+    title: str
+    subject: Contender
+    measure: Measure
+    most: float
+
+    def run(self, rounds: int, scratch: Path) -> tuple[str, bool]:
+        runs = (self.subject.run(scratch / "0") for _ in range(rounds))
+        own = statistics.median(map(self.measure.of, runs))
+        unit = self.measure.unit
+        figures = f"{own:.3g} {unit} | a limit of {self.most:.3g} {unit} | {self.most / own:.3g}"
+        return f"| {self.title} | {figures} | {'1' if own <= self.most else '1 missed'} |", True
+
+
+@dataclass(frozen=True)
 class Comparison:
     title: str
     subject: Contender

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bench import agreement
-from bench.comparison import FETCHED, MICROSECONDS, PEAK_MEMORY, Comparison
+from bench.comparison import FETCHED, MICROSECONDS, PEAK_MEMORY, Comparison, Limit, Measure
 from bench.contenders import batch, copse, copse_on_two_hosts, experiment, leaving_times
 from bench.data import Data
 
@@ -40,6 +40,18 @@ def scaling(data: Data) -> Iterator[Comparison]:
     yield Comparison(
         "knn 1, 16 million points", copse(*large), [tenth], agreement.same_first_points, 1 / 14
     )
+
+
+def memory() -> Iterator[Limit]:
+    """The whole of the processes, with their input, results and cache."""
+    points = 8e6
+    measure = Measure(
+        "bytes a point",
+        lambda outcome: sum(rank["peak_rss_bytes"] for rank in outcome.report["ranks"]) / points,
+    )
+    for job in ["knn --k 1", "range --count-only --radius 0.005", "pairs --bins lin:0:0.005:4"]:
+        subject = copse(*job.split(), "--generate", f"uniform:{points:.0f}")
+        yield Limit(f"peak memory, {job.split()[0]}", subject, measure, 80)
 
 
 def network(data: Data) -> Iterator[Comparison]:
@@ -105,6 +117,7 @@ def experiments(data: Data) -> Iterator[Comparison]:
             )
 
 
-def comparisons(data: Data) -> Iterator[Comparison]:
+def comparisons(data: Data) -> Iterator[Comparison | Limit]:
+    yield from memory()
     for group in [scaling, ranks, network, experiments]:
         yield from group(data)
