@@ -1,6 +1,6 @@
 #include "copse/cli/bins.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "copse/comm/error.h"
 #include "copse/io/internal/open_table.h"
 #include "copse/io/internal/words.h"
-#include "copse/kernels/pairs.h"
+#include "copse/kernels/internal/bin_edges.h"
 
 namespace copse::cli {
 namespace {
@@ -23,10 +23,11 @@ std::vector<double> SpacedEdges(const std::string& bins) {
   const std::int64_t count = internal::ParseInteger(parts[3]).value_or(0);
   const bool is_log = parts[0] == "log";
   if (!has_all || !(low < high) || low < 0 || (is_log && low == 0) ||
-      std::isinf(high) || count < 1 || count > kMaxBins) {
+      std::isinf(high) || count < 1 || count > internal::kMaxBins) {
     throw InputError(fmt::format(
         "--bins takes {}:LO:HI:N with 0 {} LO < HI and N from 1 to {}, not {}",
-        parts[0], is_log ? "<" : "<=", kMaxBins, internal::Quoted(bins)));
+        parts[0], is_log ? "<" : "<=", internal::kMaxBins,
+        internal::Quoted(bins)));
   }
   // As NumPy's linspace and geomspace round them.
   const double start = is_log ? std::log10(low) : low;
@@ -46,8 +47,8 @@ std::vector<double> EdgesInFile(const std::string& file) {
   const auto table = internal::OpenTable(file);
   const internal::Schema& schema = table->schema();
   if (schema.units * schema.unit_bytes > kMostBytes) {
-    throw InputError(
-        fmt::format("{}: it is too large for up to {} bins", file, kMaxBins));
+    throw InputError(fmt::format("{}: it is too large for up to {} bins", file,
+                                 internal::kMaxBins));
   }
   std::vector<int> columns;
   for (int column = 0; column < std::ssize(schema.columns); ++column) {
@@ -84,7 +85,7 @@ std::vector<double> BinEdges(const std::string& bins) {
   std::vector<double> edges =
       kind == "log:" || kind == "lin:" ? SpacedEdges(bins) : EdgesInFile(bins);
   try {
-    CheckBinEdges(edges);
+    internal::CheckBinEdges(edges);
   } catch (const InputError& error) {
     throw InputError(bins + ": " + error.what());
   }

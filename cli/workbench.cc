@@ -1,6 +1,6 @@
 #include "copse/cli/workbench.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -31,7 +31,7 @@ KdTree Workbench::BuildQueries(const KdTree& references) {
 
 Words Workbench::AxisNames(const std::string& prefix) const {
   const std::int64_t dimensions = inputs.input.dimensions;
-  if (tree.space.is_sphere() && dimensions == 2) return {"lon", "lat"};
+  if (tree.space.on_sphere() && dimensions == 2) return {"lon", "lat"};
   Words names = {prefix + "x", prefix + "y", prefix + "z"};
   names.resize(dimensions <= 3 ? dimensions : 0);
   return names;

@@ -15,7 +15,8 @@ namespace copse {
 // Every rank makes and destroys its channels in the same order. Neither waits.
 class Channel {
  public:
-  // Throws Error if the name is taken, or no tag up to MPI_TAG_UB is left.
+  // Throws InputError if the name is taken, and Error if no tag up to
+  // MPI_TAG_UB is left. Its methods throw on the calling rank alone.
   Channel(const Context& context, const std::string& name);
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;

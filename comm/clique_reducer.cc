@@ -1,6 +1,6 @@
 #include "copse/comm/clique_reducer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -178,9 +178,13 @@ const std::vector<Clique>& CliqueReducer::cliques() const {
 }
 
 std::vector<int> CliqueReducer::WorldRanks(int clique) const {
+  if (clique < 0 || clique >= std::ssize(state_->cliques)) {
+    throw InputError(fmt::format("there is no clique {} among {}", clique,
+                                 state_->cliques.size()));
+  }
   return internal::WorldRanksOf(
       state_->context.state().runtime.transport(),
-      state_->InRuntime(state_->cliques.at(clique).ranks));
+      state_->InRuntime(state_->cliques[clique].ranks));
 }
 
 void CliqueReducer::StartBytes(std::span<std::byte> field,
@@ -233,10 +237,10 @@ std::vector<MPI_Comm> CliqueReducer::Communicators() {
   Together(context, [&] {
     if (context.state().whole)
       throw InputError("a job of a batch can make no communicators");
-    if (std::ssize(cliques()) <= kMostCommunicators) return;
+    if (std::ssize(cliques()) <= kMaxCommunicators) return;
     throw InputError(fmt::format(
         "rank {} is in {} cliques, and may have communicators for only {}",
-        context.rank(), cliques().size(), kMostCommunicators));
+        context.rank(), cliques().size(), kMaxCommunicators));
   });
   if (!state_->communicators) {
     std::vector<std::vector<int>> sets;

@@ -30,7 +30,7 @@ struct Clique {
 // same order among its collective calls; but a rank waits only for its cliques.
 class CliqueReducer {
  public:
-  static constexpr int kMostCommunicators = 256;
+  static constexpr int kMaxCommunicators = 256;
 
   // No rank sees all keys. A key named twice on one rank is an InputError.
   CliqueReducer(const Context& context, std::span<const std::int64_t> keys);
@@ -70,7 +70,7 @@ class CliqueReducer {
 
   // Collective, for a pattern that lasts. Gives a communicator for each of
   // `cliques()`, which the reducer frees. Throws InputError, on all ranks, if
-  // any would need more than kMostCommunicators.
+  // any would need more than kMaxCommunicators.
   std::vector<MPI_Comm> Communicators();
 
  private:

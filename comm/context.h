@@ -26,10 +26,10 @@ struct ContextOptions {
 //
 // Copies share one context. Making it is collective, as are the destruction of
 // its last copy and every call that takes it or a tree built on it. One thread
-// at a time may make such calls; between them, Copse does not call MPI.
+// at a time may make such calls; between them, only a Phonebook calls MPI.
 class Context {
  public:
-  // All ranks of the job. Starts MPI unless the program has, and in that case
+  // All ranks of the job. If the program has not started MPI, starts it, and
   // ends it at exit.
   explicit Context(const ContextOptions& options = {});
 

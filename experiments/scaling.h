@@ -19,7 +19,7 @@ struct ScalingPlan {
   std::vector<int> ranks = {1};
   std::vector<int> threads = {1};
   std::vector<Scheduler> schedulers = {Scheduler::kCentroid};
-  RunOptions options{};  // For the granularity and the cache.
+  RunOptions run{};  // For the granularity and the cache.
   int repeats = 5;
   int warm_ups = 1;
   bool weak = false;  // The points grow with ranks x threads.

@@ -85,8 +85,8 @@ void Predict(const Context& alone, const ScalingPlan& plan,
   const LinkModel link{network, MeasureSecondsPerCopiedByte()};
   ScalingTable table(plan, network);
   for (const Setting& setting : settings) {
-    table.Add(setting, Forecast(alone, profile, setting,
-                                plan.options.granularity, link));
+    table.Add(setting,
+              Forecast(alone, profile, setting, plan.run.granularity, link));
   }
   table.Commit(folder, files, ProcessorName(), alone.state().host.cores);
 }

@@ -17,8 +17,8 @@ struct Tolerance {
   double absolute = 0;
 };
 
-// One setting of a scaling experiment, as its ranks see it. Calls are
-// collective.
+// One setting of a scaling experiment, as its ranks see it. Copse makes it: it
+// is not for deriving from. Calls are collective.
 class Trial {
  public:
   virtual ~Trial() = default;

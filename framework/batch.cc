@@ -1,5 +1,7 @@
 #include "copse/framework/batch.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -29,7 +31,7 @@ class RankBatch {
         jobs_(jobs),
         options_(options),
         teams_{context.size(),
-               std::clamp<int>(context.size() / options.least_group_size, 1,
+               std::clamp<int>(context.size() / options.min_group_size, 1,
                                static_cast<int>(jobs.size()))},
         phonebook_(context),
         session_(context.state()),
@@ -220,8 +222,9 @@ BatchOutcome RunBatch(const Context& context, const std::vector<BatchJob>& jobs,
   Together(context, [&] {
     if (jobs.size() != jobs_of_first)
       throw InputError("the ranks were given different lists of jobs");
-    if (options.least_group_size < 1)
-      throw InputError("a group needs 1 rank or more");
+    if (options.min_group_size < 1)
+      throw InputError(fmt::format("a group needs 1 rank or more, not {}",
+                                   options.min_group_size));
   });
   if (jobs.empty()) return {};
   return internal::RankBatch(context, jobs, options).Run();

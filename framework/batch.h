@@ -23,7 +23,7 @@ struct BatchOptions {
   // No rank helps a job that it did not start.
   bool fixed_groups = false;
   // The fewest ranks that start a job, and hold its points.
-  int least_group_size = 1;
+  int min_group_size = 1;
 };
 
 struct JobOutcome {

@@ -1,6 +1,6 @@
 #include "copse/framework/groups.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
@@ -13,7 +13,8 @@
 namespace copse {
 
 Groups::Groups(const Context& context, const RowNumbers& keys,
-               std::int64_t rows) {
+               std::int64_t rows)
+    : context_(context) {
   const internal::Runtime::Call call(context.state().runtime);
   const auto offsets = ShareOffsets(context, rows);
   const std::int64_t first = offsets[context.rank()];
@@ -55,15 +56,15 @@ Groups::Groups(const Context& context, const RowNumbers& keys,
 
   keys_.resize(rows + away.size() + 1);
   for (std::int64_t row = 0; row < rows; ++row) {
-    keys_[at_home_] = first + row;
-    at_home_ += std::exchange(home_group[row], at_home_);
+    keys_[home_size_] = first + row;
+    home_size_ += std::exchange(home_group[row], home_size_);
   }
-  keys_.resize(at_home_);
+  keys_.resize(home_size_);
   keys_.insert(keys_.end(), away.begin(), away.end());
   const auto group_with = [&](std::int64_t key) -> std::int32_t {
     if (is_home(key)) return home_group[key - first];
     return key < 0 ? -1
-                   : static_cast<std::int32_t>(at_home_) + away_group.at(key);
+                   : static_cast<std::int32_t>(home_size_) + away_group.at(key);
   };
   group_of_.resize(keys.size());
   ForEachIndex(context, keys.size(),
@@ -73,19 +74,29 @@ Groups::Groups(const Context& context, const RowNumbers& keys,
   reducer_ = std::make_unique<CliqueReducer>(context, shared);
 }
 
-Eigen::VectorX<std::int64_t> Groups::Least(const RowNumbers& values) const {
+void Groups::RequireLength(std::int64_t length, std::int64_t wanted) const {
+  Together(context_, [&] {
+    if (length == wanted) return;
+    throw InputError(fmt::format("the groups need {} values on rank {}, not {}",
+                                 wanted, context_.rank(), length));
+  });
+}
+
+Eigen::VectorX<std::int64_t> Groups::Least(const Values& values) const {
+  RequireLength(values.size(), std::ssize(group_of_));
   auto least = Filled<Eigen::VectorX<std::int64_t>>(
       size(), 1, std::numeric_limits<std::int64_t>::max());
   for (std::int64_t item = 0; item < std::ssize(group_of_); ++item) {
     if (of(item) >= 0)
       least[of(item)] = std::min(least[of(item)], values[item]);
   }
-  Reduce(least.data(), 1, [](auto a, auto b) { return std::min(a, b); });
+  Reduce(least, 1, [](auto a, auto b) { return std::min(a, b); });
   return least;
 }
 
-Eigen::VectorX<std::int64_t> Groups::Spread(const RowNumbers& values,
+Eigen::VectorX<std::int64_t> Groups::Spread(const Values& values,
                                             std::int64_t absent) const {
+  RequireLength(values.size(), size());
   Eigen::VectorX<std::int64_t> spread;
   internal::AllocateDense(spread, std::ssize(group_of_), 1);
   for (std::int64_t item = 0; item < spread.size(); ++item) {

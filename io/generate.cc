@@ -1,6 +1,6 @@
 #include "copse/io/generate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -151,8 +151,9 @@ Matrix<double> Generate(const Context& context, const Sample& sample) {
   const internal::Runtime::Call call(context.state().runtime);
   CheckSize(sample.points, sample.dimensions);
   if (!(sample.volume > 0 && sample.volume <= kMaxPoints)) {
-    throw InputError(fmt::format("a sample's volume must be positive, not {}",
-                                 sample.volume));
+    throw InputError(
+        fmt::format("a sample's volume must be above 0 and at most {}, not {}",
+                    kMaxPoints, sample.volume));
   }
   const internal::EvenShares shares{sample.points, context.size()};
   const std::int64_t first = shares.Start(context.rank());

@@ -1,12 +1,14 @@
 #include "copse/kernels/dbscan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <vector>
 
 #include "copse/kernels/internal/clusters.h"
 #include "copse/kernels/internal/dbscan_rules.h"
+#include "copse/kernels/internal/named_radius.h"
+#include "copse/kernels/internal/weights.h"
 
 namespace copse {
 namespace {
@@ -46,7 +48,7 @@ DbscanClusters Dbscan(const KdTree& points, const DbscanParameters& parameters,
                                  parameters.min_samples));
   }
   const Context& context = points.context();
-  const Radius eps(parameters.eps);
+  const Radius eps = internal::NamedRadius("eps", parameters.eps);
   Keys roles =
       RunInTreeOrder(internal::RoleRule{eps, parameters.min_samples - 1},
                      points, points, options);
@@ -64,7 +66,7 @@ DbscanClusters Dbscan(const KdTree& points, const DbscanParameters& parameters,
 DbscanClusters Dbscan(const Context& context, const Points& points,
                       const DbscanParameters& parameters,
                       const KernelOptions& options) {
-  return Dbscan(BuildTree(context, points, options.tree), parameters,
+  return Dbscan(internal::BuildUnweighted(context, points, options), parameters,
                 options.run);
 }
 

@@ -8,7 +8,7 @@ namespace copse {
 
 // A core point has `min_samples` points within `eps`, counting itself.
 struct DbscanParameters {
-  double eps = 0;
+  double eps = internal::kRequired;
   std::int64_t min_samples = 5;
 };
 

@@ -1,10 +1,11 @@
 #include "copse/kernels/fof.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "copse/kernels/internal/centers.h"
 #include "copse/kernels/internal/clusters.h"
 #include "copse/kernels/internal/fof_rule.h"
+#include "copse/kernels/internal/named_radius.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {
@@ -13,15 +14,16 @@ FofGroups Fof(const KdTree& points, const FofParameters& parameters,
               const RunOptions& options) {
   using Counts = Eigen::VectorX<std::int64_t>;
   if (parameters.min_size < 1) {
-    throw InputError(fmt::format("the least size must be 1 or more, not {}",
-                                 parameters.min_size));
+    throw InputError(
+        fmt::format("min_size must be 1 or more, not {}", parameters.min_size));
   }
   const bool weighted = points.HasColumn(kWeight);
   if (weighted) internal::WithWeights(points);
   const Context& context = points.context();
   const Groups groups(
       context,
-      RunInTreeOrder(internal::FriendsRule{Radius(parameters.link_length)},
+      RunInTreeOrder(internal::FriendsRule{internal::NamedRadius(
+                         "link_length", parameters.link_length)},
                      points, points, options),
       points.owned_points());
 
@@ -33,8 +35,8 @@ FofGroups Fof(const KdTree& points, const FofParameters& parameters,
     ++sizes[groups.of(i)];
     masses[groups.of(i)] += weighted ? weights[i] : 1;
   }
-  groups.Reduce(sizes.data());
-  groups.Reduce(masses.data());
+  groups.Reduce(sizes);
+  groups.Reduce(masses);
   Counts lowest = groups.Least(points.owned_ids());
   const Matrix<double> centers =
       internal::CentersOf(points, groups, lowest, masses);
@@ -43,7 +45,7 @@ FofGroups Fof(const KdTree& points, const FofParameters& parameters,
   internal::ClusterNumbers numbers(points, groups, lowest);
   Counts labels = numbers.Labels(points, groups);
   // A group's home speaks for it.
-  numbers.of_group.tail(groups.size() - groups.at_home()).fill(-1);
+  numbers.of_group.tail(groups.size() - groups.home_size()).fill(-1);
   const auto in_order = [&](const auto& values) {
     return PlaceRows(context, values, numbers.of_group, numbers.given_here);
   };

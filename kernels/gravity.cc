@@ -1,6 +1,6 @@
 #include "copse/kernels/gravity.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "copse/kernels/internal/gravity_rule.h"
 #include "copse/kernels/internal/weights.h"
@@ -18,7 +18,7 @@ GravityField Gravity(const KdTree& bodies, const GravityParameters& parameters,
     throw InputError(fmt::format("theta must be from 0 to 1, not {}", theta));
   }
   if (const Space space = bodies.space();
-      space.is_sphere() || !space.sides().empty()) {
+      space.on_sphere() || !space.sides().empty()) {
     throw InputError("gravity needs open space, not a box or the sphere");
   }
   if (bodies.dimensions() > 3) {

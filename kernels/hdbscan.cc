@@ -1,12 +1,13 @@
 #include "copse/kernels/hdbscan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 
 #include "copse/framework/rows.h"
 #include "copse/kernels/emst.h"
 #include "copse/kernels/internal/hierarchy.h"
+#include "copse/kernels/internal/weights.h"
 
 namespace copse {
 namespace {
@@ -34,6 +35,8 @@ HdbscanClusters Hdbscan(const KdTree& points,
     throw InputError(
         fmt::format("min_cluster_size must be 2 or more, not {}", min_size));
   }
+  if (points.space().on_sphere())
+    throw InputError("HDBSCAN cannot be run on the sphere");
   const std::int64_t given = points.given_points();
   if (min_samples > points.size() || points.size() < 2) {
     return {Eigen::VectorX<std::int64_t>::Constant(given, -1),
@@ -59,8 +62,8 @@ HdbscanClusters Hdbscan(const KdTree& points,
 HdbscanClusters Hdbscan(const Context& context, const Points& points,
                         const HdbscanParameters& parameters,
                         const KernelOptions& options) {
-  return Hdbscan(BuildTree(context, points, options.tree), parameters,
-                 options.run);
+  return Hdbscan(internal::BuildUnweighted(context, points, options),
+                 parameters, options.run);
 }
 
 }  // namespace copse

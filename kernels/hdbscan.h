@@ -9,7 +9,8 @@ namespace copse {
 
 struct HdbscanParameters {
   std::int64_t min_cluster_size = 5;  // 2 or more.
-  // As for `Emst`. By default, min_cluster_size.
+  // As for `Emst`, but with fewer points all are noise. By default,
+  // min_cluster_size.
   std::optional<std::int64_t> min_samples{};
 };
 

@@ -8,7 +8,7 @@ enum class KernelFunction { kGaussian, kEpanechnikov };
 
 struct KdeParameters {
   // The Gaussian's sigma, or the radius of the Epanechnikov kernel's support.
-  double bandwidth = 1;
+  double bandwidth = internal::kRequired;
   KernelFunction function = KernelFunction::kGaussian;
   // The most relative error of the density at any point. 0 for rounding only.
   double tolerance = 1e-3;

@@ -1,11 +1,18 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "copse/framework/run_options.h"
 #include "copse/trees/kd_tree.h"
 
 namespace copse {
+namespace internal {
+
+// The default of a length that has no natural one. It is refused.
+inline constexpr double kRequired = std::numeric_limits<double>::quiet_NaN();
+
+}  // namespace internal
 
 // Kernels that take weights or masses find them in this column of a tree.
 // Without it, each point weighs 1.
@@ -15,7 +22,7 @@ inline constexpr Column<"weight"> kWeight;
 struct KernelOptions {
   TreeOptions tree{};
   RunOptions run{};
-  // For kernels that take them: one a row, on all ranks or on none.
+  // One a row, on all ranks or on none. A kernel that takes none refuses them.
   std::optional<Eigen::VectorXd> weights{};
 };
 

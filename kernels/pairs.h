@@ -7,8 +7,6 @@
 
 namespace copse {
 
-inline constexpr std::int64_t kMaxBins = 100'000;
-
 // For each bin, the same on all ranks.
 struct PairCounts {
   Eigen::VectorX<std::int64_t> counts;
@@ -24,8 +22,5 @@ PairCounts CountPairs(const KdTree& queries, const KdTree& references,
 PairCounts CountPairs(const Context& context, const Points& points,
                       const std::vector<double>& edges,
                       const KernelOptions& options = {});
-
-// Throws InputError unless `CountPairs` takes these edges.
-void CheckBinEdges(const std::vector<double>& edges);
 
 }  // namespace copse

@@ -1,6 +1,7 @@
 #include "copse/kernels/range.h"
 
 #include "copse/kernels/internal/range_rules.h"
+#include "copse/kernels/internal/weights.h"
 
 namespace copse {
 
@@ -15,7 +16,7 @@ Eigen::VectorX<std::int64_t> RangeCounts(const KdTree& queries,
 Eigen::VectorX<std::int64_t> RangeCounts(const Context& context,
                                          const Points& points, double radius,
                                          const KernelOptions& options) {
-  const KdTree tree = BuildTree(context, points, options.tree);
+  const KdTree tree = internal::BuildUnweighted(context, points, options);
   return RangeCounts(tree, tree, radius, options.run);
 }
 
@@ -28,7 +29,7 @@ Lists<Eigen::VectorXd> RangeLists(const KdTree& queries,
 
 Lists<Eigen::VectorXd> RangeLists(const Context& context, const Points& points,
                                   double radius, const KernelOptions& options) {
-  const KdTree tree = BuildTree(context, points, options.tree);
+  const KdTree tree = internal::BuildUnweighted(context, points, options);
   return RangeLists(tree, tree, radius, options.run);
 }
 

@@ -33,6 +33,7 @@ struct ColumnName {
 template <internal::Literal kText, internal::Number T = double>
 struct Column {
   using Value = T;
+  // For Copse's own use.
   static constexpr internal::ColumnName kName = {kText.text, std::integral<T>};
 };
 

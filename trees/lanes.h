@@ -65,7 +65,7 @@ struct Mask {
   template <std::same_as<bool> Bool>
   Mask(Bool value) : Mask(First(value ? kLanes : 0)) {}  // NOLINT
 
-  // True in the first `count` lanes.
+  // For Copse's own use, as are `bits` and `parts`. True in the first `count`.
   static Mask First(int count) {
     return internal::FromParts<Mask>([&](int i) {
       return internal::hn::FirstN(internal::PartTag<double>(),
@@ -124,6 +124,7 @@ struct Lanes {
     }
   }
 
+  // For Copse's own use, as are `Tag` and `parts`.
   static Lanes Load(const T* values) {
     return internal::FromParts<Lanes>([&](int i) {
       return internal::hn::LoadU(Tag(), values + i * internal::kPartLanes);

@@ -36,6 +36,7 @@ class Points {
   std::int64_t rows() const { return rows_; }
   std::int64_t cols() const { return cols_; }
 
+  // For Copse's own use.
   const double* data() const { return data_; }
   std::int64_t row_stride() const { return row_stride_; }
   std::int64_t col_stride() const { return col_stride_; }

@@ -23,16 +23,16 @@ class Space {
   // degrees. A rule sees the points as unit vectors in three dimensions.
   static Space Sphere() {
     Space space;
-    space.is_sphere_ = true;
+    space.on_sphere_ = true;
     return space;
   }
 
   const std::vector<double>& sides() const { return sides_; }
-  bool is_sphere() const { return is_sphere_; }
+  bool on_sphere() const { return on_sphere_; }
 
  private:
   std::vector<double> sides_;
-  bool is_sphere_ = false;
+  bool on_sphere_ = false;
 };
 
 }  // namespace copse

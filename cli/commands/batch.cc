@@ -117,7 +117,7 @@ int RunBatchFile(const Words& arguments, const Words& command_line) {
   if (files.empty()) throw InputError("batch needs a file of jobs");
   ranks.Check();
   RequireWithin("group-size", group_size, 1, 1e9);
-  batch.least_group_size = static_cast<int>(group_size.value_or(0));
+  batch.min_group_size = static_cast<int>(group_size.value_or(0));
   const std::vector<ListedJob> listed = ReadBatchFile(files[0]);
   return RunOnRanks(ranks, command_line, [&](const Context& context) {
     return RunListed(context, files[0], listed, resumes, batch);

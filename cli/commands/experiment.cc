@@ -108,11 +108,11 @@ class ExperimentLine {
     plan.output = output_.value_or("");
     plan.ranks = CountsOf("ranks", ranks_.value_or(""));
     plan.threads = CountsOf("threads", threads_.value_or(""));
-    plan.options = common.ForRun();
+    plan.run = common.ForRun();
     plan.repeats = static_cast<int>(repeats_.value_or(0));
     plan.warm_ups = static_cast<int>(warm_ups_.value_or(0));
     plan.timeout_seconds = common.ranks.ForContext().timeout_seconds;
-    plan.schedulers = {plan.options.scheduler};
+    plan.schedulers = {plan.run.scheduler};
     if (!schedulers_) return;
     plan.schedulers.clear();
     for (const std::string& name : internal::SplitAt(',', *schedulers_))

@@ -53,7 +53,7 @@ class FofCommand final : public KernelCommand {
 
  private:
   static bool HasNegativeLongitudes(const Workbench& bench) {
-    if (!bench.tree.space.is_sphere()) return false;
+    if (!bench.tree.space.on_sphere()) return false;
     const auto longitudes = bench.inputs.input.set.points.col(0).array();
     return AllReduce(bench.context, (longitudes < 0).count()) > 0;
   }

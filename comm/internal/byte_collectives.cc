@@ -1,8 +1,11 @@
 #include "copse/comm/internal/byte_collectives.h"
 
+#include <fmt/format.h>
+
 #include <bit>
 #include <utility>
 
+#include "copse/comm/error.h"
 #include "copse/comm/internal/rank_state.h"
 
 namespace copse::internal {
@@ -29,6 +32,9 @@ Bytes BroadcastBytes(RankState& state, Bytes bytes, int root,
                      std::string_view operation) {
   const Runtime::Call call(state.runtime);
   const int size = state.roster.size;
+  if (root < 0 || root >= size) {
+    throw InputError(fmt::format("there is no rank {} among {}", root, size));
+  }
   const int place = (state.roster.rank - root + size) % size;
   const auto step = state.mailbox.NextStep();
   int span = static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)));
@@ -62,10 +68,12 @@ std::vector<Message> ExchangeBytes(RankState& state,
                                    std::string_view operation) {
   const Runtime::Call call(state.runtime);
   const auto step = state.mailbox.NextStep();
-  std::vector<int> senders(state.roster.size);
+  const int size = state.roster.size;
+  std::vector<int> senders(size + 1);  // Last, of those that name no rank.
   for (auto& [destination, bytes] : outgoing) {
-    senders.at(destination) = 1;
-    state.mailbox.Send(destination, step, std::move(bytes));
+    const bool exists = destination >= 0 && destination < size;
+    senders[exists ? destination : size] = 1;
+    if (exists) state.mailbox.Send(destination, step, std::move(bytes));
   }
   const auto add = [](Bytes& lower, const Bytes& upper) {
     int* sum = View<int>(lower).data();
@@ -73,8 +81,13 @@ std::vector<Message> ExchangeBytes(RankState& state,
   };
   const Bytes counts =
       AllReduceBytes(state, PackArray(senders), add, operation);
-  return state.mailbox.ReceiveAll(View<int>(counts)[state.roster.rank], step,
-                                  operation);
+  std::vector<Message> received = state.mailbox.ReceiveAll(
+      View<int>(counts)[state.roster.rank], step, operation);
+  if (View<int>(counts)[size] > 0) {
+    throw InputError(
+        fmt::format("an exchange names a rank that is not among the {}", size));
+  }
+  return received;
 }
 
 }  // namespace copse::internal

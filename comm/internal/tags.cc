@@ -1,6 +1,6 @@
 #include "copse/comm/internal/tags.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "copse/comm/error.h"
 
@@ -11,7 +11,7 @@ int Tags::Reserve(const std::string& name) {
   int free = first_;
   for (const auto& [tag, taken] : names_) {
     if (taken == name) {
-      throw Error(fmt::format("the tag '{}' is already reserved", name));
+      throw InputError(fmt::format("the tag '{}' is already reserved", name));
     }
     if (tag == free) ++free;
   }

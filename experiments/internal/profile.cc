@@ -30,7 +30,7 @@ class ProfiledTrial final : public Trial {
       : context_(context), plan_(plan) {}
 
   const Context& context() const override { return context_; }
-  const RunOptions& options() const override { return plan_.options; }
+  const RunOptions& options() const override { return plan_.run; }
   double growth() const override { return 1; }
 
   void Time(std::int64_t points, const std::function<void()>& work,

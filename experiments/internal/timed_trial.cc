@@ -22,7 +22,7 @@ class TimedTrial final : public Trial {
         plan_(plan),
         growth_(setting.growth),
         trace_(trace),
-        options_(plan.options) {
+        options_(plan.run) {
     options_.scheduler = setting.scheduler;
     options_.statistics = &statistics_;
   }

@@ -35,7 +35,7 @@ class Offsets {
         anchors_(groups.of(i), axis) = points_(i, axis);
       }
     });
-    groups.Reduce(anchors_.data(), tree.dimensions());
+    groups.Reduce(anchors_, tree.dimensions());
   }
 
   double operator()(std::int64_t i, int axis) const {
@@ -67,8 +67,7 @@ void BlankHalfSpans(const KdTree& tree, const Groups& groups,
     double& farthest = reach(groups.of(i), offset < 0 ? 1 : 0);
     farthest = std::max(farthest, std::abs(offset));
   }
-  groups.Reduce(reach.data(), 2,
-                [](double a, double b) { return std::max(a, b); });
+  groups.Reduce(reach, 2, [](double a, double b) { return std::max(a, b); });
   for (std::int64_t group = 0; group < groups.size(); ++group) {
     if (2 * reach.row(group).sum() >= offsets.side(axis))
       centers(group, axis) = NAN;
@@ -105,7 +104,7 @@ Matrix<double> CentersOf(const KdTree& tree, const Groups& groups,
       if (std::abs(offset) > farthest[axis]) farthest[axis] = std::abs(offset);
     }
   }
-  groups.Reduce(centers.data(), dimensions);
+  groups.Reduce(centers, dimensions);
   ForEachIndex(tree.context(), groups.size(), [&](std::int64_t group) {
     for (int axis = 0; axis < dimensions; ++axis) {
       double& center = centers(group, axis);
@@ -120,7 +119,7 @@ Matrix<double> CentersOf(const KdTree& tree, const Groups& groups,
       BlankHalfSpans(tree, groups, offsets, axis, centers);
     }
   }
-  if (tree.space().is_sphere()) return LongitudesAndLatitudes(centers);
+  if (tree.space().on_sphere()) return LongitudesAndLatitudes(centers);
   return centers;
 }
 

@@ -9,8 +9,8 @@ ClusterNumbers::ClusterNumbers(const KdTree& tree, const Groups& groups,
   using Vector = Eigen::VectorX<std::int64_t>;
   const Context& context = tree.context();
   Vector by_id =
-      PlaceRows(context, Filled<Vector>(groups.at_home(), 1, 1),
-                lowest.head(groups.at_home()), tree.given_points(), 0);
+      PlaceRows(context, Filled<Vector>(groups.home_size(), 1, 1),
+                lowest.head(groups.home_size()), tree.given_points(), 0);
   given_here = by_id.sum();
   std::int64_t next = ShareOffsets(context, given_here)[context.rank()];
   for (std::int64_t& entry : by_id) next += std::exchange(entry, next);

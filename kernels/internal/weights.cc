@@ -1,6 +1,6 @@
 #include "copse/kernels/internal/weights.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,6 +18,13 @@ KdTree BuildWeighted(const Context& context, const Points& points,
     tree.SetColumn(kWeight, weights ? *weights : none);
   }
   return tree;
+}
+
+KdTree BuildUnweighted(const Context& context, const Points& points,
+                       const KernelOptions& options) {
+  if (AllReduce(context, options.weights ? 1 : 0) > 0)
+    throw InputError("this kernel takes no weights");
+  return BuildTree(context, points, options.tree);
 }
 
 KdTree WithWeights(const KdTree& tree, bool may_be_negative) {

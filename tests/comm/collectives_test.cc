@@ -70,6 +70,16 @@ TEST(Collectives, AnErrorOnOneRankIsThrownOnAll) {
               ThrowsMessage<Error>(testing::StrEq("0")));
 }
 
+TEST(Collectives, ARankThatDoesNotExistIsRefusedOnAllRanks) {
+  const int size = World().size();
+  EXPECT_THAT([&] { Broadcast(World(), std::vector{1}, size); },
+              Refuses("there is no rank"));
+  std::map<int, std::vector<int>> outgoing = {{0, {1}}};
+  if (World().rank() == size - 1) outgoing[size] = {2};
+  EXPECT_THAT([&] { Exchange(World(), outgoing); }, Refuses("not among"));
+  EXPECT_EQ(AllReduce(World(), 1), size);
+}
+
 TEST(Collectives, TooMuchMemoryIsRefusedWithItsSize) {
   EXPECT_THAT([] { RequireMemory(World(), 0x1p50, "the table"); },
               Refuses("the table would take 1048576.0 GiB"));

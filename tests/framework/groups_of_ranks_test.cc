@@ -36,6 +36,16 @@ TEST(Phonebook, ServesEveryRequestAndAnswersAllAtTheEnd) {
   EXPECT_EQ(AllReduce(world, served), last > 0 ? 20 : 0);
 }
 
+TEST(Phonebook, ForgetsAWorkerThatLeavesAndMovesNoneOnceStopped) {
+  Phonebook book(World());
+  book.StopMoves();
+  book.Register(3);
+  if (World().rank() > 0) book.Unregister();
+  Barrier(World());
+  EXPECT_THAT(book.Workers(3), testing::ElementsAre(0));
+  EXPECT_THAT(book.Moves(), testing::IsEmpty());
+}
+
 // Points a unit apart have three within that radius, and two at the ends.
 BatchJob CountOnALine(std::int64_t points, FaultyRule::Place fault = {}) {
   return {[=](const Context& group) {
@@ -66,7 +76,7 @@ TEST(Batch, LowJobsStartLast) {
         {[&, job](const Context& /*group*/) { started.push_back(job); },
          job % 2 == 0 ? Priority::kLow : Priority::kHigh});
   }
-  RunBatch(World(), jobs, {.least_group_size = 100});
+  RunBatch(World(), jobs, {.min_group_size = 100});
   EXPECT_THAT(started, testing::ElementsAre(1, 3, 0, 2));
 }
 
@@ -87,7 +97,7 @@ TEST(Batch, TwoHundredJobsLeakNothing) {
     return tag;
   };
   const std::vector<BatchJob> jobs(200, CountOnALine(2000));
-  const BatchOptions options{.least_group_size = 2};
+  const BatchOptions options{.min_group_size = 2};
   RunBatch(world, jobs, options);
   const std::tuple before(free_handle(), free_tag());
   const std::size_t bytes = mallinfo2().uordblks;

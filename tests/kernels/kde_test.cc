@@ -73,6 +73,19 @@ TEST(Kde, KeepsItsToleranceAtEveryPointInEverySetting) {
   }
 }
 
+TEST(Kde, CountsEachPointOnceWhereTheWholeTreeIsSummarized) {
+  const Matrix<double> points = internal::AwkwardPoints(0, 300, 3);
+  const KdeParameters wide{100};
+  ExpectWithin(wide.tolerance, Kde(World(), ShareOf(World(), points), wide),
+               DirectLogDensity(AllDistances(points, points),
+                                Eigen::VectorXd::Ones(300), 3, wide));
+}
+
+TEST(Kde, HasNoDefaultBandwidth) {
+  const Matrix<double> mine = ShareOf(World(), Line({1, 2}));
+  EXPECT_THAT([&] { Kde(World(), mine, {}); }, Refuses("the bandwidth must"));
+}
+
 TEST(Kde, KeepsItsToleranceWhereMostNodesAreSummarized) {
   for (const int dimensions : {1, 2, 3}) {
     const Matrix<double> points =
@@ -108,7 +121,8 @@ TEST(Kde, FarFromTheData) {
 TEST(Kde, LeavesOutAPointThatHasNearlyAllTheWeight) {
   const KernelOptions options{.weights = ShareOf(World(), Line({1e30, 1}))};
   const double expected = -50 - std::log(2 * std::numbers::pi) / 2;
-  const KdeParameters parameters{.tolerance = 0, .leave_one_out = true};
+  const KdeParameters parameters{
+      .bandwidth = 1, .tolerance = 0, .leave_one_out = true};
   EXPECT_THAT(WholeFlat(World(), Kde(World(), ShareOf(World(), Line({0, 10})),
                                      parameters, options)),
               testing::Each(DoubleNear(expected, 1e-12)));

@@ -54,7 +54,7 @@ TEST(Rules, Kde) {
 TEST(Rules, Gravity) {
   EXPECT_EQ(CheckRule(GravityRule{0.01, 0.1}, {.dimensions = {1, 2, 3},
                                                .periodic = false,
-                                               .tolerance = 2e-3}),
+                                               .relative_tolerance = 2e-3}),
             "");
 }
 

@@ -46,7 +46,7 @@ Matrix<double> AllDistances(const Matrix<double>& queries,
     for (std::int64_t j = 0; j < references.rows(); ++j) {
       const double* a = &queries(i, 0);
       const double* b = &references(j, 0);
-      distances(i, j) = space.is_sphere()
+      distances(i, j) = space.on_sphere()
                             ? Arc(a, b)
                             : Straight(a, b, queries.cols(), space.sides());
     }

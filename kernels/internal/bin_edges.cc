@@ -1,0 +1,29 @@
+#include "copse/kernels/internal/bin_edges.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "copse/comm/error.h"
+
+namespace copse::internal {
+
+void CheckBinEdges(const std::vector<double>& edges) {
+  if (edges.size() < 2 || std::ssize(edges) > kMaxBins + 1) {
+    throw InputError(
+        fmt::format("there must be 1 to {} bins, with an edge more, but there "
+                    "are {} edges",
+                    kMaxBins, edges.size()));
+  }
+  if (!(edges[0] >= 0)) {
+    throw InputError(
+        fmt::format("the bins' edges must be 0 or more, not {}", edges[0]));
+  }
+  for (std::size_t i = 1; i < edges.size(); ++i) {
+    if (edges[i] > edges[i - 1]) continue;
+    throw InputError(fmt::format("the bins' edges must rise, but {} follows {}",
+                                 edges[i], edges[i - 1]));
+  }
+}
+
+}  // namespace copse::internal
