@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bench import agreement
 from bench.comparison import FETCHED, MICROSECONDS, PEAK_MEMORY, Comparison, Limit, Measure
-from bench.contenders import batch, copse, copse_on_two_hosts, experiment, leaving_times
+from bench.contenders import Outcome, batch, copse, copse_on_two_hosts, experiment, leaving_times
 from bench.data import Data
 
 
@@ -45,10 +45,11 @@ def scaling(data: Data) -> Iterator[Comparison]:
 def memory() -> Iterator[Limit]:
     """The whole of the processes, with their input, results and cache."""
     points = 8e6
-    measure = Measure(
-        "bytes a point",
-        lambda outcome: sum(rank["peak_rss_bytes"] for rank in outcome.report["ranks"]) / points,
-    )
+
+    def bytes_a_point(outcome: Outcome) -> float:
+        return float(sum(rank["peak_rss_bytes"] for rank in outcome.report["ranks"])) / points
+
+    measure = Measure("bytes a point", bytes_a_point)
     for job in ["knn --k 1", "range --count-only --radius 0.005", "pairs --bins lin:0:0.005:4"]:
         subject = copse(*job.split(), "--generate", f"uniform:{points:.0f}")
         yield Limit(f"peak memory, {job.split()[0]}", subject, measure, 80)

@@ -222,6 +222,7 @@ class SplitSearch {
   // it is moved to the side that has it instead, and false is returned.
   bool Narrow(std::vector<Bracket>& brackets) {
     std::vector<Span> spans;
+    spans.reserve(brackets.size());
     for (const auto& [low, high] : brackets) {
       spans.push_back(
           {low.value, high.value, axes_[spans.size()] * rows_.axis_stride});
