@@ -6,7 +6,9 @@
 #include <cmath>
 #include <limits>
 
+#include "copse/comm/internal/workers.h"
 #include "copse/io/internal/words.h"
+#include "copse/scheduler/internal/policy_names.h"
 
 namespace copse::cli {
 namespace {
@@ -40,8 +42,9 @@ void CheckSecondSet(const std::string& name, const SetOptions& set) {
 }  // namespace
 
 Scheduler SchedulerNamed(const std::string& name) {
+  const auto& names = internal::kSchedulerNames;
   return static_cast<Scheduler>(
-      ChoiceOf("scheduler", name, {"centroid", "static", "simple"}));
+      ChoiceOf("scheduler", name, {names.begin(), names.end()}));
 }
 
 std::vector<Option> RankOptions::Options() {
@@ -56,7 +59,7 @@ std::vector<Option> RankOptions::Options() {
 
 void RankOptions::Check() const {
   RequireWithin("ranks", ranks, 1, kMaxLocalRanks);
-  RequireWithin("threads", threads, 1, 4096);
+  RequireWithin("threads", threads, 1, internal::kMaxThreads);
   RequireWithin("timeout", timeout, 0, kUnlimited);
 }
 

@@ -8,18 +8,17 @@
 #include "copse/comm/internal/instruction_set.h"
 #include "copse/comm/internal/mpi_transport.h"
 #include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/workers.h"
 
 namespace copse {
 namespace {
 
-constexpr int kMaxThreads = 4096;
-
 std::unique_ptr<internal::Transport> Connect(MPI_Comm communicator,
                                              const ContextOptions& options) {
   internal::RequireInstructionSet();
-  if (options.threads < 0 || options.threads > kMaxThreads) {
+  if (options.threads < 0 || options.threads > internal::kMaxThreads) {
     throw InputError(fmt::format("a rank takes up to {} threads, not {}",
-                                 kMaxThreads, options.threads));
+                                 internal::kMaxThreads, options.threads));
   }
   if (!(options.timeout_seconds >= 0)) {
     throw InputError(fmt::format("the timeout must be 0 or more, not {}",

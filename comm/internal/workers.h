@@ -6,6 +6,8 @@
 
 namespace copse::internal {
 
+inline constexpr int kMaxThreads = 4096;
+
 // A rank's threads: a TBB arena of its own, so no global limit is touched. TBB
 // may lend it fewer threads than asked for, so no task may wait for another to
 // start.

@@ -12,6 +12,7 @@
 #include "copse/experiments/internal/relaunch.h"
 #include "copse/io/internal/file.h"
 #include "copse/io/internal/words.h"
+#include "copse/scheduler/internal/policy_names.h"
 
 namespace copse::internal {
 namespace {

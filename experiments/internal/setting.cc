@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "copse/comm/internal/launcher.h"
+#include "copse/comm/internal/workers.h"
+#include "copse/scheduler/internal/policy_names.h"
 
 namespace copse::internal {
 namespace {
@@ -35,7 +36,8 @@ std::vector<Setting> SettingsOf(const ScalingPlan& plan, int most_ranks) {
   Checked("repeats", {plan.repeats}, 1, 10'000);
   Checked("warm-ups", {plan.warm_ups}, 0, 10'000);
   const std::set<int> all_ranks = Checked("ranks", plan.ranks, 1, most_ranks);
-  const std::set<int> all_threads = Checked("threads", plan.threads, 1, 4096);
+  const std::set<int> all_threads =
+      Checked("threads", plan.threads, 1, kMaxThreads);
   const double fewest =
       static_cast<double>(*all_ranks.begin()) * *all_threads.begin();
 
@@ -53,11 +55,6 @@ std::vector<Setting> SettingsOf(const ScalingPlan& plan, int most_ranks) {
     return std::pair(setting.scheduler, setting.cores());
   });
   return settings;
-}
-
-const char* NameOf(Scheduler scheduler) {
-  return std::array{"centroid", "static", "simple"}.at(
-      static_cast<int>(scheduler));
 }
 
 std::string Describe(const Setting& setting) {

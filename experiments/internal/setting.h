@@ -45,8 +45,6 @@ struct Timing {
 // By scheduler, and then by cores. Throws InputError for a bad plan.
 std::vector<Setting> SettingsOf(const ScalingPlan& plan, int most_ranks);
 
-const char* NameOf(Scheduler scheduler);
-
 // Such as "4 ranks of 1 thread, centroid".
 std::string Describe(const Setting& setting);
 
