@@ -8,6 +8,9 @@ namespace copse::internal {
 struct LinkModel {
   // Of a processor, at each end.
   static constexpr double kMessageSeconds = 1e-6;
+  // To route a row of results and put it in its place, beyond the copying. From
+  // a profile of two ranks.
+  static constexpr double kRowSeconds = 60e-9;
   // A busy rank looks for requests only between node pairs.
   static constexpr double kAnswerDelaySeconds = 20e-6;
 

@@ -201,10 +201,7 @@ class VirtualPass {
       ranks_[grain.owner].owed_seconds += link_.Copying(rows);
       seconds += link_.Copying(rows);
     }
-    const double rows = TravellingBytes(grain.points);
-    seconds +=
-        link_.Copying(kCopiesPerHop * rows) +
-        rows / DeliveryRoute::kMessageBytes * 4 * LinkModel::kMessageSeconds;
+    seconds += DeliverySeconds(grain.points);
     const double fetched = Fetch(runner, start, start + grain.points, ready);
     rank.busy_seconds += seconds;
     seconds += std::exchange(rank.owed_seconds, 0);
@@ -248,10 +245,20 @@ class VirtualPass {
   }
   int Hops() const { return route_.has_relays() ? 2 : 1; }
   // The input is taken to be in no spatial order.
+  double TravellingRows(std::int64_t queries) const {
+    if (data_.pass().rows_stay || data_.pass().row_bytes == 0) return 0;
+    return static_cast<double>(queries) * Hops() * (1 - 1.0 / setting_.ranks);
+  }
   double TravellingBytes(std::int64_t queries) const {
-    if (data_.pass().rows_stay) return 0;
-    return static_cast<double>(queries) * data_.pass().row_bytes * Hops() *
-           (1 - 1.0 / setting_.ranks);
+    return TravellingRows(queries) * data_.pass().row_bytes;
+  }
+  // Of the processors at both ends.
+  double DeliverySeconds(std::int64_t queries) const {
+    const double bytes = TravellingBytes(queries);
+    return TravellingRows(queries) * LinkModel::kRowSeconds +
+           link_.Copying(kCopiesPerHop * bytes) +
+           bytes / DeliveryRoute::kMessageBytes * 4 *
+               LinkModel::kMessageSeconds;
   }
 
   StandIn& data_;
