@@ -92,8 +92,11 @@ def _domains(grains: list[Event]) -> Figure:
     owners = [f"C{int(grain['args']['owner']) % 10}" for grain in grains]
     axes.add_collection(boxes(grains, facecolor=owners, edgecolor="w", alpha=0.35))
     stolen = [grain for grain in grains if grain["name"] == "stolen grain"]
-    thieves = [f"C{grain['pid'] % 10}" for grain in stolen]
-    axes.add_collection(boxes(stolen, facecolor="none", edgecolor=thieves, linewidth=2, hatch="//"))
+    for colour in range(10):  # A collection's hatching has one colour.
+        taken = [grain for grain in stolen if grain["pid"] % 10 == colour]
+        axes.add_collection(
+            boxes(taken, facecolor="none", edgecolor=f"C{colour}", linewidth=2, hatch="//")
+        )
     ranks = sorted({grain["pid"] for grain in grains})[:10]
     legend = [Patch(color=f"C{rank % 10}", alpha=0.6, label=f"rank {rank}") for rank in ranks]
     legend.append(Patch(fill=False, hatch="//", label="stolen"))
