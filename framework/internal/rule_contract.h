@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "copse/framework/internal/rule_traits.h"
@@ -39,13 +40,43 @@ struct HandlePart<Rule> {
   using Type = Absent;
 };
 
-// Can##Name<Rule>(Types<...>()) tells whether the call compiles.
-#define COPSE_CALLABLE(Name)                                   \
-  template <class Rule, class... Argument>                     \
-  consteval bool Can##Name(Types<Argument...> /*arguments*/) { \
-    return requires(const Rule& rule, Argument... argument) {  \
-      rule.Name(argument...);                                  \
-    };                                                         \
+// Only a deduced reference takes it.
+struct Uncopyable {
+  Uncopyable(const Uncopyable&) = delete;
+};
+
+// Whether the method takes one of its outputs, the arguments that are not
+// const, by value. What it wrote there would be lost in silence.
+template <class Call, class... Before>
+consteval bool CopiesAnOutput(Types<Before...> /*seen*/, Types<> /*rest*/) {
+  return false;
+}
+template <class Call, class... Before, class Next, class... After>
+consteval bool CopiesAnOutput(Types<Before...> /*seen*/,
+                              Types<Next&, After...> /*rest*/) {
+  if constexpr (!std::is_const_v<Next>) {
+    if constexpr (Call::template kCompiles<Before..., Next&&, After...>) {
+      if (!Call::template kCompiles<Before..., Uncopyable&, After...>)
+        return true;
+    }
+  }
+  return CopiesAnOutput<Call>(Types<Before..., Next&>(), Types<After...>());
+}
+
+// Can##Name<Rule>(Types<...>()) tells whether the call compiles, and copies no
+// output.
+#define COPSE_CALLABLE(Name)                                        \
+  template <class Rule>                                             \
+  struct Name##Call {                                               \
+    template <class... Argument>                                    \
+    static constexpr bool kCompiles = requires(const Rule& rule) {  \
+      rule.Name(std::declval<Argument>()...);                       \
+    };                                                              \
+  };                                                                \
+  template <class Rule, class... Argument>                          \
+  consteval bool Can##Name(Types<Argument...> arguments) {          \
+    return Name##Call<Rule>::template kCompiles<Argument...> &&     \
+           !CopiesAnOutput<Name##Call<Rule>>(Types<>(), arguments); \
   }
 COPSE_CALLABLE(Score)
 COPSE_CALLABLE(BaseCase)
@@ -109,6 +140,8 @@ consteval bool PartsAreValid() {
       "sets kSelfContained, so it must be trivially copyable. One that owns memory has Parameters instead.")
   COPSE_REQUIRE(!kNamesParameters<Rule> || kIsRemade<Rule>,
       "has Parameters, so it needs `static Rule FromParameters(P)` for the plain value, or std::vector of such, that it returns.")
+  COPSE_REQUIRE(!requires { Rule::kSelfPairs; },
+      "has kSelfPairs, which Copse does not read: write `bool self_pairs = true;`.")
   COPSE_REQUIRE(BoundKind<BoundOf<Rule>>::kValid,
       "needs a Bound that is double or copse::Nearest::Bound.")
   COPSE_REQUIRE(!kHasBound<Rule> || kHasResult<Rule>,
@@ -198,7 +231,7 @@ struct Calls {
     COPSE_REQUIRE(!kNamesScalarCase<Rule> || CanScalarCase<Rule>(Then<ResultOf<Rule>, Pair<PointView<typename Views::Queries>>>()),
         "needs `void ScalarCase(const auto& pair, OUTPUTS) const`, with a reference to its Result and then one to its Global.")
     COPSE_REQUIRE(!kNamesSummarize<Rule> || CanSummarize<Rule>(WithOutputs<Block, Reference>()),
-        "needs `void Summarize(const auto& query, const auto& reference, OUTPUTS) const`, with the outputs of its base case.")
+        "needs `void Summarize(const auto& query, const auto& reference, OUTPUTS) const`, with references to the outputs of its base case.")
     COPSE_REQUIRE(!(kNamesSummarizeNodes<Rule> || kHasPostponed<Rule>) || CanSummarizeNodes<Rule>(Then<Postponed, Node, Reference>()),
         "needs `void SummarizeNodes(const auto& query, const auto& reference, OUTPUTS) const`, with a reference to its Postponed and then one to its Global.")
     COPSE_REQUIRE(!kHasPostponed<Rule> || CanPushDown<Rule>(Types<Node, const Postponed&, Node, Postponed&>()),
@@ -210,7 +243,7 @@ struct Calls {
     COPSE_REQUIRE(!kNamesStart<Rule> || (kHasResult<Rule> && CanStart<Rule>(Types<Block, Handle&>())),
         "needs a Result and `void Start(const auto& query, auto& result) const`.")
     COPSE_REQUIRE(!kNamesFinish<Rule> || CanFinish<Rule>(WithOutputs<Block>()),
-        "needs `void Finish(const auto& query, OUTPUTS) const`, with the outputs of its base case.")
+        "needs `void Finish(const auto& query, OUTPUTS) const`, with references to the outputs of its base case.")
     COPSE_REQUIRE(!ResultStore<KeptOf<Rule>>::kNeedsWidth || CanResultWidth<Rule>(Types<>()),
         "has a Result of run-time width, so it needs `int ResultWidth() const`.")
     COPSE_REQUIRE(!kHasGlobal<Rule> || CanCombine<Rule>(Types<Global&, const Global&>()),

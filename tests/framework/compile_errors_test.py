@@ -8,6 +8,7 @@ import pytest
 SCORE = "auto Score(const auto&, const auto&) const { return copse::PruneIf(false); }"
 CASE = "void BaseCase(const auto&, auto&) const {}"
 RESULT = "using Result = double;"
+GLOBAL = "using Global = int;"
 
 
 def errors_of(body, scratch):
@@ -24,7 +25,8 @@ def errors_of(body, scratch):
 
 
 def test_a_sound_rule_compiles(tmp_path):
-    assert errors_of(RESULT + SCORE + CASE, tmp_path) == []
+    finish = "void Finish(const auto&, auto&&) const {}"
+    assert errors_of(RESULT + SCORE + CASE + finish, tmp_path) == []
 
 
 @pytest.mark.parametrize(
@@ -36,6 +38,14 @@ def test_a_sound_rule_compiles(tmp_path):
         (RESULT + SCORE.replace("PruneIf", "SummarizeIf") + CASE, "needs Summarize"),
         (RESULT + SCORE + CASE + "void Finish() const {}", "needs `void Finish("),
         (RESULT + SCORE + CASE + "using ReferenceStat = int;", "needs `void LeafStat("),
+        (RESULT + SCORE + CASE.replace(", auto&", ", auto"), "with an `auto&` for its Result"),
+        (RESULT + SCORE + CASE + "void Finish(const auto&, auto) const {}", "`void Finish("),
+        (
+            RESULT + SCORE + CASE + "using QueryStat = int; void LeafStat(auto&, int) const {}",
+            "needs `void LeafStat(",
+        ),
+        (GLOBAL + SCORE + CASE + "void Combine(int, int) const {}", "needs `void Combine("),
+        (RESULT + SCORE + CASE + "static constexpr bool kSelfPairs = true;", "bool self_pairs"),
         ("using Result = float;" + SCORE + CASE, "needs a Result that is double"),
     ],
 )
