@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 
 #include "copse/trees/lanes.h"
@@ -51,6 +52,22 @@ class Distance {
   bool on_sphere_;
 };
 
+// Against a number or lanes, a distance is its `value()`, and takes a root.
+#define COPSE_COMPARISON(op)                                   \
+  template <class Real, std::convertible_to<Reals> Length>     \
+  auto operator op(const Distance<Real>& d, const Length& x) { \
+    return d.value() op x;                                     \
+  }                                                            \
+  template <class Real, std::convertible_to<Reals> Length>     \
+  auto operator op(const Length& x, const Distance<Real>& d) { \
+    return x op d.value();                                     \
+  }
+COPSE_COMPARISON(<)
+COPSE_COMPARISON(<=)
+COPSE_COMPARISON(>)
+COPSE_COMPARISON(>=)
+#undef COPSE_COMPARISON
+
 // The longer of a distance and a length, in flat space. It is reported as
 // exactly the one or the other.
 template <class Real, class Length>
@@ -83,6 +100,22 @@ class Radius {
   template <class Real>
   friend auto operator>=(const Distance<Real>& d, const Radius& r) {
     return d.squared() > r.last_below_[d.on_sphere()];
+  }
+  template <class Real>
+  friend auto operator>=(const Radius& r, const Distance<Real>& d) {
+    return d <= r;
+  }
+  template <class Real>
+  friend auto operator<(const Radius& r, const Distance<Real>& d) {
+    return d > r;
+  }
+  template <class Real>
+  friend auto operator>(const Radius& r, const Distance<Real>& d) {
+    return d < r;
+  }
+  template <class Real>
+  friend auto operator<=(const Radius& r, const Distance<Real>& d) {
+    return d >= r;
   }
 
  private:

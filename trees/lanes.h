@@ -102,7 +102,8 @@ struct Mask {
   internal::hn::Mask<internal::PartTag<double>> parts[internal::kParts];
 };
 
-// T is double or std::int64_t. A plain number converts to equal lanes.
+// T is double or std::int64_t. A plain number converts to equal lanes, and
+// integers convert to reals.
 template <class T>
 struct Lanes {
   using Tag = internal::PartTag<T>;
@@ -122,6 +123,13 @@ struct Lanes {
     for (auto& part : parts) {
       part = internal::hn::Set(Tag(), static_cast<T>(value));
     }
+  }
+  template <std::integral Integer>
+  requires std::floating_point<T> Lanes(
+      const Lanes<Integer>& other) {  // NOLINT
+    internal::ForEachPart([&](int i) {
+      parts[i] = internal::hn::ConvertTo(Tag(), other.parts[i]);
+    });
   }
 
   // For Copse's own use, as are `Tag` and `parts`.

@@ -22,6 +22,20 @@ TEST(Radius, ComparesAsTheReportedDistanceDoes) {
   }
 }
 
+TEST(Distance, ComparesEitherWayRoundWithARadiusANumberOrLanes) {
+  const auto order = [](const auto& a, const auto& b) {
+    return std::array{Any(a < b), Any(a <= b), Any(a >= b), Any(a > b)};
+  };
+  const Distance three(9.0, false);
+  for (const double length : {2, 3, 4}) {
+    EXPECT_EQ(order(three, length), order(3.0, length));
+    EXPECT_EQ(order(three, Radius(length)), order(3.0, length));
+    EXPECT_EQ(order(Radius(length), three), order(length, 3.0));
+    EXPECT_EQ(order(Reals(length), Distance(Reals(9), false)),
+              order(length, 3.0));
+  }
+}
+
 TEST(Lanes, ComputeAsPlainNumbersDo) {
   const std::array<double, kLanes> xs = {3, -1, 4, -1.5, 5, 9, -2, 6};
   const auto formula = [](const auto& x) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstdint>
 
 namespace copse {
 namespace {
@@ -21,6 +22,17 @@ TEST(LaneMath, AgreesWithTheStandardLibraryOverItsRange) {
     EXPECT_NEAR(LastLane(InverseSqrt(Reals(power))) * std::sqrt(power), 1,
                 1e-15);
   }
+}
+
+TEST(LaneMath, IntegersConvertToRealsAsPlainNumbersDo) {
+  for (const std::int64_t whole :
+       {0L, 1L, -7L, (1L << 53) + 1, -(1L << 62) - 513, INT64_MAX, INT64_MIN}) {
+    EXPECT_EQ(LastLane(Integers(whole)), static_cast<double>(whole));
+  }
+  Reals sum = 0.5;
+  sum += CountIf(sum < 1);
+  EXPECT_EQ(LastLane(Integers(3) * sum), 4.5);
+  EXPECT_EQ(LastLane(Select(sum > 1, Integers(2), 0.5)), 2);
 }
 
 TEST(LaneMath, AtTheEnds) {
