@@ -169,6 +169,17 @@ class Trial {
     return text;
   }
 
+  // Once a case has been built on one rank.
+  void RefuseUnknownColumns() const {
+    for (const auto& [name, range] : options_.columns) {
+      if (columns_.contains(name)) continue;
+      throw InputError(
+          fmt::format("the check has a range for '{}', a column that the rule "
+                      "does not list",
+                      name));
+    }
+  }
+
  private:
   double ValueOf(const ColumnName& column, const TrialSet& set, int row) const {
     const auto most_key =
@@ -231,6 +242,7 @@ std::string TryRule(const RuleOnTrial& rule, const CheckOptions& options) {
       report += trial.Describe(drawn);
     }
   });
+  trial.RefuseUnknownColumns();
   for (int ranks = 1; ranks <= kMostRanks && report.empty(); ++ranks) {
     RunThreadRanks({.ranks = ranks}, [&](const Context& context) {
       for (int number = ranks - 1; number < options.cases;

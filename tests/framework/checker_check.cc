@@ -106,6 +106,12 @@ TEST(Checker, FindsWhatGoesWrongOnlyOnRanks) {
               ContainsRegex("On [2-4] ranks, the Global"));
 }
 
+TEST(Checker, RefusesARangeForAColumnThatTheRuleLacks) {
+  const CheckOptions options{.columns = {{"mass", {0, 1}}}, .cases = 1};
+  EXPECT_THAT([&] { CheckRule(FlawedCount{Flaw::kNone}, options); },
+              testing::ThrowsMessage<InputError>(HasSubstr("'mass'")));
+}
+
 TEST(Checker, PassesOnWhatARuleThrows) {
   EXPECT_THAT([] { CheckRule(FlawedCount{Flaw::kThrows}); },
               testing::ThrowsMessage<Error>(HasSubstr("no score")));
