@@ -41,11 +41,11 @@ Eigen::ArrayXd ShareOfAllPairs(const PairCounts& pairs, const KdTree& queries,
 }  // namespace
 
 Correlation Correlate(const KdTree& data, const KdTree& randoms,
-                      const std::vector<double>& edges,
+                      const PairParameters& parameters,
                       const RunOptions& options) {
-  Correlation found{CountPairs(data, data, edges, options),
-                    CountPairs(data, randoms, edges, options),
-                    CountPairs(randoms, randoms, edges, options),
+  Correlation found{CountPairs(data, data, parameters, options),
+                    CountPairs(data, randoms, parameters, options),
+                    CountPairs(randoms, randoms, parameters, options),
                     {}};
   const Eigen::ArrayXd dd = ShareOfAllPairs(found.dd, data, data);
   const Eigen::ArrayXd dr = ShareOfAllPairs(found.dr, data, randoms);
@@ -54,16 +54,18 @@ Correlation Correlate(const KdTree& data, const KdTree& randoms,
   return found;
 }
 
-bool ShellsFitTheBox(const Space& space, const std::vector<double>& edges) {
+bool ShellsFitTheBox(const Space& space, const PairParameters& parameters) {
+  const std::vector<double>& edges = parameters.edges;
   return !space.sides().empty() && !edges.empty() &&
          edges.back() <= std::ranges::min(space.sides()) / 2;
 }
 
 Eigen::VectorXd CorrelateInBox(const KdTree& queries, const KdTree& references,
-                               const std::vector<double>& edges,
+                               const PairParameters& parameters,
                                const PairCounts& pairs) {
   const Space space = references.space();
-  if (!ShellsFitTheBox(space, edges) ||
+  const std::vector<double>& edges = parameters.edges;
+  if (!ShellsFitTheBox(space, parameters) ||
       pairs.weighted.size() + 1 != std::ssize(edges)) {
     throw InputError(
         "with no randoms, xi needs every axis periodic, no edge beyond half "

@@ -7,7 +7,7 @@
 
 #include "copse/kernels/internal/clusters.h"
 #include "copse/kernels/internal/dbscan_rules.h"
-#include "copse/kernels/internal/named_radius.h"
+#include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {

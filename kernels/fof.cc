@@ -5,7 +5,7 @@
 #include "copse/kernels/internal/centers.h"
 #include "copse/kernels/internal/clusters.h"
 #include "copse/kernels/internal/fof_rule.h"
-#include "copse/kernels/internal/named_radius.h"
+#include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {

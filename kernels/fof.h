@@ -7,8 +7,8 @@
 namespace copse {
 
 struct FofParameters {
-  double link_length =
-      internal::kRequired;    // Points this close, or closer, are friends.
+  // Points this close, or closer, are friends.
+  double link_length = internal::kRequired;
   std::int64_t min_size = 1;  // Smaller groups are left out.
 };
 

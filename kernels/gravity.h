@@ -22,10 +22,11 @@ struct GravityField {
   Eigen::VectorXd potentials;
 };
 
-GravityField Gravity(const KdTree& bodies, const GravityParameters& parameters,
+GravityField Gravity(const KdTree& bodies,
+                     const GravityParameters& parameters = {},
                      const RunOptions& options = {});
 GravityField Gravity(const Context& context, const Points& positions,
-                     const GravityParameters& parameters,
+                     const GravityParameters& parameters = {},
                      const KernelOptions& options = {});
 
 }  // namespace copse

@@ -9,6 +9,7 @@
 #include "copse/framework/rows.h"
 #include "copse/kernels/internal/ball.h"
 #include "copse/kernels/internal/kde_rules.h"
+#include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {
@@ -16,6 +17,7 @@ namespace {
 
 void CheckKde(const KdTree& queries, const KdTree& references,
               const KdeParameters& parameters) {
+  internal::RequireSet("bandwidth", parameters.bandwidth);
   if (!(parameters.bandwidth >= 1e-150 && parameters.bandwidth <= 1e150)) {
     throw InputError(
         fmt::format("the bandwidth must be from 1e-150 to 1e150, not {}",

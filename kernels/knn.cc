@@ -4,7 +4,7 @@
 
 #include "copse/framework/run.h"
 #include "copse/kernels/internal/knn_rule.h"
-#include "copse/kernels/internal/named_radius.h"
+#include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "copse/comm/collectives.h"
+#include "copse/kernels/internal/parameter_checks.h"
 
 namespace copse {
 namespace {
@@ -17,6 +18,7 @@ void CheckStart(const Orbits& orbits, const LeapfrogParameters& parameters) {
     throw InputError(fmt::format("the steps must number 0 to {}, not {}",
                                  kMaxSteps, parameters.steps));
   }
+  internal::RequireSet("dt", parameters.dt);
   if (!std::isfinite(parameters.dt) || parameters.dt == 0) {
     throw InputError(fmt::format(
         "the time step must be finite and not 0, but is {}", parameters.dt));

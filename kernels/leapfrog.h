@@ -8,7 +8,7 @@ namespace copse {
 
 struct LeapfrogParameters {
   std::int64_t steps = 1;
-  double dt = 0;  // May be negative, to go back.
+  double dt = internal::kRequired;  // May be negative, to go back.
   GravityParameters gravity{};
 };
 

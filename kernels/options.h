@@ -9,13 +9,13 @@
 namespace copse {
 namespace internal {
 
-// The default of a length that has no natural one. It is refused.
+// The default of a parameter that has no natural one. It is refused.
 inline constexpr double kRequired = std::numeric_limits<double>::quiet_NaN();
 
 }  // namespace internal
 
 // Kernels that take weights or masses find them in this column of a tree.
-// Without it, each point weighs 1.
+// Without it, each point weighs 1. Other kernels do not read it.
 inline constexpr Column<"weight"> kWeight;
 
 // For the form of a kernel that takes points, and builds its own trees.

@@ -7,10 +7,11 @@
 namespace copse {
 
 PairCounts CountPairs(const KdTree& queries, const KdTree& references,
-                      const std::vector<double>& edges,
+                      const PairParameters& parameters,
                       const RunOptions& options) {
   using internal::PairsRule;
   using internal::WithWeights;
+  const std::vector<double>& edges = parameters.edges;
   internal::CheckBinEdges(edges);
   const std::vector<Radius> radii(edges.begin(), edges.end());
   const bool weighted =
@@ -31,11 +32,11 @@ PairCounts CountPairs(const KdTree& queries, const KdTree& references,
 }
 
 PairCounts CountPairs(const Context& context, const Points& points,
-                      const std::vector<double>& edges,
+                      const PairParameters& parameters,
                       const KernelOptions& options) {
   const KdTree tree =
       internal::BuildWeighted(context, points, options.weights, options.tree);
-  return CountPairs(tree, tree, edges, options.run);
+  return CountPairs(tree, tree, parameters, options.run);
 }
 
 }  // namespace copse

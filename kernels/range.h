@@ -10,21 +10,27 @@
 // duplicates are. All are collective.
 namespace copse {
 
+struct RangeParameters {
+  double radius = internal::kRequired;
+};
+
 Eigen::VectorX<std::int64_t> RangeCounts(const KdTree& queries,
                                          const KdTree& references,
-                                         double radius,
+                                         const RangeParameters& parameters,
                                          const RunOptions& options = {});
 Eigen::VectorX<std::int64_t> RangeCounts(const Context& context,
-                                         const Points& points, double radius,
+                                         const Points& points,
+                                         const RangeParameters& parameters,
                                          const KernelOptions& options = {});
 
 // The lists' values are the distances, and their offsets count from 0 on each
 // rank. Lists that would not fit in memory are an InputError with their size.
 Lists<Eigen::VectorXd> RangeLists(const KdTree& queries,
-                                  const KdTree& references, double radius,
+                                  const KdTree& references,
+                                  const RangeParameters& parameters,
                                   const RunOptions& options = {});
 Lists<Eigen::VectorXd> RangeLists(const Context& context, const Points& points,
-                                  double radius,
+                                  const RangeParameters& parameters,
                                   const KernelOptions& options = {});
 
 }  // namespace copse

@@ -24,14 +24,14 @@ class PairsCommand final : public KernelCommand {
   }
 
   Words Prepare(const CommonOptions& common) override {
-    edges_ = BinEdges(bins_.value_or(""));
+    parameters_.edges = BinEdges(bins_.value_or(""));
     weighted_ = common.input.has_weights() || common.query.has_weights() ||
                 common.randoms.has_weights();
     Words results = {"bin_edges", "counts"};
     if (weighted_) results.emplace_back("weighted");
     if (common.randoms.is_given()) {
       results.insert(results.end(), {"xi", "dr", "rr"});
-    } else if (ShellsFitTheBox(common.ForTree().space, edges_)) {
+    } else if (ShellsFitTheBox(common.ForTree().space, parameters_)) {
       results.emplace_back("xi");
     }
     return results;
@@ -44,15 +44,16 @@ class PairsCommand final : public KernelCommand {
 
   void Compute(Workbench& bench) const override {
     const KdTree data = bench.Build(bench.inputs.input);
+    const std::vector<double>& edges = parameters_.edges;
     bench.AddShared("bin_edges", Eigen::VectorXd(Eigen::VectorXd::Map(
-                                     edges_.data(), std::ssize(edges_))));
+                                     edges.data(), std::ssize(edges))));
     const auto add_counts = [&](const PairCounts& pairs) {
       bench.AddShared("counts", pairs.counts);
       if (weighted_) bench.AddShared("weighted", pairs.weighted);
     };
     if (bench.inputs.randoms) {
       const Correlation found = Correlate(
-          data, bench.Build(*bench.inputs.randoms), edges_, bench.run);
+          data, bench.Build(*bench.inputs.randoms), parameters_, bench.run);
       add_counts(found.dd);
       bench.AddShared("xi", found.xi);
       AddRaw("dr", found.dr, bench);
@@ -60,10 +61,10 @@ class PairsCommand final : public KernelCommand {
       return;
     }
     const KdTree queries = bench.BuildQueries(data);
-    const PairCounts pairs = CountPairs(queries, data, edges_, bench.run);
+    const PairCounts pairs = CountPairs(queries, data, parameters_, bench.run);
     add_counts(pairs);
-    if (ShellsFitTheBox(bench.tree.space, edges_)) {
-      bench.AddShared("xi", CorrelateInBox(queries, data, edges_, pairs));
+    if (ShellsFitTheBox(bench.tree.space, parameters_)) {
+      bench.AddShared("xi", CorrelateInBox(queries, data, parameters_, pairs));
     } else {
       bench.remarks.emplace_back(
           "No xi: it needs --randoms, or a --box on every axis of at least "
@@ -82,7 +83,7 @@ class PairsCommand final : public KernelCommand {
   }
 
   std::optional<std::string> bins_;
-  std::vector<double> edges_;
+  PairParameters parameters_;
   bool weighted_ = false;
 };
 

@@ -35,10 +35,10 @@ class RangeCommand final : public KernelCommand {
     const double radius = radius_.value_or(0);
     if (count_only_) {
       return bench.Add("counts",
-                       RangeCounts(queries, references, radius, bench.run));
+                       RangeCounts(queries, references, {radius}, bench.run));
     }
     auto [offsets, indices, distances] =
-        RangeLists(queries, references, radius, bench.run);
+        RangeLists(queries, references, {radius}, bench.run);
     const std::int64_t rows = offsets.size() - 1;
     bench.Add("counts", (offsets.tail(rows) - offsets.head(rows)).eval());
     // The offsets of all ranks run on, and only the first rank has the first.

@@ -32,9 +32,9 @@ Figures AnswerOf(int kernel, const Context& group, const RunOptions& options) {
     case 0:
       return all(Knn(tree, tree, {3}, options).indices);
     case 1:
-      return all(RangeLists(tree, tree, 0.02, options).indices);
+      return all(RangeLists(tree, tree, {.radius = 0.02}, options).indices);
     case 2:
-      return Flat(CountPairs(tree, tree, {0, 0.01, 0.1}, options)
+      return Flat(CountPairs(tree, tree, {.edges = {0, 0.01, 0.1}}, options)
                       .counts.cast<double>()
                       .eval());
     case 3:

@@ -57,8 +57,8 @@ TEST(Pairs, EqualsBruteForceInEverySetting) {
         sums[bin] += query_weights[i] * weights[j];
       }
     }
-    const PairCounts pairs =
-        CountPairs(drawn.query_tree, drawn.tree, edges, drawn.setting.run);
+    const PairCounts pairs = CountPairs(drawn.query_tree, drawn.tree,
+                                        {.edges = edges}, drawn.setting.run);
     EXPECT_EQ(Flat(pairs.counts), counts);
     EXPECT_THAT(Flat(pairs.weighted),
                 testing::Pointwise(DoubleNear(1e-9), sums));
@@ -68,49 +68,52 @@ TEST(Pairs, EqualsBruteForceInEverySetting) {
 TEST(Pairs, CountsPast32Bits) {
   const Matrix<double> points =
       Matrix<double>::Ones(RowsOf(World(), 100'000).second, 3);
-  EXPECT_THAT(Flat(CountPairs(World(), points, {0, 1}).counts),
+  EXPECT_THAT(Flat(CountPairs(World(), points, {.edges = {0, 1}}).counts),
               ElementsAre(4'999'950'000));
 }
 
 TEST(Pairs, ARadiusNearHalfTheBox) {
-  EXPECT_THAT(Flat(CountPairs(World(), ShareOf(World(), Line({0.5, 5, 9.5})),
-                              {0, 2, 5}, {.tree = {Space::Periodic({10})}})
-                       .counts),
-              ElementsAre(1, 2));
+  EXPECT_THAT(
+      Flat(CountPairs(World(), ShareOf(World(), Line({0.5, 5, 9.5})),
+                      {.edges = {0, 2, 5}}, {.tree = {Space::Periodic({10})}})
+               .counts),
+      ElementsAre(1, 2));
 }
 
 TEST(Pairs, WeightsFollowTheirPoints) {
   EXPECT_THAT(Flat(CountPairs(WeightedLine({0, 10}, {1, 2}),
-                              WeightedLine({10.5, 0.5, 20}, {3, 5, 7}), {0, 1})
+                              WeightedLine({10.5, 0.5, 20}, {3, 5, 7}),
+                              {.edges = {0, 1}})
                        .weighted),
               ElementsAre(11));
 }
 
 TEST(Pairs, NoPointsHaveNoPairs) {
-  EXPECT_THAT(Flat(CountPairs(World(), Line({}), {0, 1}).counts),
+  EXPECT_THAT(Flat(CountPairs(World(), Line({}), {.edges = {0, 1}}).counts),
               ElementsAre(0));
   EXPECT_THAT(
-      Flat(CountPairs(World(), ShareOf(World(), Line({1})), {0, 1}).counts),
+      Flat(CountPairs(World(), ShareOf(World(), Line({1})), {.edges = {0, 1}})
+               .counts),
       ElementsAre(0));
 }
 
 TEST(Pairs, RefusesBadEdgesAndWeights) {
-  EXPECT_THAT([] { CountPairs(World(), Line({}), {1}); },
+  EXPECT_THAT([] { CountPairs(World(), Line({}), {.edges = {1}}); },
               Refuses("1 to 100000 bins"));
   EXPECT_THAT(
       [] {
-        CountPairs(World(), Line({}), {1, 1});
+        CountPairs(World(), Line({}), {.edges = {1, 1}});
       },
       Refuses("must rise"));
   EXPECT_THAT(
       [] {
-        CountPairs(World(), Line({}), {-1, 1});
+        CountPairs(World(), Line({}), {.edges = {-1, 1}});
       },
       Refuses("0 or more"));
   const KdTree tree = WeightedLine({1, 2, 3}, {1, 1, NAN});
   EXPECT_THAT(
       [&] {
-        CountPairs(tree, tree, {0, 1});
+        CountPairs(tree, tree, {.edges = {0, 1}});
       },
       Refuses("weight of row 2"));
 }
@@ -118,7 +121,7 @@ TEST(Pairs, RefusesBadEdgesAndWeights) {
 TEST(Correlation, FollowsLandyAndSzalay) {
   const Correlation found =
       Correlate(WeightedLine({0, 1, 5}, {1, 2, 3}),
-                WeightedLine({0.5, 2, 9}, {1, 1, 2}), {0, 2, 2.2});
+                WeightedLine({0.5, 2, 9}, {1, 1, 2}), {.edges = {0, 2, 2.2}});
   // Of the pairs' weights 11, 24 and 5, the first bin has 2, 5 and 1.
   EXPECT_THAT(Flat(found.xi),
               ElementsAre(DoubleNear((2.0 / 11 - 10.0 / 24 + 0.2) / 0.2, 1e-14),
@@ -130,12 +133,12 @@ TEST(Correlation, TakesTheShellsShareOfABox) {
   const KdTree tree = BuildTree(World(), ShareOf(World(), points),
                                 {Space::Periodic({10, 10, 20})});
   const double shell = 4 * std::numbers::pi / 3 * 7 / 2000;
-  EXPECT_THAT(
-      Flat(CorrelateInBox(tree, tree, {1, 2}, CountPairs(tree, tree, {1, 2}))),
-      ElementsAre(DoubleNear(1 / (3 * shell) - 1, 1e-12)));
-  EXPECT_TRUE(ShellsFitTheBox(tree.space(), {1, 5}));
-  EXPECT_FALSE(ShellsFitTheBox(tree.space(), {1, 5.1}));
-  EXPECT_FALSE(ShellsFitTheBox(Space::Periodic({10, 0}), {1, 2}));
+  EXPECT_THAT(Flat(CorrelateInBox(tree, tree, {.edges = {1, 2}},
+                                  CountPairs(tree, tree, {.edges = {1, 2}}))),
+              ElementsAre(DoubleNear(1 / (3 * shell) - 1, 1e-12)));
+  EXPECT_TRUE(ShellsFitTheBox(tree.space(), {.edges = {1, 5}}));
+  EXPECT_FALSE(ShellsFitTheBox(tree.space(), {.edges = {1, 5.1}}));
+  EXPECT_FALSE(ShellsFitTheBox(Space::Periodic({10, 0}), {.edges = {1, 2}}));
 }
 
 }  // namespace

@@ -30,10 +30,11 @@ TEST(Range, EqualsBruteForceInEverySetting) {
       }
     }
     const RunOptions& run = drawn.setting.run;
-    EXPECT_EQ(WholeFlat(World(),
-                        RangeCounts(drawn.query_tree, drawn.tree, radius, run)),
+    EXPECT_EQ(WholeFlat(World(), RangeCounts(drawn.query_tree, drawn.tree,
+                                             {.radius = radius}, run)),
               counts);
-    const auto lists = RangeLists(drawn.query_tree, drawn.tree, radius, run);
+    const auto lists =
+        RangeLists(drawn.query_tree, drawn.tree, {.radius = radius}, run);
     const std::int64_t rows = lists.offsets.size() - 1;
     EXPECT_EQ(
         WholeFlat(World(),
@@ -49,30 +50,41 @@ TEST(Range, FindsANeighbourAtTheDistanceThatKnnReports) {
       ShareOf(World(), Matrix<double>{{0, 0, 0}, {1, 1, 1}});
   const double reported =
       WholeFlat(World(), Knn(World(), points, {1}).distances)[0];
-  EXPECT_THAT(WholeFlat(World(), RangeCounts(World(), points, reported)),
-              ElementsAre(1, 1));
-  EXPECT_THAT(WholeFlat(World(), RangeCounts(World(), points,
-                                             std::nextafter(reported, 0))),
-              ElementsAre(0, 0));
+  EXPECT_THAT(
+      WholeFlat(World(), RangeCounts(World(), points, {.radius = reported})),
+      ElementsAre(1, 1));
+  EXPECT_THAT(
+      WholeFlat(World(), RangeCounts(World(), points,
+                                     {.radius = std::nextafter(reported, 0)})),
+      ElementsAre(0, 0));
 }
 
 TEST(Range, FewerPointsThanRanks) {
-  EXPECT_EQ(RangeLists(World(), Line({}), 1).offsets.size(), 1);
+  EXPECT_EQ(RangeLists(World(), Line({}), {.radius = 1}).offsets.size(), 1);
   EXPECT_THAT(
-      WholeFlat(World(), RangeCounts(World(), ShareOf(World(), Line({4})), 1)),
+      WholeFlat(World(), RangeCounts(World(), ShareOf(World(), Line({4})),
+                                     {.radius = 1})),
       ElementsAre(0));
   EXPECT_THAT(
-      WholeFlat(
-          World(),
-          RangeLists(World(), ShareOf(World(), Line({4, 5, 4})), 0).indices),
+      WholeFlat(World(), RangeLists(World(), ShareOf(World(), Line({4, 5, 4})),
+                                    {.radius = 0})
+                             .indices),
       ElementsAre(2, 0));
 }
 
 TEST(Range, RefusesListsThatCannotFitWithTheirSize) {
   const Matrix<double> points =
       Matrix<double>::Zero(RowsOf(World(), 1'000'000).second, 1);
-  EXPECT_THAT([&] { RangeLists(World(), points, 1); },
+  EXPECT_THAT([&] { RangeLists(World(), points, {.radius = 1}); },
               Refuses("999999000000 entries"));
+}
+
+TEST(Range, NamesARadiusThatIsMissingOrNegative) {
+  const Matrix<double> none = Line({});
+  EXPECT_THAT([&] { RangeCounts(World(), none, {}); },
+              Refuses("radius is required"));
+  EXPECT_THAT([&] { RangeLists(World(), none, {.radius = -1}); },
+              Refuses("radius must be 0 or more"));
 }
 
 }  // namespace

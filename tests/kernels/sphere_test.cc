@@ -51,19 +51,24 @@ TEST(Sphere, AgreesWithArcsAtThePolesTheDateLineAndEverywhere) {
       EXPECT_NEAR(found(i, 2), row[3], 2e-13);
       EXPECT_NEAR(found(i, 2), arcs(i, ids(i, 2)), 2e-13);
     }
-    EXPECT_EQ(WholeFlat(World(), RangeCounts(tree, tree, found(0, 2)))[0], 3);
+    EXPECT_EQ(
+        WholeFlat(World(), RangeCounts(tree, tree, {.radius = found(0, 2)}))[0],
+        3);
     EXPECT_EQ(
         WholeFlat(World(),
-                  RangeCounts(tree, tree, std::nextafter(found(0, 2), 0)))[0],
+                  RangeCounts(tree, tree,
+                              {.radius = std::nextafter(found(0, 2), 0)}))[0],
         2);
 
     const double radius = height / 3;
     const Eigen::VectorX<std::int64_t> counts =
         (arcs.array() <= radius).rowwise().count() - 1;
-    EXPECT_EQ(WholeFlat(World(), RangeCounts(tree, tree, radius, setting.run)),
+    EXPECT_EQ(WholeFlat(World(), RangeCounts(tree, tree, {.radius = radius},
+                                             setting.run)),
               Flat(counts));
     EXPECT_THAT(
-        Flat(CountPairs(tree, tree, {0, radius, 181}, setting.run).counts),
+        Flat(CountPairs(tree, tree, {.edges = {0, radius, 181}}, setting.run)
+                 .counts),
         ElementsAre(counts.sum() / 2, 150 * 149 / 2 - counts.sum() / 2));
   }
 }
