@@ -61,8 +61,8 @@ Json JsonOf(const RankFigures& rank) {
           {"bytes_fetched", statistics.bytes_fetched},
           {"grains", statistics.grains},
           {"stolen_grains", statistics.stolen_grains},
-          {"queries", statistics.points},
-          {"stolen_queries", statistics.stolen_points},
+          {"queries", statistics.queries},
+          {"stolen_queries", statistics.stolen_queries},
           {"busy_seconds", statistics.busy_seconds},
           {"idle_seconds", statistics.idle_seconds}};
 }

@@ -7,10 +7,10 @@ namespace copse {
 // What one rank did, summed over the runs that were given this object.
 struct Statistics {
   std::int64_t grains = 0;
-  std::int64_t points = 0;  // The queries in those grains.
+  std::int64_t queries = 0;  // In those grains.
   // Of those, the overflow: what another rank owned.
   std::int64_t stolen_grains = 0;
-  std::int64_t stolen_points = 0;
+  std::int64_t stolen_queries = 0;
   std::int64_t bytes_fetched = 0;  // Pages, and the points of stolen grains.
   // The mean over the rank's threads.
   double busy_seconds = 0;
@@ -18,7 +18,9 @@ struct Statistics {
 
   std::int64_t preferred_grains() const { return grains - stolen_grains; }
   double stolen_share_of_grains() const { return Share(stolen_grains, grains); }
-  double stolen_share_of_points() const { return Share(stolen_points, points); }
+  double stolen_share_of_queries() const {
+    return Share(stolen_queries, queries);
+  }
 
  private:
   static double Share(std::int64_t part, std::int64_t whole) {

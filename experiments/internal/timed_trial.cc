@@ -102,7 +102,7 @@ class TimedTrial final : public Trial {
     if (run.busy_seconds > 0) {
       run.imbalance = Largest(statistics_.busy_seconds) / run.busy_seconds;
       run.stolen_share =
-          mean(statistics_.stolen_points) / mean(statistics_.points);
+          mean(statistics_.stolen_queries) / mean(statistics_.queries);
     }
     run.bytes_fetched = AllReduce(context_, statistics_.bytes_fetched);
     return run;

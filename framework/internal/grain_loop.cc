@@ -160,10 +160,10 @@ void GrainLoop::Count(GrainRun& run) {
   const std::lock_guard lock(mutex_);
   figures_.busy_seconds += run.seconds / context_.threads();
   ++figures_.grains;
-  figures_.points += grain.points;
+  figures_.queries += grain.points;
   if (grain.owner != context_.rank()) {
     ++figures_.stolen_grains;
-    figures_.stolen_points += grain.points;
+    figures_.stolen_queries += grain.points;
     figures_.bytes_fetched += std::ssize(grain.page);
   }
   if (log_.mode == GrainLog::Mode::kOff) return;
@@ -176,9 +176,9 @@ void GrainLoop::Count(GrainRun& run) {
 void GrainLoop::Report(Statistics* sum) const {
   if (sum == nullptr) return;
   sum->grains += figures_.grains;
-  sum->points += figures_.points;
+  sum->queries += figures_.queries;
   sum->stolen_grains += figures_.stolen_grains;
-  sum->stolen_points += figures_.stolen_points;
+  sum->stolen_queries += figures_.stolen_queries;
   sum->bytes_fetched += figures_.bytes_fetched + fetcher_.bytes_fetched();
   sum->busy_seconds += figures_.busy_seconds;
   sum->idle_seconds += Now() - start_ - figures_.busy_seconds;

@@ -59,7 +59,7 @@ class Stealing : public testing::Test {
     auto all = AllGather(context, log_.ids);
     std::ranges::sort(all);
     EXPECT_EQ(all, Flat(xs.cast<std::int64_t>().eval()));
-    EXPECT_EQ(statistics_.points, std::ssize(log_.ids));
+    EXPECT_EQ(statistics_.queries, std::ssize(log_.ids));
   }
 
   const int total_ = kPointsARank * World().size();
@@ -91,7 +91,7 @@ TEST_F(Stealing, GivesAThiefTheNearestUnfinishedGrain) {
 TEST_F(Stealing, NeverHappensUnderTheStaticScheduler) {
   RunSkewed(World(), Scheduler::kStatic, total_ - kPointsARank);
   EXPECT_EQ(statistics_.stolen_grains, 0);
-  EXPECT_EQ(statistics_.points, kPointsARank);
+  EXPECT_EQ(statistics_.queries, kPointsARank);
 }
 
 TEST_F(Stealing, PutsRanksWithNoPointsToWork) {
@@ -102,7 +102,7 @@ TEST_F(Stealing, PutsRanksWithNoPointsToWork) {
               World().rank() == 0 ? statistics_.grains : 0);
     EXPECT_EQ(statistics_.stolen_share_of_grains(),
               World().rank() == 0 ? 0 : 1);
-    EXPECT_EQ(statistics_.stolen_share_of_points(),
+    EXPECT_EQ(statistics_.stolen_share_of_queries(),
               World().rank() == 0 ? 0 : 1);
   }
 }
