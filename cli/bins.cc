@@ -1,11 +1,13 @@
 #include "copse/cli/bins.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "copse/comm/error.h"
+#include "copse/io/internal/file_list.h"
 #include "copse/io/internal/open_table.h"
 #include "copse/io/internal/words.h"
 #include "copse/kernels/internal/bin_edges.h"
@@ -44,6 +46,12 @@ std::vector<double> SpacedEdges(const std::string& bins) {
 
 std::vector<double> EdgesInFile(const std::string& file) {
   constexpr std::int64_t kMostBytes = 64 << 20;
+  if (access(internal::SplitName(file).file.c_str(), F_OK) != 0) {
+    throw InputError(
+        fmt::format("--bins takes log:LO:HI:N, lin:LO:HI:N or a file of edges, "
+                    "and there is no file {}",
+                    internal::Quoted(file)));
+  }
   const auto table = internal::OpenTable(file);
   const internal::Schema& schema = table->schema();
   if (schema.units * schema.unit_bytes > kMostBytes) {

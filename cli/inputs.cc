@@ -2,11 +2,33 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "copse/comm/collectives.h"
 #include "copse/io/internal/words.h"
 
 namespace copse::cli {
 namespace {
+
+// A mistyped side would otherwise go unseen.
+void NoteWrapping(const Context& context, const Space& space, Input& input) {
+  const std::vector<double>& sides = space.sides();
+  if (sides.size() != 1 && std::ssize(sides) != input.dimensions) return;
+  const auto is_outside = [&](const auto& point) {
+    for (std::int64_t axis = 0; axis < input.dimensions; ++axis) {
+      const double side = sides[sides.size() == 1 ? 0 : axis];
+      if (side > 0 && (point[axis] < 0 || point[axis] > side)) return true;
+    }
+    return false;
+  };
+  const auto points = input.set.points.rowwise();
+  const std::int64_t outside = AllReduce(
+      context, std::count_if(points.begin(), points.end(), is_outside));
+  if (outside == 0) return;
+  input.set.notes.push_back(
+      fmt::format("{}: {} of {} points lie outside the box, and were wrapped",
+                  input.name, outside, input.size));
+}
 
 Input LoadSet(const Context& context, const std::string& role,
               const SetOptions& set, const CommonOptions& options,
@@ -28,6 +50,7 @@ Input LoadSet(const Context& context, const std::string& role,
   }
   input.size = AllReduce(context, input.set.points.rows());
   input.dimensions = input.set.points.cols();
+  NoteWrapping(context, options.ForTree().space, input);
 
   if (weights_inside) {
     Matrix<double>& extras = input.set.extras;

@@ -178,9 +178,22 @@ class PointReader {
     }
     if (AllReduce(context_, must_scan) > 0) return false;
     Together(context_, [&] {
-      if (error) std::rethrow_exception(error);
+      if (error) RethrowWithAdvice(error);
     });
     return true;
+  }
+
+  // A bad cell among many columns is likely in one that was never meant.
+  void RethrowWithAdvice(const std::exception_ptr& error) const {
+    try {
+      std::rethrow_exception(error);
+    } catch (const InputError& cause) {
+      if (!source_.columns.empty() || set_.columns.size() <= 3) throw;
+      throw InputError(
+          fmt::format("{}. All {} columns of numbers were taken as "
+                      "coordinates: to take fewer, use --columns",
+                      cause.what(), set_.columns.size()));
+    }
   }
 
   // Going by the first file. The rows of a text are not known beforehand.

@@ -39,10 +39,14 @@ std::vector<std::string> Matches(const std::string& pattern) {
 }  // namespace
 
 TableName SplitName(const std::string& name) {
-  const std::size_t colon = name.rfind(":/");
-  if (colon == std::string::npos || access(name.c_str(), F_OK) == 0)
-    return {name, ""};
-  return {name.substr(0, colon), name.substr(colon + 1)};
+  if (access(name.c_str(), F_OK) == 0) return {name, ""};
+  if (const std::size_t colon = name.rfind(":/"); colon != std::string::npos)
+    return {name.substr(0, colon), name.substr(colon + 1)};
+  // The slash may be left out after a file that exists.
+  const std::size_t colon = name.rfind(':');
+  const std::string path = name.substr(0, colon);
+  if (access(path.c_str(), F_OK) != 0) return {name, ""};
+  return {path, "/" + name.substr(colon + 1)};
 }
 
 std::vector<std::string> ExpandGlobs(const std::vector<std::string>& patterns) {

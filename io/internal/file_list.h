@@ -5,7 +5,8 @@
 
 namespace copse::internal {
 
-// FILE:/path names something inside a file, unless it exists as it stands.
+// FILE:/path or FILE:path names something inside a file, unless it exists as it
+// stands.
 struct TableName {
   std::string file;
   std::string inner;  // Empty, or from the slash on.

@@ -34,6 +34,7 @@ SUBCOMMANDS = "knn range pairs kde gravity fof dbscan emst hdbscan points scale 
         ("knn --generate uniform:1e14", "GiB"),
         ("knn --generate uniform:2e6 --k 1e6", "the results would take"),
         ("knn --generate uniform:5:5000", "1 to 4096 dimensions"),
+        ("pairs --bins 0.1,0.2", "--bins takes log:LO:HI:N"),
         ("knn --box 1,1", "2 sides"),
         ("knn --box one", "--box takes"),
         ("knn --box 1 --sphere", "not both"),
@@ -79,6 +80,14 @@ def test_an_example_target_starts_where_the_user_stands(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "out/indices.csv").read_text() == "indices_0\n1\n0\n0\n"
+
+
+def test_points_outside_the_box_are_counted(tmp_path):
+    points = saved(tmp_path / "a.npy", np.array([[-1, 0], [5, 99], [10, -3], [11, 0]]))
+    job = ["knn", "--input", points, "--k", 1, "--ranks", 2, "--box"]
+    wrapped, inside = run(*job, "10,0"), run("knn", "--generate", "uniform:99", "--box", 1)
+    assert "2 of 4 points lie outside the box" in wrapped.stdout + wrapped.stderr
+    assert inside.returncode == 0 and "outside" not in inside.stdout + inside.stderr
 
 
 def test_the_report_describes_the_run(tmp_path):

@@ -20,7 +20,7 @@ def written(path, datasets, **options):
 def test_a_snapshot_with_its_masses(tmp_path, options):
     datasets = {"PartType1/Coordinates": POINTS.astype(">f8"), "PartType1/Masses": MASSES}
     file = written(tmp_path / "snap", datasets, **options)
-    for name in [file, f"{file}:/PartType1/Coordinates"]:
+    for name in [file, f"{file}:/PartType1/Coordinates", f"{file}:PartType1/Coordinates"]:
         found = read(tmp_path, name, "--weights", "masses")
         assert (found["points"] == POINTS).all() and (found["weights"] == MASSES).all()
     group = read(tmp_path, f"{file}:/PartType1/", "--columns", "Coordinates")

@@ -40,6 +40,7 @@ SAME_POINTS = {
 REFUSED = [
     ("x,y\n1,2\n3,\n5,6\n", "line 3, column 'y': the cell is empty"),
     ("x,y\n1,2\n\n3,abc\n5,6\n", "line 4, column 'y': 'abc' is not a number"),
+    ("1,2,3,4\n1,2,,4\n1,2,3,4\n", "the cell is empty. All 4 columns of numbers were taken"),
     ("1,abc\n3,4\n5,6\n", "line 1, column 1: 'abc'"),
     ("NA,NA\n3,4\n5,6\n", "line 1, column 0: 'NA'"),
     ("x,y\nm,m\n3,4\n5,6\n", "line 2, column 'x': 'm'"),

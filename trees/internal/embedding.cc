@@ -71,9 +71,10 @@ void ThrowForFirstOutside(const Rows& rows,
       if (intervals[axis].Holds(value)) continue;
       throw InputError(fmt::format(
           "row {}: coordinate {} is {}, {}", rows.id(row), axis, value,
-          !std::isfinite(value)     ? "not a finite number"
-          : Interval().Holds(value) ? "a latitude beyond 90 degrees"
-                                    : "beyond the limit of 1e150"));
+          !std::isfinite(value) ? "not a finite number"
+          : Interval().Holds(value)
+              ? "a latitude beyond 90 degrees: longitude comes first"
+              : "beyond the limit of 1e150"));
     }
   }
 }
