@@ -46,7 +46,7 @@ TableName SplitName(const std::string& name) {
   const std::size_t colon = name.rfind(':');
   const std::string path = name.substr(0, colon);
   if (access(path.c_str(), F_OK) != 0) return {name, ""};
-  return {path, "/" + name.substr(colon + 1)};
+  return {path, name.substr(colon + 1).insert(0, 1, '/')};
 }
 
 std::vector<std::string> ExpandGlobs(const std::vector<std::string>& patterns) {
