@@ -125,8 +125,9 @@ struct Lanes {
     }
   }
   template <std::integral Integer>
-  requires std::floating_point<T> Lanes(
-      const Lanes<Integer>& other) {  // NOLINT
+  requires std::floating_point<T>
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Lanes(const Lanes<Integer>& other) {
     internal::ForEachPart([&](int i) {
       parts[i] = internal::hn::ConvertTo(Tag(), other.parts[i]);
     });

@@ -83,7 +83,8 @@ TEST(Kde, CountsEachPointOnceWhereTheWholeTreeIsSummarized) {
 
 TEST(Kde, HasNoDefaultBandwidth) {
   const Matrix<double> mine = ShareOf(World(), Line({1, 2}));
-  EXPECT_THAT([&] { Kde(World(), mine, {}); }, Refuses("the bandwidth must"));
+  EXPECT_THAT([&] { Kde(World(), mine, {}); },
+              Refuses("bandwidth is required"));
 }
 
 TEST(Kde, KeepsItsToleranceWhereMostNodesAreSummarized) {
