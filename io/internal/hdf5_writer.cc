@@ -17,18 +17,20 @@ std::int64_t LayOut(const Array& array, std::int64_t rows,
     if (went_well) return;
     throw Error("cannot write " + path.string() + ": " + LastHdf5Error());
   };
+  // No object bears a time, so that equal results are equal bytes.
+  const Hdf5Id root(H5Pcreate(H5P_FILE_CREATE));
+  const Hdf5Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_obj_track_times(*root, false);
+  H5Pset_obj_track_times(*creation, false);
   const Hdf5Id access = UnlockedAccess();
-  const Hdf5Id file(
-      H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
+  const Hdf5Id file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, *root, *access));
   check(file.ok());
   const std::array sizes{static_cast<hsize_t>(rows),
                          static_cast<hsize_t>(array.columns)};
   const Hdf5Id space(
       H5Screate_simple(array.is_vector ? 1 : 2, sizes.data(), nullptr));
-  const Hdf5Id creation(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_alloc_time(*creation, H5D_ALLOC_TIME_EARLY);
   H5Pset_fill_time(*creation, H5D_FILL_TIME_NEVER);
-  H5Pset_obj_track_times(*creation, false);  // Equal results are equal bytes.
   const Hdf5Id dataset(
       H5Dcreate2(*file, array.name.c_str(),
                  array.is_integer ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE,
