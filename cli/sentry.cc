@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <optional>
 #include <thread>
 
-#include <optional>
 #include "copse/comm/internal/clock.h"
 #include "copse/comm/internal/launcher.h"
 #include "copse/io/internal/result_folder.h"
@@ -36,6 +36,7 @@ Orders& orders = *new Orders;
   // A launcher signals all ranks, and kills those that linger. So the others
   // leave the word to rank 0, and speak only if the signal was for them alone.
   if (rank > 0) std::this_thread::sleep_for(std::chrono::seconds(2));
+  if (rank == 0) internal::SendErrorsPastLauncher();
   fmt::print(stderr, "copse: {}stopped by SIG{}{}\n",
              rank > 0 ? fmt::format("rank {} was ", rank) : "",
              sigabbrev_np(signal),

@@ -1,5 +1,7 @@
 #include "copse/comm/internal/launcher.h"
 
+#include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -16,6 +18,7 @@ namespace {
 
 // Set to "terminal" or "pipe", by where the launcher's standard error goes.
 constexpr const char* kLocalRank = "COPSE_LOCAL_RANK";
+constexpr const char* kLauncherErrors = "COPSE_LAUNCHER_ERRORS";
 
 constexpr std::pair<const char*, const char*> kOpenMpiSettings[] = {
     {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
@@ -32,7 +35,6 @@ constexpr std::pair<const char*, const char*> kOpenMpiSettings[] = {
     // Open MPI 5's names for some of the above.
     {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
     {"PRTE_MCA_hwloc_default_binding_policy", "none"},
-    {"PRTE_MCA_prte_execute_quiet", "1"},
 };
 
 std::string_view Variable(const char* name) {
@@ -55,6 +57,13 @@ bool ErrorsGoToTerminal() {
   return Variable(kLocalRank) == "terminal" || isatty(STDERR_FILENO) != 0;
 }
 
+void SendErrorsPastLauncher() {
+  if (Variable("PRTE_LAUNCHED").empty()) return;
+  const int errors = open(std::string(Variable(kLauncherErrors)).c_str(),
+                          O_WRONLY | O_APPEND | O_NONBLOCK);
+  if (errors >= 0) dup2(errors, STDERR_FILENO);
+}
+
 std::vector<std::string> LocalLauncherSettings() {
   std::vector<std::string> settings;
   const auto suggest = [&](const char* name, const std::string& value) {
@@ -67,6 +76,7 @@ std::vector<std::string> LocalLauncherSettings() {
 
 void BecomeLocalRanks(int ranks, const std::vector<std::string>& arguments) {
   setenv(kLocalRank, ErrorsGoToTerminal() ? "terminal" : "pipe", 1);
+  setenv(kLauncherErrors, fmt::format("/proc/{}/fd/2", getpid()).c_str(), 1);
   for (const std::string& setting : LocalLauncherSettings())
     putenv(strdup(setting.c_str()));
 

@@ -17,6 +17,10 @@ bool IsLocalRank();
 // launcher hides behind a pipe.
 bool ErrorsGoToTerminal();
 
+// For a local rank's last words. Open MPI 5's launcher drops the output of its
+// ranks once it is signalled, so there they go straight to its standard error.
+void SendErrorsPastLauncher();
+
 // The variables, as NAME=VALUE, under which mpirun starts ranks on this host:
 // unbound, on loopback, and more than the cores if need be. Those that the
 // environment has already are left out.

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,11 @@ import numpy as np
 
 COPSE = str(Path("copse").resolve())
 _folders = itertools.count()
+
+# That launcher has no setting that silences this and keeps the exit status.
+OPEN_MPI_5_NOTICE = re.compile(
+    r"-+\nprterun detected that one or more (.*\n){4} +Exit code: +2\n-+\n"
+)
 
 
 def run(*arguments, launcher=(), program=COPSE, **options):
@@ -47,8 +53,9 @@ def refusal(*arguments, **options):
     done = run(*arguments, **options)
     assert done.returncode == 2, done.stdout + done.stderr
     assert done.stdout == ""
-    assert done.stderr.count("\n") == 1, done.stderr
-    return done.stderr
+    message = OPEN_MPI_5_NOTICE.sub("", done.stderr)
+    assert message.count("\n") == 1, done.stderr
+    return message
 
 
 def saved(path, array):
