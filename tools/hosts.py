@@ -52,6 +52,8 @@ class Hosts:
         )
         agent.chmod(0o755)
         settings = {
+            "OMPI_ALLOW_RUN_AS_ROOT": 1,
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
             "OMPI_MCA_pml": "ob1",
             "OMPI_MCA_btl": "self,tcp",
             "OMPI_MCA_btl_tcp_if_include": "wire",
@@ -66,12 +68,18 @@ class Hosts:
             "PRTE_MCA_plm_ssh_no_tree_spawn": 1,
             "PRTE_MCA_prte_tmpdir_base": self._folder,
             "PRTE_MCA_prte_if_include": "wire",
+            # For MPICH, on either of its network libraries.
+            "HYDRA_LAUNCHER": "rsh",
+            "HYDRA_LAUNCHER_EXEC": agent,
+            "HYDRA_IFACE": "wire",
+            "UCX_TLS": "self,tcp",
+            "FI_PROVIDER": "tcp",
         }
         hosts = ",".join(f"10.77.0.{host + 1}:{ranks_each}" for host in range(self.count))
         return [
             *["ip", "netns", "exec", self.namespace(0), "env"],
             *(f"{name}={value}" for name, value in settings.items()),
-            *["mpirun", "--allow-run-as-root", "--host", hosts, "--bind-to", "none"],
+            *["mpirun", "--host", hosts, "--bind-to", "none"],
         ]
 
     def cut(self, host: int) -> None:

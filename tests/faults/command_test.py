@@ -38,7 +38,10 @@ def test_a_rank_is_killed_or_stopped(out, phase, rank, fault):
     earlier = contents(out)
     with faulty(out, rank, phase, fault) as job:
         assert job.status_within(TIMEOUT + GRACE) not in (0, 2)
-        assert f"rank {rank} " + ("has been silent" if fault == "stop" else "") in job.text()
+        if fault == "stop":
+            assert f"rank {rank} has been silent" in job.text()
+        else:  # The launcher's words: Open MPI names the rank, and MPICH the process.
+            assert f"rank {rank} " in job.text() or "BAD TERMINATION" in job.text()
     assert visible(out) == earlier
 
     assert run("range", "--generate", "grid:8", "--count-only", "--output", out).returncode == 0
