@@ -67,3 +67,9 @@ package_group(
     includes = [":above_trees"],
     packages = ["//trees/..."],
 )
+
+package_group(
+    name = "above_base",
+    includes = [":above_comm"],
+    packages = ["//comm/..."],
+)

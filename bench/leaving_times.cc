@@ -9,10 +9,10 @@
 #include <iostream>
 #include <string_view>
 
+#include "copse/base/internal/clock.h"
+#include "copse/base/internal/hash.h"
 #include "copse/comm/collectives.h"
 #include "copse/comm/harmonize.h"
-#include "copse/comm/internal/clock.h"
-#include "copse/comm/internal/hash.h"
 
 int main(int argc, char** argv) {
   using copse::internal::Now;

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 #include "copse/io/internal/file_list.h"
 #include "copse/io/internal/open_table.h"
 #include "copse/io/internal/words.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "copse/comm/internal/workers.h"
+#include "copse/base/internal/workers.h"
 #include "copse/io/internal/words.h"
 #include "copse/scheduler/internal/policy_names.h"
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "copse/cli/help.h"
-#include "copse/cli/workbench.h"
+#include "copse/cli/kernel_run.h"
 #include "copse/experiments/trial.h"
 
 namespace copse::cli {
@@ -39,7 +39,7 @@ class KernelCommand {
   }
 
   // Collective.
-  virtual void Compute(Workbench& bench) const = 0;
+  virtual void Compute(KernelRun& work) const = 0;
 };
 
 using KernelCommands = std::vector<std::unique_ptr<KernelCommand>>;

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 #include "copse/io/internal/words.h"
 
 namespace copse::cli {

@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 #include <vector>
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse::cli {
 

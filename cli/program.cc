@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "copse/base/internal/instruction_set.h"
+#include "copse/base/internal/version.h"
 #include "copse/cli/commands/batch.h"
 #include "copse/cli/commands/experiment.h"
 #include "copse/cli/kernel_program.h"
-#include "copse/comm/internal/instruction_set.h"
 #include "copse/comm/internal/mpi_start.h"
-#include "copse/comm/internal/version.h"
 
 namespace copse::cli {
 namespace {

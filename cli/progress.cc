@@ -4,8 +4,8 @@
 
 #include <cstdio>
 
+#include "copse/base/internal/clock.h"
 #include "copse/cli/supervisor.h"
-#include "copse/comm/internal/clock.h"
 
 namespace copse::cli {
 namespace {

@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "copse/cli/sentry.h"
+#include "copse/base/internal/workers.h"
+#include "copse/cli/signals.h"
 #include "copse/cli/supervisor.h"
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/failure.h"
+#include "copse/comm/internal/host_share.h"
 #include "copse/comm/internal/launcher.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/comm/internal/thread_ranks.h"
 #include "copse/experiments/trace.h"
 #include "copse/io/internal/result_folder.h"
@@ -51,7 +53,7 @@ int StatusOf(const std::function<int(const Context&)>& work,
 }
 
 void NoteUseOfCores(const Context& context, bool threads_were_chosen) {
-  const internal::HostShare& host = context.state().host;
+  const internal::HostShare& host = context.host();
   if (context.rank() > 0) return;
   const bool is_placed = internal::IsUnderLauncher() && !IsSupervised();
   if (threads_were_chosen) {
@@ -97,17 +99,15 @@ int RunOnRanks(const RankOptions& options, const Words& command_line,
       options.threads
           ? internal::AllowThreads(static_cast<int>(*options.threads))
           : nullptr;
-  PostSentry();
+  StartSignalThread();
   const auto at_least = [&](double seconds) {
     return timeout > 0 ? std::max(timeout, seconds) : 0;
   };
   LimitTime("the start of MPI", at_least(kLeastStartSeconds));
   const Context context = ContextOfProcess(options.ForContext());
-  const SentryPost post(context);
-  const internal::Runtime::Call call(context.state().runtime);
-  context.state().runtime.before_abort = [] {
-    internal::ResultFolder::AbandonAll();
-  };
+  const SignalContext post(context);
+  const internal::Runtime::Call call(context.runtime());
+  context.runtime().before_abort = [] { internal::ResultFolder::AbandonAll(); };
   // Between the barriers, every rank is under the watchdog.
   Barrier(context);
   LimitTime("", 0);

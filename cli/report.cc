@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include "copse/comm/internal/version.h"
+#include "copse/base/internal/version.h"
 #include "copse/io/internal/result_folder.h"
 
 namespace copse::cli {

@@ -1,12 +1,13 @@
 #include "copse/cli/run_job.h"
 
+#include "copse/base/internal/clock.h"
+#include "copse/base/internal/host.h"
 #include "copse/cli/progress.h"
 #include "copse/cli/report.h"
-#include "copse/cli/sentry.h"
+#include "copse/cli/signals.h"
 #include "copse/cli/summary.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/clock.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/io/internal/csv_writer.h"
 #include "copse/io/internal/hdf5_writer.h"
 #include "copse/io/internal/npy_writer.h"
@@ -19,30 +20,29 @@ namespace {
 template <class Step>
 double Timed(const Context& context, const char* name, const char* phase,
              Step step) {
-  context.state().runtime.set_phase(phase);
+  context.runtime().set_phase(phase);
   Barrier(context);
-  const internal::TraceSpan span(context.state().runtime.tracer(), "phase",
-                                 name);
+  const internal::TraceSpan span(context.runtime().tracer(), "phase", name);
   const double start = internal::Now();
   step();
   return internal::Now() - start;
 }
 
-void WriteResults(const Job& job, const Workbench& bench,
+void WriteResults(const Job& job, const KernelRun& work,
                   const internal::ResultFolder& folder) {
-  for (const internal::Array& result : bench.results) {
+  for (const internal::Array& result : work.results) {
     const std::string file = job.FileOf(result.name);
     const auto write = file.ends_with(".csv")  ? internal::WriteCsv
                        : file.ends_with(".h5") ? internal::WriteHdf5
                                                : internal::WriteNpy;
-    write(bench.context, result, folder.Staged(file));
+    write(work.context, result, folder.Staged(file));
   }
 }
 
 }  // namespace
 
 void RunJob(const Context& context, const Job& job, bool is_quiet) {
-  const internal::Runtime::Call call(context.state().runtime);
+  const internal::Runtime::Call call(context.runtime());
   const CommonOptions& common = job.common();
   std::optional<internal::ResultFolder> folder;
   std::vector<FileStamp> sources;
@@ -56,24 +56,24 @@ void RunJob(const Context& context, const Job& job, bool is_quiet) {
   }
 
   RankFigures mine{.threads = context.threads()};
-  Workbench bench(context, {}, common.ForTree(), common.ForRun());
+  KernelRun work(context, {}, common.ForTree(), common.ForRun());
   mine.seconds.read = Timed(context, "read", "reading", [&] {
-    bench.inputs = LoadInputs(context, common, job.kernel().extra_columns());
+    work.inputs = LoadInputs(context, common, job.kernel().extra_columns());
   });
   {
     ProgressDisplay progress(job.name());
     if (!is_quiet)
-      bench.run.progress = [&](double share) { progress.Show(share); };
-    bench.run.statistics = &mine.statistics;
+      work.run.progress = [&](double share) { progress.Show(share); };
+    work.run.statistics = &mine.statistics;
     mine.seconds.compute = Timed(context, "compute", "computing",
-                                 [&] { job.kernel().Compute(bench); });
+                                 [&] { job.kernel().Compute(work); });
   }
-  mine.seconds.build = bench.build_seconds;
-  mine.seconds.compute -= bench.build_seconds;
+  mine.seconds.build = work.build_seconds;
+  mine.seconds.compute -= work.build_seconds;
   if (folder)
     mine.seconds.write = Timed(context, "write", "writing",
-                               [&] { WriteResults(job, bench, *folder); });
-  mine.owned_points = bench.owned_points;
+                               [&] { WriteResults(job, work, *folder); });
+  mine.owned_points = work.owned_points;
   mine.peak_rss_bytes = internal::PeakResidentBytes();
 
   const std::vector<RankFigures> ranks = Gather(context, std::vector{mine});
@@ -84,14 +84,14 @@ void RunJob(const Context& context, const Job& job, bool is_quiet) {
     std::string report;
     Together(context, [&] {
       if (context.rank() == 0)
-        report = ReportOf(job, bench.inputs, ranks, sources, StampsOf(written));
+        report = ReportOf(job, work.inputs, ranks, sources, StampsOf(written));
     });
     const auto commit = [&] { folder->Commit(report); };
     // A quiet job is one of several.
-    is_quiet ? commit() : CommitUnderSentry(commit);
+    is_quiet ? commit() : CommitDespiteSignals(commit);
   }
-  if (context.rank() == 0) PrintNotes(bench.inputs);
-  if (!is_quiet) PrintSummary(job, bench, ranks);
+  if (context.rank() == 0) PrintNotes(work.inputs);
+  if (!is_quiet) PrintSummary(job, work, ranks);
 }
 
 }  // namespace copse::cli

@@ -83,14 +83,14 @@ void PrintNotes(const Inputs& inputs) {
   for (const Input* input : inputs.all()) PrintFirstNotes(input->set.notes);
 }
 
-void PrintSummary(const Job& job, const Workbench& bench,
+void PrintSummary(const Job& job, const KernelRun& work,
                   const std::vector<RankFigures>& ranks) {
   std::string rows;
-  for (const internal::Array& result : bench.results)
-    rows += FirstRows(bench.context, result);
-  if (bench.context.rank() > 0) return;
+  for (const internal::Array& result : work.results)
+    rows += FirstRows(work.context, result);
+  if (work.context.rank() > 0) return;
 
-  const std::vector<const Input*> sets = bench.inputs.all();
+  const std::vector<const Input*> sets = work.inputs.all();
   const bool any_has_weights = std::ranges::any_of(
       sets, [](const Input* set) { return !set->weights_origin.empty(); });
   for (const Input* set : sets) PrintInput(*set, any_has_weights);
@@ -100,7 +100,7 @@ void PrintSummary(const Job& job, const Workbench& bench,
       "{:.3f} s\n",
       job.name(), Counted(std::ssize(ranks), "rank"),
       Counted(ranks[0].threads, "thread"), read, build, compute, write);
-  for (const std::string& remark : bench.remarks) fmt::print("{}\n", remark);
+  for (const std::string& remark : work.remarks) fmt::print("{}\n", remark);
   fmt::print("{}\n", rows);
   if (const auto& output = job.common().output) {
     fmt::print("Wrote {} and report.json in {}\n", fmt::join(job.files(), ", "),

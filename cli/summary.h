@@ -9,7 +9,7 @@ void PrintNotes(const Inputs& inputs);
 
 // Collective. Rank 0, which has all ranks' figures, prints what was run, how
 // long it took, and the first rows of each result.
-void PrintSummary(const Job& job, const Workbench& bench,
+void PrintSummary(const Job& job, const KernelRun& work,
                   const std::vector<RankFigures>& ranks);
 
 }  // namespace copse::cli

@@ -10,9 +10,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "copse/cli/sentry.h"
-#include "copse/comm/error.h"
-#include "copse/comm/internal/clock.h"
+#include "copse/base/error.h"
+#include "copse/base/internal/clock.h"
+#include "copse/cli/signals.h"
 #include "copse/comm/internal/launch.h"
 
 namespace copse::cli {

@@ -4,11 +4,11 @@ copse_library(
     name = "comm",
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
-    linkopts = ["-pthread"],
     visibility = ["//:above_comm"],
     deps = [
+        "//base",
+        "@eigen",
         "@fmt",
         "@mpi",
-        "@tbb",
     ],
 )

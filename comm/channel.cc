@@ -4,18 +4,19 @@
 
 #include <utility>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/mailbox.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace copse {
 
 Channel::Channel(const Context& context, const std::string& name)
     : context_(context),
-      tag_(context.state().runtime.tags().Reserve(name)),
-      stream_(context.state().mailbox.NextStream()) {}
+      tag_(context.runtime().tags().Reserve(name)),
+      stream_(context.mailbox().NextStream()) {}
 
 Channel::~Channel() {
-  context_.state().mailbox.CloseStream(stream_);
-  context_.state().runtime.tags().Release(tag_);
+  context_.mailbox().CloseStream(stream_);
+  context_.runtime().tags().Release(tag_);
 }
 
 void Channel::CheckRank(int rank) const {
@@ -26,22 +27,21 @@ void Channel::CheckRank(int rank) const {
 
 void Channel::SendBytes(int destination, internal::Bytes bytes) {
   CheckRank(destination);
-  const internal::Runtime::Call call(context_.state().runtime);
-  context_.state().mailbox.Send(
-      destination, {sent_[destination]++, stream_, tag_}, std::move(bytes));
+  const internal::Runtime::Call call(context_.runtime());
+  context_.mailbox().Send(destination, {sent_[destination]++, stream_, tag_},
+                          std::move(bytes));
 }
 
 internal::Bytes Channel::ReceiveBytes(int source,
                                       const WhileWaiting& meanwhile) {
   CheckRank(source);
-  internal::RankState& state = context_.state();
-  const internal::Runtime::Call call(state.runtime);
+  const internal::Runtime::Call call(context_.runtime());
   const internal::Mailbox::Step step(received_[source], stream_, tag_);
   // If `meanwhile` throws, the message stays for the next call.
-  state.mailbox.Meanwhile(
-      meanwhile, [&] { state.mailbox.Await(source, step, "a receive"); });
+  context_.mailbox().Meanwhile(
+      meanwhile, [&] { context_.mailbox().Await(source, step, "a receive"); });
   ++received_[source];
-  return state.mailbox.Receive(source, step, "a receive");
+  return context_.mailbox().Receive(source, step, "a receive");
 }
 
 }  // namespace copse

@@ -12,8 +12,10 @@
 
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/clique_search.h"
+#include "copse/comm/internal/mailbox.h"
+#include "copse/comm/internal/membership.h"
 #include "copse/comm/internal/mpi_transport.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace copse {
 namespace {
@@ -82,8 +84,8 @@ struct CliqueReducer::State {
         if (!reduction.error.empty()) break;
         internal::Concatenate(message, reduction.values[clique]);
       }
-      context.state().mailbox.Send(peer, reduction.steps[reduction.round],
-                                   std::move(message));
+      context.mailbox().Send(peer, reduction.steps[reduction.round],
+                             std::move(message));
     }
   }
 
@@ -112,7 +114,7 @@ struct CliqueReducer::State {
 
   // Returns whether all rounds are done.
   bool Advance(Reduction& reduction, bool wait) const {
-    internal::Mailbox& mailbox = context.state().mailbox;
+    internal::Mailbox& mailbox = context.mailbox();
     for (; reduction.round < rounds.size(); ++reduction.round) {
       if (!reduction.awaited) {
         Send(reduction);
@@ -146,7 +148,7 @@ struct CliqueReducer::State {
   }
 
   std::vector<int> InRuntime(std::vector<int> ranks) const {
-    for (int& rank : ranks) rank = context.state().roster.InRuntime(rank);
+    for (int& rank : ranks) rank = context.membership().InRuntime(rank);
     return ranks;
   }
 
@@ -161,14 +163,14 @@ struct CliqueReducer::State {
 CliqueReducer::CliqueReducer(const Context& context,
                              std::span<const std::int64_t> keys)
     : state_(new State{context, keys.size()}) {
-  const internal::Runtime::Call call(context.state().runtime);
+  const internal::Runtime::Call call(context.runtime());
   state_->cliques = internal::FindCliques(context, keys);
   state_->rounds = PlanRounds(state_->cliques, context.rank(), context.size());
 }
 
 CliqueReducer::~CliqueReducer() {
   if (!state_->running) return;
-  state_->context.state().runtime.CallFromDestructor(
+  state_->context.runtime().CallFromDestructor(
       [&] { state_->Advance(*state_->running, /*wait=*/true); });
 }
 
@@ -182,7 +184,7 @@ std::vector<int> CliqueReducer::WorldRanks(int clique) const {
                                  state_->cliques.size()));
   }
   return internal::WorldRanksOf(
-      state_->context.state().runtime.transport(),
+      state_->context.runtime().transport(),
       state_->InRuntime(state_->cliques[clique].ranks));
 }
 
@@ -196,7 +198,7 @@ void CliqueReducer::StartBytes(std::span<std::byte> field,
   reduction.values.resize(state_->cliques.size());
   reduction.steps.resize(state_->rounds.size());
   for (auto& step : reduction.steps) {
-    step = state_->context.state().mailbox.NextStep("CliqueReducer::Start");
+    step = state_->context.mailbox().NextStep("CliqueReducer::Start");
   }
   if (key_bytes == 0 || field.size() != state_->keys * key_bytes) {
     reduction.error = fmt::format(
@@ -214,14 +216,14 @@ void CliqueReducer::StartBytes(std::span<std::byte> field,
 
 bool CliqueReducer::Test() {
   State::Reduction& reduction = state_->Running("Test");
-  const internal::Runtime::Glance glance(state_->context.state().runtime);
+  const internal::Runtime::NonBlockingCall call(state_->context.runtime());
   return state_->Advance(reduction, /*wait=*/false);
 }
 
 void CliqueReducer::Finish() {
   State::Reduction reduction = std::move(state_->Running("Finish"));
   state_->running.reset();
-  const internal::Runtime::Call call(state_->context.state().runtime);
+  const internal::Runtime::Call call(state_->context.runtime());
   state_->Advance(reduction, /*wait=*/true);
   if (!reduction.error.empty()) throw InputError(reduction.error);
   state_->ForEachShared(reduction, [&](std::byte* out, const std::byte* in) {
@@ -231,10 +233,10 @@ void CliqueReducer::Finish() {
 
 std::vector<MPI_Comm> CliqueReducer::Communicators() {
   const Context& context = state_->context;
-  const internal::Runtime::Call call(context.state().runtime);
+  const internal::Runtime::Call call(context.runtime());
   // Also a barrier, since MPI has only a blocking call for what follows.
   Together(context, [&] {
-    if (context.state().whole)
+    if (context.membership().is_part())
       throw InputError("a job of a batch can make no communicators");
     if (std::ssize(cliques()) <= kMaxCommunicators) return;
     throw InputError(fmt::format(
@@ -245,7 +247,7 @@ std::vector<MPI_Comm> CliqueReducer::Communicators() {
     std::vector<std::vector<int>> sets;
     for (const Clique& clique : cliques()) sets.push_back(clique.ranks);
     state_->communicators =
-        internal::SubCommunicators(context.state().runtime.transport(), sets);
+        internal::SubCommunicators(context.runtime().transport(), sets);
   }
   std::vector<MPI_Comm> handles;
   for (const auto& held : *state_->communicators) handles.push_back(*held);

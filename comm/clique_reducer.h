@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "copse/base/error.h"
+#include "copse/base/internal/bytes.h"
 #include "copse/comm/context.h"
-#include "copse/comm/error.h"
-#include "copse/comm/internal/bytes.h"
 
 namespace copse {
 

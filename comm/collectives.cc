@@ -7,7 +7,8 @@
 #include <string>
 
 #include "copse/comm/internal/failure.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/mailbox.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace copse {
 namespace {
@@ -39,10 +40,10 @@ internal::Bytes internal::FoldOverRanks(const Context& context, Bytes mine,
     Append(lower, fits && fitted);
   };
   Append(mine, true);
-  context.state().mailbox.Meanwhile(meanwhile, [&] {
-    mine = for_all ? AllReduceBytes(context.state(), std::move(mine), checked,
+  context.mailbox().Meanwhile(meanwhile, [&] {
+    mine = for_all ? AllReduceBytes(context.mailbox(), std::move(mine), checked,
                                     collective)
-                   : ReduceBytes(context.state(), std::move(mine), checked,
+                   : ReduceBytes(context.mailbox(), std::move(mine), checked,
                                  collective);
   });
   if (mine.empty() || PopTrailer<bool>(mine)) return mine;
@@ -50,17 +51,39 @@ internal::Bytes internal::FoldOverRanks(const Context& context, Bytes mine,
       "a reduction was given different lengths on different ranks");
 }
 
+void internal::RequireSameShape(const Context& context, std::string_view call,
+                                std::int64_t rows, std::int64_t columns) {
+  RequireSame(context, call, fmt::format("{} x {} values", rows, columns));
+}
+
+std::array<std::int64_t, 2> internal::StackedShape(const Context& context,
+                                                   std::int64_t rows,
+                                                   std::int64_t columns,
+                                                   CallSite site) {
+  using Shape = std::array<std::int64_t, 2>;
+  constexpr std::int64_t kUnlike = -1;
+  const auto stack = [](const Shape& upper, const Shape& lower) -> Shape {
+    if (upper[0] == 0 || lower[0] == 0) return lower[0] == 0 ? upper : lower;
+    return {upper[0] + lower[0], upper[1] == lower[1] ? upper[1] : kUnlike};
+  };
+  const Shape all = AllReduce(context, Shape{rows, columns}, stack, {}, site);
+  if (all[1] != kUnlike) return all;
+  throw InputError(
+      "the rows to gather have different numbers of columns on different "
+      "ranks");
+}
+
 void Barrier(const Context& context, const WhileWaiting& meanwhile,
              internal::CallSite site) {
-  context.state().mailbox.Meanwhile(meanwhile, [&] {
-    internal::AllReduceBytes(context.state(), {}, internal::Concatenate,
+  context.mailbox().Meanwhile(meanwhile, [&] {
+    internal::AllReduceBytes(context.mailbox(), {}, internal::Concatenate,
                              {"barrier", "Barrier", site});
   });
 }
 
 void Together(const Context& context, const std::function<void()>& step,
               internal::CallSite site) {
-  const internal::Runtime::Call call(context.state().runtime);
+  const internal::Runtime::Call call(context.runtime());
   internal::Collective collective("the check for errors", "Together", site);
   internal::Bytes failure = internal::FailureOf(step);
   // Should the others be elsewhere, this is the only word of the failure.
@@ -69,7 +92,7 @@ void Together(const Context& context, const std::function<void()>& step,
                                     Excerpt(internal::MessageOf(failure), 0));
   }
   internal::ThrowIfFailure(internal::AllReduceBytes(
-      context.state(), std::move(failure), internal::KeepFirst, collective));
+      context.mailbox(), std::move(failure), internal::KeepFirst, collective));
 }
 
 void RequireSame(const Context& context, std::string_view call,
@@ -87,9 +110,9 @@ void RequireSame(const Context& context, std::string_view call,
     if (low.differing > 0) return;
     low.differing = low.hash != high.hash ? high.rank : high.differing;
   };
-  const internal::Runtime::Call in_call(context.state().runtime);
+  const internal::Runtime::Call in_call(context.runtime());
   const internal::Bytes found = internal::AllReduceBytes(
-      context.state(),
+      context.mailbox(),
       internal::Pack(Agreement{std::hash<std::string_view>()(parameters),
                                context.rank(), 0}),
       compare, call);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,9 +12,11 @@
 
 #include "copse/comm/context.h"
 #include "copse/comm/internal/byte_collectives.h"
+#include "copse/comm/internal/dense.h"
 
-// Every rank of the context calls these, in the same order. Values are
-// trivially copyable, and of any total size. If the ranks come to different
+// Every rank of the context calls these, in the same order. They take one
+// trivially copyable value, a std::vector of such values, or an Eigen matrix,
+// array or expression, of any total size. If the ranks come to different
 // calls, the job ends with a message that names both. The last parameter,
 // `site`, gives that message its file and line, and is always left out.
 namespace copse {
@@ -46,6 +50,16 @@ std::vector<T> ToVector(const Bytes& bytes) {
   const auto values = View<T>(bytes);
   return {values.begin(), values.end()};
 }
+
+// Collective. Throws InputError unless all ranks give the same shape.
+void RequireSameShape(const Context& context, std::string_view call,
+                      std::int64_t rows, std::int64_t columns);
+
+// Collective. The shape of the ranks' rows, one below the other. Throws
+// InputError if two ranks that have rows differ in their columns.
+std::array<std::int64_t, 2> StackedShape(const Context& context,
+                                         std::int64_t rows,
+                                         std::int64_t columns, CallSite site);
 
 // Collective. Only rank 0 gets the result, unless it is `for_all`.
 Bytes FoldOverRanks(const Context& context, Bytes mine, const Combine& combine,
@@ -85,12 +99,29 @@ std::vector<T> AllReduce(const Context& context, const std::vector<T>& values,
        site}));
 }
 
-template <internal::Plain T, class Operation = std::plus<>>
+template <internal::OneValue T, class Operation = std::plus<>>
 T AllReduce(const Context& context, const T& value, Operation operation = {},
             const WhileWaiting& meanwhile = {},
             internal::CallSite site = internal::CallSite::Here()) {
   return AllReduce(context, std::vector<T>{value}, operation, meanwhile, site)
       .front();
+}
+
+// Ranks that differ in shape get an InputError.
+template <internal::EigenDense Dense, class Operation = std::plus<>>
+typename Dense::PlainObject AllReduce(
+    const Context& context, const Dense& values, Operation operation = {},
+    const WhileWaiting& meanwhile = {},
+    internal::CallSite site = internal::CallSite::Here()) {
+  auto all = AllReduce(context, internal::Flattened(values), operation,
+                       meanwhile, site);
+  if (Dense::RowsAtCompileTime == Eigen::Dynamic &&
+      Dense::ColsAtCompileTime == Eigen::Dynamic) {
+    internal::RequireSameShape(context, "AllReduce", values.rows(),
+                               values.cols());
+  }
+  return internal::Unflattened<typename Dense::PlainObject>(all, values.rows(),
+                                                            values.cols());
 }
 
 // As AllReduce, but only rank 0 gets the values, or any error.
@@ -105,13 +136,51 @@ std::vector<T> Reduce(const Context& context, const std::vector<T>& values,
       {"reduce", "Reduce" + internal::DescribeFold<T, Operation>(), site}));
 }
 
+// These two give nothing on the other ranks.
+template <internal::OneValue T, class Operation = std::plus<>>
+std::optional<T> Reduce(const Context& context, const T& value,
+                        Operation operation = {},
+                        const WhileWaiting& meanwhile = {},
+                        internal::CallSite site = internal::CallSite::Here()) {
+  const auto all =
+      Reduce(context, std::vector<T>{value}, operation, meanwhile, site);
+  return all.empty() ? std::optional<T>() : all.front();
+}
+
+template <internal::EigenDense Dense, class Operation = std::plus<>>
+std::optional<typename Dense::PlainObject> Reduce(
+    const Context& context, const Dense& values, Operation operation = {},
+    const WhileWaiting& meanwhile = {},
+    internal::CallSite site = internal::CallSite::Here()) {
+  auto all = AllReduce(context, values, operation, meanwhile, site);
+  if (context.rank() > 0) return std::nullopt;
+  return all;
+}
+
 // The ranks' values end to end, in the order of the ranks.
 template <internal::Plain T>
 std::vector<T> AllGather(const Context& context, const std::vector<T>& values,
                          internal::CallSite site = internal::CallSite::Here()) {
   return internal::ToVector<T>(internal::AllReduceBytes(
-      context.state(), internal::PackArray(values), internal::Concatenate,
+      context.mailbox(), internal::PackArray(values), internal::Concatenate,
       {"all-gather", "AllGather" + internal::DescribeValues<T>(), site}));
+}
+
+template <internal::OneValue T>
+std::vector<T> AllGather(const Context& context, const T& value,
+                         internal::CallSite site = internal::CallSite::Here()) {
+  return AllGather(context, std::vector<T>{value}, site);
+}
+
+// The ranks' rows, one below the other.
+template <internal::EigenDense Dense>
+internal::Stacked<Dense> AllGather(
+    const Context& context, const Dense& rows,
+    internal::CallSite site = internal::CallSite::Here()) {
+  const auto [total, columns] =
+      internal::StackedShape(context, rows.rows(), rows.cols(), site);
+  return internal::Unflattened<internal::Stacked<Dense>>(
+      AllGather(context, internal::Flattened(rows), site), total, columns);
 }
 
 // As AllGather, but only rank 0 gets the values.
@@ -119,8 +188,25 @@ template <internal::Plain T>
 std::vector<T> Gather(const Context& context, const std::vector<T>& values,
                       internal::CallSite site = internal::CallSite::Here()) {
   return internal::ToVector<T>(internal::ReduceBytes(
-      context.state(), internal::PackArray(values), internal::Concatenate,
+      context.mailbox(), internal::PackArray(values), internal::Concatenate,
       {"gather", "Gather" + internal::DescribeValues<T>(), site}));
+}
+
+template <internal::OneValue T>
+std::vector<T> Gather(const Context& context, const T& value,
+                      internal::CallSite site = internal::CallSite::Here()) {
+  return Gather(context, std::vector<T>{value}, site);
+}
+
+template <internal::EigenDense Dense>
+internal::Stacked<Dense> Gather(
+    const Context& context, const Dense& rows,
+    internal::CallSite site = internal::CallSite::Here()) {
+  const auto [total, columns] =
+      internal::StackedShape(context, rows.rows(), rows.cols(), site);
+  return internal::Unflattened<internal::Stacked<Dense>>(
+      Gather(context, internal::Flattened(rows), site),
+      context.rank() == 0 ? total : 0, columns);
 }
 
 // The values of `root`.
@@ -129,11 +215,29 @@ std::vector<T> Broadcast(const Context& context, const std::vector<T>& values,
                          int root = 0,
                          internal::CallSite site = internal::CallSite::Here()) {
   return internal::ToVector<T>(internal::BroadcastBytes(
-      context.state(), internal::PackArray(values), root,
+      context.mailbox(), internal::PackArray(values), root,
       {"broadcast",
        "Broadcast" + internal::DescribeValues<T>() + " from rank " +
            std::to_string(root),
        site}));
+}
+
+template <internal::OneValue T>
+T Broadcast(const Context& context, const T& value, int root = 0,
+            internal::CallSite site = internal::CallSite::Here()) {
+  return Broadcast(context, std::vector<T>{value}, root, site).front();
+}
+
+// The other ranks' objects may have any shape.
+template <internal::EigenDense Dense>
+typename Dense::PlainObject Broadcast(
+    const Context& context, const Dense& values, int root = 0,
+    internal::CallSite site = internal::CallSite::Here()) {
+  const auto [rows, columns] =
+      Broadcast(context, std::array{values.rows(), values.cols()}, root, site);
+  return internal::Unflattened<typename Dense::PlainObject>(
+      Broadcast(context, internal::Flattened(values), root, site), rows,
+      columns);
 }
 
 // Sends each rank named its values. Returns what came here, by sender.
@@ -147,7 +251,7 @@ std::map<int, std::vector<T>> Exchange(
   }
   std::map<int, std::vector<T>> incoming;
   for (internal::Message& message : internal::ExchangeBytes(
-           context.state(), std::move(packed),
+           context.mailbox(), std::move(packed),
            {"exchange", "Exchange" + internal::DescribeValues<T>(), site})) {
     incoming[message.source] =
         internal::ToVector<T>(std::exchange(message.bytes, {}));

@@ -4,11 +4,11 @@
 
 #include <utility>
 
+#include "copse/base/internal/instruction_set.h"
+#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/instruction_set.h"
 #include "copse/comm/internal/mpi_transport.h"
 #include "copse/comm/internal/rank_state.h"
-#include "copse/comm/internal/workers.h"
 
 namespace copse {
 namespace {
@@ -43,9 +43,27 @@ Context::Context(std::unique_ptr<internal::Transport> transport,
   Together(*this, [&] { state_->workers.CheckThreadsCanStart(); });
 }
 
-int Context::rank() const { return state_->roster.rank; }
-int Context::size() const { return state_->roster.size; }
+int Context::rank() const { return state_->membership.rank; }
+int Context::size() const { return state_->membership.size; }
 int Context::threads() const { return state_->workers.threads(); }
+
+internal::Runtime& Context::runtime() const { return state_->runtime; }
+internal::Mailbox& Context::mailbox() const { return state_->mailbox; }
+internal::Rpc& Context::rpc() const { return state_->rpc; }
+internal::Workers& Context::workers() const { return state_->workers; }
+const internal::Membership& Context::membership() const {
+  return state_->membership;
+}
+const internal::HostShare& Context::host() const { return state_->host; }
+
+Context Context::Part(std::uint64_t name, int begin, int end) const {
+  return Context(std::make_shared<internal::RankState>(
+      state_, membership().Part(name, begin, end)));
+}
+
+std::shared_ptr<void>& Context::AttachmentOf(std::type_index type) const {
+  return state_->attachments[type];
+}
 
 std::string Context::Status() const { return state_->runtime.Status(); }
 
@@ -64,9 +82,9 @@ void Context::CheckAllReceived() const {
 }
 
 TimeoutPause::TimeoutPause(const Context& context) : context_(context) {
-  context_.state().runtime.CountPauses(1);
+  context_.runtime().CountPauses(1);
 }
 
-TimeoutPause::~TimeoutPause() { context_.state().runtime.CountPauses(-1); }
+TimeoutPause::~TimeoutPause() { context_.runtime().CountPauses(-1); }
 
 }  // namespace copse

@@ -2,16 +2,24 @@
 
 #include <mpi.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <typeindex>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse {
 
 namespace internal {
+struct HostShare;
+class Mailbox;
+struct Membership;
 struct RankState;
+class Rpc;
+class Runtime;
 class Transport;
+class Workers;
 }  // namespace internal
 
 struct ContextOptions {
@@ -54,11 +62,32 @@ class Context {
   // For Copse's own use.
   Context(std::unique_ptr<internal::Transport> transport,
           const ContextOptions& options);
-  explicit Context(std::shared_ptr<internal::RankState> state)
-      : state_(std::move(state)) {}
-  internal::RankState& state() const { return *state_; }
+  internal::Runtime& runtime() const;
+  internal::Mailbox& mailbox() const;
+  internal::Rpc& rpc() const;
+  internal::Workers& workers() const;
+  const internal::Membership& membership() const;
+  const internal::HostShare& host() const;
+
+  // The ranks from `begin` to `end`, as a context of their own. It sends
+  // nothing, and takes no communicator or tag. See `Membership::Part`.
+  Context Part(std::uint64_t name, int begin, int end) const;
+
+  // The context's one T, made on first use. Higher layers keep there what
+  // outlasts a call.
+  template <class T>
+  T& Attached() const {
+    std::shared_ptr<void>& slot = AttachmentOf(typeid(T));
+    if (!slot) slot = std::make_shared<T>();
+    return *static_cast<T*>(slot.get());
+  }
 
  private:
+  explicit Context(std::shared_ptr<internal::RankState> state)
+      : state_(std::move(state)) {}
+
+  std::shared_ptr<void>& AttachmentOf(std::type_index type) const;
+
   std::shared_ptr<internal::RankState> state_;
 };
 

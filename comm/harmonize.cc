@@ -5,7 +5,8 @@
 
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/harmony.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/host_share.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/comm/internal/shared_clock.h"
 
 namespace copse {
@@ -60,7 +61,7 @@ Announcement AgreeOnDeadline(const Context& context, SharedClock& clock,
     }
     next = Broadcast(context, std::vector{next}).front();
     if (!next.measure_first) return next;
-    clock.Measure(context.state());
+    clock.Measure(context.mailbox());
     if (next.slack == 0) {
       harmony.slack = Longer(kLeastSlack, 2 * BroadcastSeconds(context, clock));
     }
@@ -71,19 +72,18 @@ Announcement AgreeOnDeadline(const Context& context, SharedClock& clock,
 
 bool Harmonize(const Context& context) {
   if (context.size() == 1) return true;
-  internal::RankState& state = context.state();
-  auto& clock = state.Attached<SharedClock>();
-  auto& harmony = state.Attached<Harmony>();
+  auto& clock = context.Attached<SharedClock>();
+  auto& harmony = context.Attached<Harmony>();
   Announcement agreed;
   {
-    const internal::Runtime::Call call(state.runtime);
+    const internal::Runtime::Call call(context.runtime());
     agreed = AgreeOnDeadline(context, clock, harmony);
-    state.runtime.Wait({"the wait for a common instant"}, [&] {
+    context.runtime().Wait({"the wait for a common instant"}, [&] {
       return clock.Time() > agreed.deadline - kSpinSeconds;
     });
   }
   // Outside the call, whose end takes a varying time.
-  const bool shares_its_core = state.host.ranks > state.host.cores;
+  const bool shares_its_core = context.host().ranks > context.host().cores;
   double now = clock.Time();
   const bool in_time = now <= agreed.deadline;
   for (; now < agreed.deadline; now = clock.Time()) {

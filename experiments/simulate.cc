@@ -3,7 +3,8 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/base/internal/host.h"
+#include "copse/comm/internal/host_share.h"
 #include "copse/comm/internal/thread_ranks.h"
 #include "copse/experiments/internal/build_model.h"
 #include "copse/experiments/internal/relaunch.h"
@@ -22,13 +23,13 @@ constexpr std::int64_t kCoresOverPasses = 1 << 16;
 
 Timing Forecast(const Context& alone, const Profile& profile,
                 const Setting& setting, int granularity,
-                const LinkModel& link) {
+                const NetworkModel& costs) {
   const auto cores = static_cast<double>(setting.cores());
   const double share = setting.growth / cores;
   Timing timing;
   timing.points =
       std::llround(static_cast<double>(profile.points) * setting.growth);
-  timing.build_seconds = ForecastBuild(alone, profile, setting, link);
+  timing.build_seconds = ForecastBuild(alone, profile, setting, costs);
 
   std::vector<double> busy(setting.ranks);
   double in_passes = 0;
@@ -40,7 +41,7 @@ Timing Forecast(const Context& alone, const Profile& profile,
     if (pass.grains.empty()) continue;
     if (simulated++ * setting.cores() < kCoresOverPasses) {
       StandIn data(pass, setting.growth);
-      last = ForecastPass(data, setting, granularity, link);
+      last = ForecastPass(data, setting, granularity, costs);
       last_seconds = GrainSeconds(pass);
     }
     // A pass that is not simulated loses as much time as the last that was.
@@ -65,7 +66,7 @@ Timing Forecast(const Context& alone, const Profile& profile,
   timing.seconds = timing.build_seconds + in_passes +
                    profile.other_seconds * share +
                    static_cast<double>(profile.collectives) *
-                       CollectiveSeconds(setting.ranks, 0, link);
+                       CollectiveSeconds(setting.ranks, 0, costs);
   return timing;
 }
 
@@ -83,13 +84,13 @@ void Predict(const Context& alone, const ScalingPlan& plan,
   ResultFolder folder(alone, plan.output, files, OwnCommand());
   Profile profile = TakeProfile(alone, plan, experiment);
   std::ranges::sort(profile.passes, std::greater(), GrainSeconds);
-  const LinkModel link{network, MeasureSecondsPerCopiedByte()};
+  const NetworkModel costs{network, MeasureSecondsPerCopiedByte()};
   ScalingTable table(plan, network);
   for (const Setting& setting : settings) {
     table.Add(setting,
-              Forecast(alone, profile, setting, plan.run.granularity, link));
+              Forecast(alone, profile, setting, plan.run.granularity, costs));
   }
-  table.Commit(folder, files, ProcessorName(), alone.state().host.cores);
+  table.Commit(folder, files, ProcessorName(), alone.host().cores);
   table.PrintClosing(files);
 }
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/comm/internal/shared_clock.h"
 #include "copse/io/internal/shared_file.h"
 
@@ -74,10 +74,9 @@ std::string EventsText(int rank,
 
 Trace::Trace(const Context& context, fs::path file)
     : context_(context), file_(std::move(file)) {
-  internal::RankState& state = context.state();
-  const internal::Runtime::Call call(state.runtime);
+  const internal::Runtime::Call call(context.runtime());
   Together(context, [&] {
-    if (state.runtime.tracer().is_on()) throw Error("a trace is running");
+    if (context.runtime().tracer().is_on()) throw Error("a trace is running");
     if (context.rank() > 0) return;
     RefuseToReplaceOtherFile(file_);
     try {
@@ -91,24 +90,24 @@ Trace::Trace(const Context& context, fs::path file)
     }
   });
   internal::SharedClock clock;
-  clock.Measure(state);
+  clock.Measure(context.mailbox());
   const double zero = Broadcast(context, std::vector{clock.Time()}).front();
-  state.runtime.tracer().Start(zero - clock.offset);
+  context.runtime().tracer().Start(zero - clock.offset);
   Barrier(context);
 }
 
 Trace::~Trace() {
-  context_.state().runtime.tracer().Stop();
+  context_.runtime().tracer().Stop();
   std::error_code ignored;
   if (context_.rank() == 0) fs::remove(DraftOf(file_), ignored);
 }
 
 void Trace::Write() {
-  const internal::Runtime::Call call(context_.state().runtime);
+  const internal::Runtime::Call call(context_.runtime());
   Barrier(context_);
   const int rank = context_.rank();
   const std::string text =
-      EventsText(rank, context_.state().runtime.tracer().Stop()) +
+      EventsText(rank, context_.runtime().tracer().Stop()) +
       (rank + 1 < context_.size() ? ",\n" : "\n]}\n");
   internal::WriteShared(
       context_, DraftOf(file_), kTraceStart, std::ssize(text),

@@ -2,17 +2,21 @@ load("//tools:rules.bzl", "copse_library")
 
 package(default_visibility = ["//:above_framework"])
 
-# Batches, the checker, and results that link or group points.
-_BEYOND_A_PLAIN_RUN = [
+# What a program does not compile if its rules give only numbers, records or the
+# nearest neighbours.
+_BEYOND_A_PLAIN_RUN = glob(["checker/*.cc"]) + [
     "batch.cc",
+    "bins.cc",
     "components.cc",
     "groups.cc",
-    "internal/answer.cc",
-    "internal/awkward_points.cc",
-    "internal/edge_store.cc",
-    "internal/forest.cc",
-    "internal/link_store.cc",
-    "internal/rule_trial.cc",
+    "results/bin_table.cc",
+    "results/histogram.cc",
+    "results/key_lanes.cc",
+    "results/lightest_edges.cc",
+    "results/links.cc",
+    "results/point_copies.cc",
+    "results/tally.cc",
+    "results/union_find.cc",
 ]
 
 copse_library(

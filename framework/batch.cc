@@ -9,16 +9,17 @@
 
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/failure.h"
-#include "copse/comm/internal/rank_state.h"
-#include "copse/framework/internal/guest_door.h"
-#include "copse/framework/internal/visit.h"
+#include "copse/comm/internal/rpc.h"
+#include "copse/comm/internal/runtime.h"
+#include "copse/framework/pass/helper_admission.h"
+#include "copse/framework/pass/helper_pass.h"
 
 namespace copse {
 namespace internal {
 namespace {
 
 // A helper then says that it is ready again, and so may be moved.
-constexpr double kVisitSeconds = 0.25;
+constexpr double kHelpSeconds = 0.25;
 constexpr double kLongestPauseSeconds = 0.05;
 constexpr int kNoJob = -1;
 
@@ -35,7 +36,7 @@ class RankBatch {
                std::clamp<int>(context.size() / options.min_group_size, 1,
                                static_cast<int>(jobs.size()))},
         phonebook_(context),
-        session_(context.state()),
+        session_(context.rpc(), context.mailbox()),
         order_(jobs.size()),
         team_of_job_(jobs.size()) {
     std::iota(order_.begin(), order_.end(), 0);
@@ -56,9 +57,9 @@ class RankBatch {
  private:
   // A name past the jobs' is the team's own.
   Context GroupFor(std::size_t name, int team) const {
-    return PartOf(context_, SplitMix(session_.id().pass, name),
-                  static_cast<int>(teams_.Start(team)),
-                  static_cast<int>(teams_.Start(team + 1)));
+    return context_.Part(SplitMix(session_.id().pass, name),
+                         static_cast<int>(teams_.Start(team)),
+                         static_cast<int>(teams_.Start(team + 1)));
   }
 
   int Ask(int procedure, int argument) {
@@ -103,13 +104,13 @@ class RankBatch {
   void RunJob(int job, const Context& group) {
     TraceSpan span(session_.runtime().tracer(), "phase", "job");
     span.Note("job", job);
-    auto& door = group.state().Attached<GuestDoor>();
+    auto& admission = group.Attached<HelperAdmission>();
     if (!options_.fixed_groups && group.size() < context_.size()) {
-      door.report_backlog = [this, job](std::int64_t grains) {
+      admission.report_backlog = [this, job](std::int64_t grains) {
         phonebook_.SetBacklog(job, grains, jobs_[job].priority);
       };
     }
-    SetHosted(job, &door);
+    SetHosted(job, &admission);
     const double start = Now();
     // In a job's own code a rank may serve no one, so its group has had all
     // that it needs of the phonebook first.
@@ -127,40 +128,40 @@ class RankBatch {
     AppendSized(ended_, failure);
   }
 
-  void SetHosted(int job, GuestDoor* door) {
+  void SetHosted(int job, HelperAdmission* admission) {
     const std::lock_guard lock(mutex_);
     hosted_job_ = job;
-    door_ = door;
+    admission_ = admission;
   }
 
   void Help() {
-    // It is kept from visit to visit, and with it the job's pages.
-    std::optional<Context> guest;
+    // It is kept from pass to pass, and with it the job's pages.
+    std::optional<Context> helper;
     int job = kNoJob;
     int team = 0;
     while (const auto assignment = phonebook_.AwaitAssignment()) {
       if (std::exchange(job, assignment->group) != job) {
         team = Ask(find_team_, job);
-        guest = GroupFor(job, team);
+        helper = GroupFor(job, team);
       }
       const auto host = static_cast<int>(teams_.Start(team));
-      const Bytes invitation =
+      const Bytes description =
           session_.CallAndWait(host, admit_, Pack(job), "the joining of a job")
               .value();
-      if (invitation.empty()) continue;
+      if (description.empty()) continue;
       TraceSpan span(session_.runtime().tracer(), "phase", "help");
       span.Note("job", job);
-      session_.CallAndWait(
-          host, dismiss_,
-          Visit::Pay(guest.value(), invitation, kVisitSeconds, helped_[job]),
-          "the leaving of a job");
+      session_.CallAndWait(host, release_,
+                           HelperPass::Join(helper.value(), description,
+                                            kHelpSeconds, helped_[job]),
+                           "the leaving of a job");
     }
   }
 
   BatchOutcome Outcome() {
     BatchOutcome outcome{std::vector<JobOutcome>(jobs_.size()),
                          phonebook_.Moves()};
-    const Bytes all = AllReduceBytes(context_.state(), std::move(ended_),
+    const Bytes all = AllReduceBytes(context_.mailbox(), std::move(ended_),
                                      Concatenate, "the end of a batch");
     for (Reader reader(all); !reader.empty();) {
       JobOutcome& job = outcome.jobs[reader.Read<int>()];
@@ -211,7 +212,7 @@ class RankBatch {
   std::vector<bool> has_had_job_ = std::vector<bool>(teams_.holders);
   int ends_ = 0;
   int hosted_job_ = kNoJob;
-  GuestDoor* door_ = nullptr;
+  HelperAdmission* admission_ = nullptr;
 
   const int deal_ = Define([this](int team) {
     const std::size_t place = has_had_job_[team] ? dealt_++ : team;
@@ -222,14 +223,15 @@ class RankBatch {
   });
   const int count_end_ = Define([this](int /*job*/) { return ++ends_; });
   const int find_team_ = Define([this](int job) { return team_of_job_[job]; });
-  const int admit_ = session_.Define([this](int /*guest*/, const Bytes& job) {
+  const int admit_ = session_.Define([this](int /*helper*/, const Bytes& job) {
     const std::lock_guard lock(mutex_);
-    return Reader(job).Read<int>() == hosted_job_ ? door_->Admit() : Bytes();
+    return Reader(job).Read<int>() == hosted_job_ ? admission_->Admit()
+                                                  : Bytes();
   });
-  const int dismiss_ =
-      session_.Define([this](int /*guest*/, const Bytes& farewell) {
+  const int release_ =
+      session_.Define([this](int /*helper*/, const Bytes& report) {
         const std::lock_guard lock(mutex_);
-        door_->Dismiss(farewell);
+        admission_->Release(report);
         return Bytes();
       });
 };
@@ -239,7 +241,7 @@ class RankBatch {
 
 BatchOutcome RunBatch(const Context& context, const std::vector<BatchJob>& jobs,
                       const BatchOptions& options) {
-  const internal::Runtime::Call call(context.state().runtime);
+  const internal::Runtime::Call call(context.runtime());
   std::string priorities;
   for (const BatchJob& job : jobs)
     priorities += job.priority == Priority::kHigh ? 'H' : 'L';

@@ -2,46 +2,68 @@
 
 #include <functional>
 #include <string>
+#include <type_traits>
 
 #include "copse/framework/check_options.h"
-#include "copse/framework/internal/answer.h"
-#include "copse/framework/internal/rule_trial.h"
+#include "copse/framework/checker/answer.h"
+#include "copse/framework/checker/parts.h"
+#include "copse/framework/checker/rule_trial.h"
 #include "copse/framework/run.h"
 
 namespace copse {
 
-// Runs the rule against brute force on awkward seeded points in the unit cube,
-// with many leaf sizes and on up to four ranks, which are threads of this
-// process. It needs no context and no MPI.
+// Runs the rule against brute force on small seeded sets of awkward points. It
+// tries many leaf sizes, open space, a box and the sphere, and each metric if
+// the rule sets kAnyMetric. It uses up to four ranks, which are threads of this
+// process, so it needs no context and no MPI.
 //
-// Returns nothing if they agree, and else a report of the wrong verdict on a
-// small input:
+// Returns an empty string if they agree, and else a report of the wrong verdict
+// on a small input:
 //
 //   EXPECT_EQ(copse::CheckRule(MyRule{copse::Radius(0.2)}), "");
 //
 // `view` turns what `Run` returns into what is compared. It is needed where a
 // Global is not made of numbers, and may give a number or a vector of them.
-template <class Rule, class View = std::identity>
-std::string CheckRule(const Rule& rule, const CheckOptions& options = {},
+template <class Given, class View = std::identity>
+std::string CheckRule(const Given& given, const CheckOptions& options = {},
                       View view = {}) {
-  if constexpr (internal::IsValidRule<Rule>()) {
-    const auto answer = [&](const KdTree& queries, const KdTree& references,
-                            internal::Audit* audit) {
-      internal::Untuned trust;
-      const internal::Trees trees{queries, references};
-      return internal::AnswerOf(
-          queries.context(),
-          view(audit != nullptr ? internal::Execute(rule, trees, {}, *audit)
-                                : internal::Execute(rule, trees, {}, trust)));
+  using namespace internal;  // NOLINT(google-build-using-namespace)
+  if constexpr (IsValidRule<Given>()) {
+    using Rule = RuleTypeIn<Given>;
+    constexpr bool kTriesMetrics =
+        std::is_same_v<Given, Rule> && kTakesAnyMetric<Rule>;
+    if (options.parts != nullptr) *options.parts = PartsOf(RuleIn(given));
+
+    const auto answer = [&](const TrialTrees& trees, Audit* audit) {
+      const auto run = [&](const auto& rule) {
+        const RunOptions defaults;
+        const Request request{"Run", defaults};
+        Untuned untuned;
+        return AnswerOf(
+            trees.queries.context(),
+            view(audit != nullptr
+                     ? Execute(rule, trees.queries, trees.references, request,
+                               *audit)
+                     : Execute(rule, trees.queries, trees.references, request,
+                               untuned)));
+      };
+      if constexpr (kTriesMetrics) {
+        if (trees.metric) return run(WithMetric(given, *trees.metric));
+      }
+      return run(given);
     };
-    const auto set_columns = [](KdTree& tree,
-                                const internal::ColumnDraw& draw) {
-      internal::DrawColumns(internal::QueryColumnsOf<Rule>(), tree, draw);
-      internal::DrawColumns(internal::ReferenceColumnsOf<Rule>(), tree, draw);
+    const auto set_columns = [](KdTree& tree, const ColumnDraw& draw) {
+      DrawColumns(QueryColumnsOf<Rule>(), tree, draw);
+      DrawColumns(ReferenceColumnsOf<Rule>(), tree, draw);
     };
-    return internal::TryRule(
-        {answer, set_columns, internal::FixedDimensions<Rule>(),
-         !internal::kLinks<Rule>},
+    return TryRule(
+        {.answer = answer,
+         .needs = {.set_columns = set_columns,
+                   .dimensions = FixedDimensions<Rule>(),
+                   .takes_two_sets = !kNeedsOneSet<KindOf<Rule>>,
+                   .takes_the_sphere =
+                       std::is_same_v<MetricTypeIn<Given>, Euclidean>,
+                   .takes_other_metrics = kTriesMetrics}},
         options);
   } else {
     return {};

@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "copse/comm/internal/language.h"
+#include "copse/base/internal/language.h"
 
 namespace copse {
 
@@ -22,8 +23,15 @@ struct CheckOptions {
   // The low and high of a column's values, by its name. Otherwise doubles are
   // from 0 to 1, and integers from 0 to 3 but below the number of points.
   std::map<std::string, std::pair<double, double>> columns{};
-  int cases = 120;
+  int cases = 240;
   std::uint64_t seed = 0;
+  // Whether to try the sphere too, if three dimensions are tried. By default it
+  // is tried when boxes are.
+  std::optional<bool> sphere{};
+  // Whether to try points that lie far from the origin, where more is rounded.
+  bool far_from_origin = true;
+  // If set, it receives the names of the parts that Copse found in the rule.
+  std::vector<std::string>* parts = nullptr;
 };
 
 }  // namespace copse

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace copse {
 namespace {
@@ -22,15 +23,15 @@ std::int64_t CheckedRows(const Context& context, std::int64_t rows) {
   return rows;
 }
 
-std::unique_ptr<internal::Forest> NewForest(const Context& context,
-                                            const internal::RowShares& shares) {
-  std::unique_ptr<internal::Forest> forest;
+std::unique_ptr<internal::UnionFind> NewUnionFind(
+    const Context& context, const internal::RowShares& shares) {
+  std::unique_ptr<internal::UnionFind> sets;
   Together(context, [&] {
-    forest = std::make_unique<internal::Forest>(shares.first(context.rank()),
-                                                shares.count(context.rank()),
-                                                shares.offsets.back());
+    sets = std::make_unique<internal::UnionFind>(shares.first(context.rank()),
+                                                 shares.count(context.rank()),
+                                                 shares.offsets.back());
   });
-  return forest;
+  return sets;
 }
 
 // Joins the stretches that overlap, each a first row and an end.
@@ -61,36 +62,40 @@ std::vector<RowPair> DistinctPairs(const std::vector<std::int64_t>& ends) {
 }  // namespace
 
 Components::Components(const Context& context, std::int64_t rows)
+    : Components(context, rows, nullptr) {}
+
+Components::Components(const Context& context, std::int64_t rows,
+                       std::unique_ptr<internal::UnionFind> sets)
     : context_(context),
       offsets_(ShareOffsets(context, CheckedRows(context, rows))),
       first_(offsets_[context.rank()]),
       rows_(rows),
-      forest_(NewForest(context, {offsets_})),
-      hand_(*forest_) {}
+      sets_(sets ? std::move(sets) : NewUnionFind(context, {offsets_})),
+      accessor_(*sets_) {}
 
 bool Components::Join(std::int64_t a, std::int64_t b) {
   if (std::min(a, b) < 0 || std::max(a, b) >= offsets_.back()) {
     throw InputError(fmt::format("rows {} and {} are not both among the {}", a,
                                  b, offsets_.back()));
   }
-  const internal::Forest::Slot one = hand_.RootOf(a);
-  const internal::Forest::Slot other = hand_.RootOf(b);
-  hand_.Unite(one, other);
+  const internal::UnionFind::Slot one = accessor_.RootOf(a);
+  const internal::UnionFind::Slot other = accessor_.RootOf(b);
+  accessor_.Unite(one, other);
   return one != other;
 }
 
 Eigen::VectorX<std::int64_t> Components::Labels() {
-  const internal::Runtime::Call call(context_.state().runtime);
+  const internal::Runtime::Call call(context_.runtime());
   SettleFarRuns();
   Eigen::VectorX<std::int64_t> labels;
   std::vector<std::int64_t> far_links;
   Together(context_, [&] {
     internal::AllocateDense(labels, rows_, 1);
-    far_links = forest_->FarLinks();
+    far_links = sets_->FarLinks();
   });
   for (std::int64_t row = 0; row < rows_; ++row) {
     labels[row] = first_ + row;
-    labels[row] = labels[forest_->ParentOf(row)];  // No parent is higher.
+    labels[row] = labels[sets_->ParentOf(row)];  // No parent is higher.
   }
   if (context_.size() == 1) return labels;
   MergeOverRanks(std::move(far_links), labels);
@@ -105,7 +110,7 @@ void Components::SettleFarRuns() {
   const internal::RowShares shares{offsets_};
   std::map<int, std::vector<RowPair>> by_owner;
   std::vector<RowPair> spanning;
-  for (const RowPair& run : Merged(forest_->TakeFarRuns())) {
+  for (const RowPair& run : Merged(sets_->TakeFarRuns())) {
     const int owner = shares.HolderOf(run[0]);
     (run[1] <= offsets_[owner + 1] ? by_owner[owner] : spanning).push_back(run);
   }

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "copse/framework/internal/forest.h"
+#include "copse/framework/results/union_find.h"
 #include "copse/framework/rows.h"
 
 namespace copse {
@@ -25,8 +25,9 @@ class Components {
   // it. More links may follow.
   Eigen::VectorX<std::int64_t> Labels();
 
-  // For Copse's own use.
-  internal::Forest& forest() { return *forest_; }
+  // For Copse's own use. `sets`, unless it is null, has links already.
+  Components(const Context& context, std::int64_t rows,
+             std::unique_ptr<internal::UnionFind> sets);
   int rounds() const { return rounds_; }  // Of exchanges, in all `Labels`.
 
  private:
@@ -38,8 +39,8 @@ class Components {
   std::vector<std::int64_t> offsets_;
   std::int64_t first_;
   std::int64_t rows_;
-  std::unique_ptr<internal::Forest> forest_;
-  internal::Forest::Hand hand_;
+  std::unique_ptr<internal::UnionFind> sets_;
+  internal::UnionFind::Accessor accessor_;
   int rounds_ = 0;
 };
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/comm/threads.h"
 
 namespace copse {
@@ -15,7 +15,7 @@ namespace copse {
 Groups::Groups(const Context& context, const RowNumbers& keys,
                std::int64_t rows)
     : context_(context) {
-  const internal::Runtime::Call call(context.state().runtime);
+  const internal::Runtime::Call call(context.runtime());
   const auto offsets = ShareOffsets(context, rows);
   const std::int64_t first = offsets[context.rank()];
   const auto is_home = [&](std::int64_t key) {

@@ -4,8 +4,8 @@
 
 #include "copse/trees/points.h"
 
-// The kinds of result that a rule may declare beside plain numbers and arrays
-// of them, and the forms in which `Run` returns them.
+// The kinds of result that a rule may declare beside numbers, arrays and
+// tuples, and the forms in which `Run` returns them.
 namespace copse {
 
 // A result of ResultWidth() numbers for each query. T is double or int64_t.
@@ -21,6 +21,32 @@ struct Nearest {
 // A result of the distance to the last of the ResultWidth() nearest, alone. The
 // rule is written as for Nearest.
 struct LastOfNearest {};
+
+// A result of the ResultWidth() references for which the rule offers the least
+// keys. Ties go to the lower id.
+struct Smallest {
+  // For `using Bound`: the last of those so far, by key and then id.
+  struct Bound {};
+};
+
+// The same for the greatest keys. Ties still go to the lower id.
+struct Largest {
+  struct Bound {};
+};
+
+// For FromNeighbors: every reference that the rule offers.
+struct AllOffered {};
+
+// A result that the rule's `Finish` computes for each query in turn, from the
+// coordinates and columns of its neighbours. `Choice` says who those are:
+// Nearest, Smallest, Largest or AllOffered. `Values` is a number, an array or a
+// tuple, or is left out by a rule whose only output is its Global.
+template <class Choice, class Values = void>
+struct FromNeighbors {};
+
+// A result of totals in the bins that the rule's HistogramBins() gives.
+struct Histogram {};
+struct WeightedHistogram {};
 
 // A result of links between the points of one set. For each point, `Run` gives
 // the lowest id among those that a chain of links joins it to, itself included.
@@ -43,7 +69,8 @@ struct Edge {
 };
 
 // For each query, nearest first and ties to the lower id. Places that no
-// reference fills hold -1 and infinity.
+// reference fills hold -1 and infinity. Of Smallest and Largest, `distances`
+// holds the keys, and Largest fills with minus infinity.
 struct Neighbors {
   Matrix<std::int64_t> indices;
   Matrix<double> distances;
@@ -56,6 +83,13 @@ struct Lists {
   Eigen::VectorX<std::int64_t> offsets;
   Eigen::VectorX<std::int64_t> indices;
   Values values;
+};
+
+// A histogram, the same on all ranks. Its rows are the bins of the first axis.
+// Its columns are those of the other axes, of which the last runs fastest.
+struct BinTotals {
+  Matrix<std::int64_t> counts;
+  Matrix<double> weights;  // Without weights, the counts again.
 };
 
 // Of a rule that has both a result for each query and a Global.

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "copse/framework/internal/execute.h"
+#include "copse/base/lane_math.h"
+#include "copse/framework/bins.h"
+#include "copse/framework/checker/audit.h"
 #include "copse/framework/results.h"
+#include "copse/framework/run/execute.h"
 #include "copse/framework/run_options.h"
 #include "copse/framework/verdict.h"
 #include "copse/framework/views.h"
+#include "copse/framework/with_metric.h"
 #include "copse/trees/kd_tree.h"
-#include "copse/trees/lane_math.h"
 
 // All that is needed to write a rule and run it. See docs/rule-reference.md.
 namespace copse {
@@ -21,8 +24,8 @@ namespace copse {
 template <class Rule>
 auto Run(const Rule& rule, const KdTree& queries, const KdTree& references,
          const RunOptions& options = {}) {
-  return internal::ExecuteIfValid<internal::Trusting>(
-      rule, {queries, references}, options);
+  return internal::ExecuteIfValid<internal::Tuned>(rule, queries, references,
+                                                   {"Run", options});
 }
 
 // As `Run`, but the rows are the queries that this rank owns, by position, as
@@ -30,16 +33,16 @@ auto Run(const Rule& rule, const KdTree& queries, const KdTree& references,
 template <class Rule>
 auto RunInTreeOrder(const Rule& rule, const KdTree& queries,
                     const KdTree& references, const RunOptions& options = {}) {
-  return internal::ExecuteIfValid<internal::Trusting>(
-      rule, {queries, references, true}, options);
+  return internal::ExecuteIfValid<internal::Tuned>(
+      rule, queries, references, {"RunInTreeOrder", options, true});
 }
 
 // As `Run`, but never asks `Score`: every pair of points meets in a base case.
 template <class Rule>
 auto RunBruteForce(const Rule& rule, const KdTree& queries,
                    const KdTree& references, const RunOptions& options = {}) {
-  return internal::ExecuteIfValid<internal::Audit>(rule, {queries, references},
-                                                   options);
+  return internal::ExecuteIfValid<internal::Audit>(rule, queries, references,
+                                                   {"RunBruteForce", options});
 }
 
 }  // namespace copse

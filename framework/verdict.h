@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "copse/trees/lanes.h"
+#include "copse/base/lanes.h"
 
 namespace copse {
 namespace internal {
@@ -13,14 +13,22 @@ struct Never {};
 template <class Condition>
 using AsCondition = std::conditional_t<kIsLanes<Condition>, Mask, bool>;
 
-// What `Score` says of a pair: for two nodes, or lane by lane for a block of
-// queries. Pruning wins over summarizing; where neither holds, the engine
-// descends.
+// What `Score` says of two nodes, or of each lane of a block and a node.
+// Pruning wins over summarizing. Where neither holds, the engine descends.
 template <class Prune, class Summarize>
 struct Verdict {
   template <class Condition>
   auto OrSummarizeIf(const Condition& condition) const {
     return Verdict<Prune, AsCondition<Condition>>{prune, condition};
+  }
+
+  // `summarize`, or false if the rule never does.
+  auto summarizes() const {
+    if constexpr (std::is_same_v<Summarize, Never>) {
+      return false;
+    } else {
+      return summarize;
+    }
   }
 
   Prune prune;

@@ -1,277 +1,9 @@
 #pragma once
 
-#include <array>
-#include <bit>
-#include <cstdint>
-#include <limits>
-#include <type_traits>
+#include "copse/framework/contract/view_types.h"
 
-#include "copse/trees/column.h"
-#include "copse/trees/distance.h"
-#include "copse/trees/internal/metric.h"
-#include "copse/trees/internal/node.h"
-
-// What a rule's methods are given. A rule takes these as `const auto&`: only
-// the members that docs/rule-reference.md lists are public API.
+// Functions of the nodes, blocks and points that a rule's methods are given.
 namespace copse {
-namespace internal {
-
-// Stands for a part that a rule does not declare.
-struct Absent {};
-
-template <class Named, auto... kColumns>
-consteval int SlotOf(Columns<kColumns...> /*list*/) {
-  constexpr std::array<bool, sizeof...(kColumns) + 1> kMatches = {
-      std::is_same_v<const Named, const decltype(kColumns)>..., true};
-  int slot = 0;
-  while (!kMatches[slot]) ++slot;
-  return slot < static_cast<int>(sizeof...(kColumns)) ? slot : -1;
-}
-
-template <class Named>
-concept ColumnKey = requires {
-  Named::kName;
-};
-
-// The types that go with the queries, or with the references, of one rule.
-template <int kDimensionsOfSide, class ColumnList, class StatOfNode>
-struct Side {
-  static constexpr int kDimensions = kDimensionsOfSide;
-  using Stat = StatOfNode;
-
-  template <class Named>
-  static const auto* Values(const Subtree& tree) {
-    constexpr int kSlot = SlotOf<Named>(ColumnList());
-    static_assert(kSlot >= 0,
-                  "The rule reads a column that it does not list in "
-                  "QueryColumns or ReferenceColumns, whichever side this is.");
-    return reinterpret_cast<const typename Named::Value*>(
-        tree.columns[kSlot < 0 ? 0 : kSlot]);
-  }
-};
-
-template <class Side>
-class ViewBase {
- public:
-  int dimensions() const { return metric_.dimensions(); }
-  const auto& metric() const { return metric_; }
-
- protected:
-  explicit ViewBase(const Metric<Side::kDimensions>& metric)
-      : metric_(metric) {}
-
- private:
-  Metric<Side::kDimensions> metric_;
-};
-
-// One point.
-template <class Side>
-class PointView : public ViewBase<Side> {
- public:
-  static constexpr bool kIsPoint = true;
-
-  PointView(const Metric<Side::kDimensions>& metric, const Subtree& tree,
-            std::int64_t index)
-      : ViewBase<Side>(metric), tree_(tree), index_(index) {}
-
-  std::int64_t id() const { return tree_.ids[index_]; }
-  double operator[](int axis) const {
-    return tree_.coordinates[axis * tree_.axis_stride + index_];
-  }
-  template <ColumnKey Named>
-  auto operator[](Named /*column*/) const {
-    return Side::template Values<Named>(tree_)[index_];
-  }
-  double low(int axis) const { return (*this)[axis]; }
-  double high(int axis) const { return (*this)[axis]; }
-  std::int64_t position() const { return tree_.first + index_; }
-
- private:
-  const Subtree& tree_;
-  std::int64_t index_;
-};
-
-template <class Side>
-class BoxView : public ViewBase<Side> {
- public:
-  static constexpr bool kIsPoint = false;
-
-  double low(int axis) const { return node_.low(axis); }
-  double high(int axis) const { return node_.high(axis); }
-  double middle(int axis) const { return node_.middle(axis); }
-  const Node& node() const { return node_; }
-
- protected:
-  BoxView(const Metric<Side::kDimensions>& metric, const Node& node)
-      : ViewBase<Side>(metric), node_(node) {}
-
- private:
-  const Node& node_;
-};
-
-// A node: a box, and what is known of the points in it.
-template <class Side, class Bound = Absent>
-class NodeView : public BoxView<Side> {
- public:
-  NodeView(const Metric<Side::kDimensions>& metric, const Node& node,
-           const void* stat, const Bound& bound = {})
-      : BoxView<Side>(metric, node), stat_(stat), bound_(bound) {}
-
-  std::int64_t size() const { return this->node().size; }
-  std::int64_t lowest_id() const { return this->node().lowest_id; }
-
-  const auto& stat() const {
-    static_assert(!std::is_same_v<typename Side::Stat, Absent>,
-                  "stat() needs the rule to declare QueryStat or "
-                  "ReferenceStat, whichever side this is.");
-    return *static_cast<const typename Side::Stat*>(stat_);
-  }
-
-  const Bound& bound() const {
-    static_assert(!std::is_same_v<Bound, Absent>,
-                  "bound() is for queries, in a rule that declares a Bound.");
-    return bound_;
-  }
-
- private:
-  const void* stat_;
-  Bound bound_;
-};
-
-// Some or all of the points of a leaf, with the leaf's box.
-template <class Side>
-class LeafView : public BoxView<Side> {
- public:
-  LeafView(const Metric<Side::kDimensions>& metric, const Node& node,
-           const Subtree& tree, std::int64_t first, std::int64_t size)
-      : BoxView<Side>(metric, node),
-        tree_(tree),
-        begin_(first - tree.first),
-        size_(static_cast<int>(size)) {}
-
-  int size() const { return size_; }
-  PointView<Side> operator[](int i) const {
-    return {this->metric(), tree_, begin_ + i};
-  }
-
- private:
-  const Subtree& tree_;
-  std::int64_t begin_;
-  int size_;
-};
-
-// Queries, one a lane. Some lanes may be idle: they hold arbitrary values, and
-// what the rule computes there is dropped.
-template <class Side, class Bound = Absent>
-class BlockView : public ViewBase<Side> {
- public:
-  static constexpr bool kIsPoint = true;
-
-  BlockView(const Metric<Side::kDimensions>& metric, const Subtree& tree,
-            std::int64_t index, const Mask& active, const void* stat,
-            const Bound& bound = {})
-      : ViewBase<Side>(metric),
-        tree_(tree),
-        index_(index),
-        stat_(stat),
-        active_(active),
-        bound_(bound) {
-    for (int axis = 0; axis < Side::kDimensions; ++axis) {
-      coordinates_[axis] = Load(axis);
-    }
-  }
-
-  Integers id() const { return Integers::Load(tree_.ids + index_); }
-  Reals operator[](int axis) const {
-    if constexpr (Side::kDimensions == kAnyDimensions) {
-      return Load(axis);
-    } else {
-      return coordinates_[axis];
-    }
-  }
-  template <ColumnKey Named>
-  auto operator[](Named /*column*/) const {
-    return Lanes<typename Named::Value>::Load(
-        Side::template Values<Named>(tree_) + index_);
-  }
-
-  // As of a node, so that one `Score` serves both. The statistic is the leaf's.
-  Reals low(int axis) const { return (*this)[axis]; }
-  Reals high(int axis) const { return (*this)[axis]; }
-  Reals middle(int axis) const { return (*this)[axis]; }
-  Integers lowest_id() const { return id(); }
-  std::int64_t size() const { return Count(true); }
-  const auto& stat() const {
-    static_assert(!std::is_same_v<typename Side::Stat, Absent>,
-                  "stat() needs the rule to declare a QueryStat.");
-    return *static_cast<const typename Side::Stat*>(stat_);
-  }
-  const Bound& bound() const {
-    static_assert(!std::is_same_v<Bound, Absent>,
-                  "bound() is for Score, in a rule that declares a Bound.");
-    return bound_;
-  }
-
-  // Over the lanes that are not idle, for a rule's Global.
-  std::int64_t Count(const Mask& condition) const {
-    return std::popcount((condition && active_).bits());
-  }
-  template <class Value>
-  auto Sum(const Value& values) const {
-    CommonNumber<Value> sum = 0;
-    for (const auto value : Select(active_, values, 0).ToArray()) sum += value;
-    return sum;
-  }
-  template <class Value>
-  auto Max(const Value& values) const {
-    constexpr auto kLowest = std::numeric_limits<CommonNumber<Value>>::lowest();
-    return std::ranges::max(Select(active_, values, kLowest).ToArray());
-  }
-  template <class Value>
-  auto Min(const Value& values) const {
-    return -Max(-values);
-  }
-
-  // Calls visit(lane) for each lane that is not idle.
-  template <class Visit>
-  void ForEachQuery(Visit visit) const {
-    ForEachLane(active_, visit);
-  }
-
-  void set_bound(const Bound& bound) { bound_ = bound; }
-  std::int64_t position() const { return tree_.first + index_; }
-  const Mask& active() const { return active_; }
-  PointView<Side> lane(int i) const {
-    return {this->metric(), tree_, index_ + i};
-  }
-
- private:
-  Reals Load(int axis) const {
-    return Reals::Load(tree_.coordinates + axis * tree_.axis_stride + index_);
-  }
-
-  const Subtree& tree_;
-  std::int64_t index_;
-  const void* stat_;
-  Mask active_;
-  std::array<Reals, Side::kDimensions> coordinates_;
-  Bound bound_;
-};
-
-// A query, or a block of them, with one reference point.
-template <class Query, class Reference>
-struct PairView {
-  // The reference's coordinate minus the query's, at the nearest image.
-  auto offset(int axis) const {
-    return query.metric().Offset(query[axis], reference[axis], axis);
-  }
-
-  const Query& query;
-  Reference reference;
-  Distance<std::remove_cvref_t<decltype(std::declval<Query>()[0])>> distance;
-};
-
-}  // namespace internal
 
 // Tells a block of queries from a node, where `Score` would treat them apart.
 template <class Query>
@@ -285,28 +17,52 @@ internal::PairView<Query, Reference> PairOf(const Query& query,
                                             const Reference& point) {
   return {query,
           point,
-          {query.metric().Squared(query, point), query.metric().on_sphere()}};
+          {query.space().Squared(query, point), query.space().on_sphere()}};
 }
 
 // From the middle of a query node or block to a place on one axis, at the
 // nearest image.
 template <class Query>
 auto OffsetTo(const Query& query, double place, int axis) {
-  return query.metric().Offset(query.middle(axis), place, axis);
+  return query.space().Offset(query.middle(axis), place, axis);
 }
 
 // No pair of points from the two is nearer, to the last bit.
 template <class Query, class Reference>
 auto MinDistance(const Query& query, const Reference& reference) {
-  return Distance(query.metric().MinSquared(query, reference),
-                  query.metric().on_sphere());
+  return Distance(query.space().MinSquared(query, reference),
+                  query.space().on_sphere());
 }
 
 // No pair of points from the two is farther apart, to the last bit.
 template <class Query, class Reference>
 auto MaxDistance(const Query& query, const Reference& reference) {
-  return Distance(query.metric().MaxSquared(query, reference),
-                  query.metric().on_sphere());
+  return Distance(query.space().MaxSquared(query, reference),
+                  query.space().on_sphere());
+}
+
+// No pair of points from the two has a lower `offset(axis)`, to the last bit.
+template <class Query, class Reference>
+auto MinOffset(const Query& query, const Reference& reference, int axis) {
+  return query.space().OffsetRange(query, reference, axis)[0];
+}
+
+// No pair of points from the two has a higher `offset(axis)`.
+template <class Query, class Reference>
+auto MaxOffset(const Query& query, const Reference& reference, int axis) {
+  return query.space().OffsetRange(query, reference, axis)[1];
+}
+
+// No pair of points from the two has a lower `Abs(offset(axis))`.
+template <class Query, class Reference>
+auto MinSeparation(const Query& query, const Reference& reference, int axis) {
+  return query.space().MinSeparation(query, reference, axis);
+}
+
+// No pair of points from the two has a higher `Abs(offset(axis))`.
+template <class Query, class Reference>
+auto MaxSeparation(const Query& query, const Reference& reference, int axis) {
+  return query.space().MaxSeparation(query, reference, axis);
 }
 
 }  // namespace copse

@@ -7,9 +7,10 @@
 #include <numbers>
 #include <span>
 
+#include "copse/base/internal/hash.h"
+#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/hash.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/io/internal/words.h"
 #include "copse/trees/internal/embedding.h"
 #include "copse/trees/internal/rank_range.h"
@@ -148,7 +149,7 @@ Sample Sample::Parse(std::string_view text) {
 }
 
 Matrix<double> Generate(const Context& context, const Sample& sample) {
-  const internal::Runtime::Call call(context.state().runtime);
+  const internal::Runtime::Call call(context.runtime());
   CheckSize(sample.points, sample.dimensions);
   if (!(sample.volume > 0 && sample.volume <= kMaxPoints)) {
     throw InputError(
@@ -164,13 +165,12 @@ Matrix<double> Generate(const Context& context, const Sample& sample) {
   Matrix<double> points(rows, sample.dimensions);
   internal::AdviseHugePages(points.data(), points.size() * sizeof(double));
   const Generator generator(sample);
-  context.state().workers.ForRanges(
-      rows, kRowsPerTask, [&](auto begin, auto end) {
-        for (std::int64_t row = begin; row < end; ++row) {
-          generator.Fill(first + row,
-                         std::span(&points(row, 0), sample.dimensions));
-        }
-      });
+  context.workers().ForRanges(rows, kRowsPerTask, [&](auto begin, auto end) {
+    for (std::int64_t row = begin; row < end; ++row) {
+      generator.Fill(first + row,
+                     std::span(&points(row, 0), sample.dimensions));
+    }
+  });
   return points;
 }
 

@@ -6,8 +6,9 @@
 #include <exception>
 #include <utility>
 
+#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/io/internal/coordinate_notes.h"
 #include "copse/io/internal/file_list.h"
 #include "copse/io/internal/open_table.h"
@@ -240,7 +241,7 @@ class PointReader {
     // The earliest failure is the one to report, however the threads race.
     std::vector<std::exception_ptr> errors(tasks);
     std::atomic<std::int64_t> failed = tasks;
-    context_.state().workers.ForEach(tasks, [&](std::int64_t task) {
+    context_.workers().ForEach(tasks, [&](std::int64_t task) {
       if (task > failed) return;
       const std::int64_t from = begin + task * length;
       try {
@@ -280,20 +281,18 @@ class PointReader {
       set_.extras.resize(starts.back(), extras);
       internal::AdviseHugePages(set_.points.data(),
                                 set_.points.size() * sizeof(double));
-      context_.state().workers.ForEach(
-          std::ssize(blocks_), [&](std::int64_t i) {
-            const Buffer<double> block = std::move(blocks_[i]);
-            if (extras == 0) {
-              std::ranges::copy(block, set_.points.data() + starts[i] * width);
-              return;
-            }
-            const Eigen::Map<const Matrix<double>> rows(
-                block.data(), starts[i + 1] - starts[i], width);
-            set_.points.middleRows(starts[i], rows.rows()) =
-                rows.leftCols(width - extras);
-            set_.extras.middleRows(starts[i], rows.rows()) =
-                rows.rightCols(extras);
-          });
+      context_.workers().ForEach(std::ssize(blocks_), [&](std::int64_t i) {
+        const Buffer<double> block = std::move(blocks_[i]);
+        if (extras == 0) {
+          std::ranges::copy(block, set_.points.data() + starts[i] * width);
+          return;
+        }
+        const Eigen::Map<const Matrix<double>> rows(
+            block.data(), starts[i + 1] - starts[i], width);
+        set_.points.middleRows(starts[i], rows.rows()) =
+            rows.leftCols(width - extras);
+        set_.extras.middleRows(starts[i], rows.rows()) = rows.rightCols(extras);
+      });
     });
   }
 
@@ -314,7 +313,7 @@ class PointReader {
 
 PointSet internal::ReadPointsFor(const Purpose& purpose, const Context& context,
                                  const Source& source) {
-  const Runtime::Call call(context.state().runtime);
+  const Runtime::Call call(context.runtime());
   return PointReader(context, source, purpose).Read();
 }
 

@@ -57,7 +57,7 @@ _KERNELS = {
             "internal/bin_edges",
             "pairs",
         ],
-        [],
+        ["//framework"],
     ),
     "range": (
         ["range"],

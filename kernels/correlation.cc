@@ -89,6 +89,14 @@ Correlation Correlate(const KdTree& data, const KdTree& randoms,
   return found;
 }
 
+Correlation Correlate(const Context& context, const Points& data,
+                      const Points& randoms, const PairParameters& parameters,
+                      const KernelOptions& options) {
+  const auto [first, second] = internal::BuildBoth(
+      context, data, randoms, options, internal::Weighable::kBoth);
+  return Correlate(first, second, parameters, options.run);
+}
+
 bool ShellsFitTheBox(const Space& space, const PairParameters& parameters) {
   const std::vector<double>& edges = parameters.edges;
   return !space.sides().empty() && !edges.empty() &&

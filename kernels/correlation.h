@@ -17,6 +17,9 @@ struct Correlation {
 Correlation Correlate(const KdTree& data, const KdTree& randoms,
                       const PairParameters& parameters,
                       const RunOptions& options = {});
+Correlation Correlate(const Context& context, const Points& data,
+                      const Points& randoms, const PairParameters& parameters,
+                      const KernelOptions& options = {});
 
 // Whether a bin's share of random pairs is its shell's share of the box: every
 // axis is periodic, and no edge is beyond half the shortest side.

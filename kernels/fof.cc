@@ -80,9 +80,8 @@ FofGroups Fof(const KdTree& points, const FofParameters& parameters,
 
 FofGroups Fof(const Context& context, const Points& points,
               const FofParameters& parameters, const KernelOptions& options) {
-  return Fof(
-      internal::BuildWeighted(context, points, options.weights, options.tree),
-      parameters, options.run);
+  return Fof(internal::BuildWeighted(context, points, options), parameters,
+             options.run);
 }
 
 }  // namespace copse

@@ -40,8 +40,7 @@ GravityField Gravity(const KdTree& bodies, const GravityParameters& parameters,
 GravityField Gravity(const Context& context, const Points& positions,
                      const GravityParameters& parameters,
                      const KernelOptions& options) {
-  return Gravity(internal::BuildWeighted(context, positions, options.weights,
-                                         options.tree),
+  return Gravity(internal::BuildWeighted(context, positions, options),
                  parameters, options.run);
 }
 

@@ -161,9 +161,16 @@ Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
 Eigen::VectorXd Kde(const Context& context, const Points& points,
                     const KdeParameters& parameters,
                     const KernelOptions& options) {
-  const KdTree tree =
-      internal::BuildWeighted(context, points, options.weights, options.tree);
+  const KdTree tree = internal::BuildWeighted(context, points, options);
   return Kde(tree, tree, parameters, options.run);
+}
+
+Eigen::VectorXd Kde(const Context& context, const Points& queries,
+                    const Points& references, const KdeParameters& parameters,
+                    const KernelOptions& options) {
+  const auto [first, second] = internal::BuildBoth(
+      context, queries, references, options, internal::Weighable::kReferences);
+  return Kde(first, second, parameters, options.run);
 }
 
 }  // namespace copse

@@ -25,5 +25,8 @@ Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
 Eigen::VectorXd Kde(const Context& context, const Points& points,
                     const KdeParameters& parameters,
                     const KernelOptions& options = {});
+Eigen::VectorXd Kde(const Context& context, const Points& queries,
+                    const Points& references, const KdeParameters& parameters,
+                    const KernelOptions& options = {});
 
 }  // namespace copse

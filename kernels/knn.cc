@@ -50,11 +50,9 @@ Neighbors Knn(const Context& context, const Points& points,
 Neighbors Knn(const Context& context, const Points& queries,
               const Points& references, const KnnParameters& parameters,
               const KernelOptions& options) {
-  const KdTree query_tree =
-      internal::BuildUnweighted(context, queries, options);
-  return Knn(query_tree,
-             internal::BuildUnweighted(context, references, options),
-             parameters, options.run);
+  const auto [first, second] = internal::BuildBoth(
+      context, queries, references, options, internal::Weighable::kNeither);
+  return Knn(first, second, parameters, options.run);
 }
 
 }  // namespace copse

@@ -22,8 +22,11 @@ inline constexpr Column<"weight"> kWeight;
 struct KernelOptions {
   TreeOptions tree{};
   RunOptions run{};
-  // One a row, on all ranks or on none. A kernel that takes none refuses them.
+  // One for each row, on all ranks or on none. A kernel that takes none refuses
+  // them. With two sets, they are those of the references, or of the randoms.
   std::optional<Eigen::VectorXd> weights{};
+  // The same for the first of two sets. Only pair counts take them.
+  std::optional<Eigen::VectorXd> query_weights{};
 };
 
 }  // namespace copse

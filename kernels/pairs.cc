@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
+#include <optional>
+#include <utility>
 
 #include "copse/kernels/internal/bin_edges.h"
 #include "copse/kernels/internal/magnify.h"
@@ -14,20 +15,18 @@
 namespace copse {
 namespace {
 
-using internal::Slot;
-
 template <class Weights>
-std::vector<Slot> CountInSlots(const KdTree& queries, const KdTree& references,
-                               const std::vector<double>& edges,
-                               const RunOptions& options) {
+PairCounts CountInBins(const KdTree& queries, const KdTree& references,
+                       std::vector<double> edges, const RunOptions& options) {
   // No distance is below an edge of 0, however it is rounded.
   const auto trees = internal::Magnify(queries, references,
                                        {.length = edges[edges[0] > 0 ? 0 : 1]});
-  internal::PairsRule<Weights> rule;
-  Together(queries.context(), [&] {
-    for (const double edge : edges) rule.edges.push_back(trees.RadiusOf(edge));
-  });
-  return Run(rule, trees.queries, trees.references, options);
+  for (double& edge : edges) edge *= trees.factor;
+  std::optional<DistanceBins> bins;
+  Together(queries.context(), [&] { bins.emplace(std::move(edges)); });
+  const BinTotals totals = Run(internal::PairsRule<Weights>{{}, *bins},
+                               trees.queries, trees.references, options);
+  return {totals.counts, totals.weights};
 }
 
 double HeaviestOf(const KdTree& tree) {
@@ -35,29 +34,29 @@ double HeaviestOf(const KdTree& tree) {
       .largest;
 }
 
-std::vector<Slot> WeighInSlots(const KdTree& queries, const KdTree& references,
-                               const std::vector<double>& edges,
-                               const RunOptions& options) {
+PairCounts WeighInBins(const KdTree& queries, const KdTree& references,
+                       const std::vector<double>& edges,
+                       const RunOptions& options) {
   const bool one_set = queries == references;
   // The engine then visits each pair both ways round.
   const bool sides_differ =
       one_set && AllReduce(queries.context(),
                            CountIf(queries.owned_values(kWeight) !=
                                    references.owned_values(kWeight))) > 0;
-  std::vector<Slot> slots = CountInSlots<internal::Weighted>(
+  PairCounts pairs = CountInBins<internal::Weighted>(
       one_set && !sides_differ ? references : queries, references, edges,
       options);
   if (sides_differ) {
-    for (Slot& slot : slots) slot = {slot.count / 2, slot.weight / 2};
+    pairs.counts /= 2;
+    pairs.weighted /= 2;
   }
 
   const double ours = HeaviestOf(queries);
   const double theirs = HeaviestOf(references);
   const bool underflows = ours > 0 && theirs > 0 && ours * theirs < 1e-305;
-  const auto is_sound = [&](const Slot& slot) {
-    return std::isfinite(slot.weight) && (!underflows || slot.count == 0);
-  };
-  if (std::ranges::all_of(slots, is_sound)) return slots;
+  if (pairs.weighted.allFinite() &&
+      (!underflows || pairs.counts.maxCoeff() == 0))
+    return pairs;
   throw InputError(fmt::format(
       "the products of weights of up to {} and {} leave the range of doubles: "
       "scale the weights to be nearer 1",
@@ -76,27 +75,26 @@ PairCounts CountPairs(const KdTree& queries, const KdTree& references,
   internal::CheckBinEdges(edges);
   const bool weighted =
       queries.HasColumn(kWeight) || references.HasColumn(kWeight);
-  const std::vector<Slot> slots =
-      weighted ? WeighInSlots(WithWeights(queries), WithWeights(references),
-                              edges, options)
-               : CountInSlots<internal::Unweighted>(queries, references, edges,
-                                                    options);
-  const auto bins = std::ssize(edges) - 1;
-  PairCounts pairs{Eigen::VectorX<std::int64_t>(bins), Eigen::VectorXd(bins)};
-  for (std::int64_t bin = 0; bin < bins; ++bin) {
-    const auto& [count, weight] = slots[bin + 1];
-    pairs.counts[bin] = count;
-    pairs.weighted[bin] = weighted ? weight : static_cast<double>(count);
-  }
-  return pairs;
+  return weighted ? WeighInBins(WithWeights(queries), WithWeights(references),
+                                edges, options)
+                  : CountInBins<internal::Unweighted>(queries, references,
+                                                      edges, options);
 }
 
 PairCounts CountPairs(const Context& context, const Points& points,
                       const PairParameters& parameters,
                       const KernelOptions& options) {
-  const KdTree tree =
-      internal::BuildWeighted(context, points, options.weights, options.tree);
+  const KdTree tree = internal::BuildWeighted(context, points, options);
   return CountPairs(tree, tree, parameters, options.run);
+}
+
+PairCounts CountPairs(const Context& context, const Points& queries,
+                      const Points& references,
+                      const PairParameters& parameters,
+                      const KernelOptions& options) {
+  const auto [first, second] = internal::BuildBoth(
+      context, queries, references, options, internal::Weighable::kBoth);
+  return CountPairs(first, second, parameters, options.run);
 }
 
 }  // namespace copse

@@ -28,5 +28,9 @@ PairCounts CountPairs(const KdTree& queries, const KdTree& references,
 PairCounts CountPairs(const Context& context, const Points& points,
                       const PairParameters& parameters,
                       const KernelOptions& options = {});
+PairCounts CountPairs(const Context& context, const Points& queries,
+                      const Points& references,
+                      const PairParameters& parameters,
+                      const KernelOptions& options = {});
 
 }  // namespace copse

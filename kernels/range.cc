@@ -38,6 +38,16 @@ Eigen::VectorX<std::int64_t> RangeCounts(const Context& context,
   return RangeCounts(tree, tree, parameters, options.run);
 }
 
+Eigen::VectorX<std::int64_t> RangeCounts(const Context& context,
+                                         const Points& queries,
+                                         const Points& references,
+                                         const RangeParameters& parameters,
+                                         const KernelOptions& options) {
+  const auto [first, second] = internal::BuildBoth(
+      context, queries, references, options, internal::Weighable::kNeither);
+  return RangeCounts(first, second, parameters, options.run);
+}
+
 Lists<Eigen::VectorXd> RangeLists(const KdTree& queries,
                                   const KdTree& references,
                                   const RangeParameters& parameters,
@@ -58,6 +68,15 @@ Lists<Eigen::VectorXd> RangeLists(const Context& context, const Points& points,
                                   const KernelOptions& options) {
   const KdTree tree = internal::BuildUnweighted(context, points, options);
   return RangeLists(tree, tree, parameters, options.run);
+}
+
+Lists<Eigen::VectorXd> RangeLists(const Context& context, const Points& queries,
+                                  const Points& references,
+                                  const RangeParameters& parameters,
+                                  const KernelOptions& options) {
+  const auto [first, second] = internal::BuildBoth(
+      context, queries, references, options, internal::Weighable::kNeither);
+  return RangeLists(first, second, parameters, options.run);
 }
 
 }  // namespace copse

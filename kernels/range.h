@@ -22,6 +22,11 @@ Eigen::VectorX<std::int64_t> RangeCounts(const Context& context,
                                          const Points& points,
                                          const RangeParameters& parameters,
                                          const KernelOptions& options = {});
+Eigen::VectorX<std::int64_t> RangeCounts(const Context& context,
+                                         const Points& queries,
+                                         const Points& references,
+                                         const RangeParameters& parameters,
+                                         const KernelOptions& options = {});
 
 // The lists' values are the distances, and their offsets count from 0 on each
 // rank. Lists that would not fit in memory are an InputError with their size.
@@ -30,6 +35,10 @@ Lists<Eigen::VectorXd> RangeLists(const KdTree& queries,
                                   const RangeParameters& parameters,
                                   const RunOptions& options = {});
 Lists<Eigen::VectorXd> RangeLists(const Context& context, const Points& points,
+                                  const RangeParameters& parameters,
+                                  const KernelOptions& options = {});
+Lists<Eigen::VectorXd> RangeLists(const Context& context, const Points& queries,
+                                  const Points& references,
                                   const RangeParameters& parameters,
                                   const KernelOptions& options = {});
 

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <limits>
 
+#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/rpc.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/scheduler/internal/phonebook_server.h"
 
 namespace copse {
@@ -17,9 +19,9 @@ class Phonebook::Client {
  public:
   Client(const Context& context, const PhonebookOptions& options)
       : context_(context),
-        call_(context.state().runtime),
+        call_(context.runtime()),
         options_(options),
-        session_(context.state()),
+        session_(context.rpc(), context.mailbox()),
         server_(session_, options,
                 session_.Define([this](int /*server*/, const Bytes& order) {
                   order_ = internal::Reader(order).Read<Order>();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "copse/comm/internal/language.h"
+#include "copse/base/internal/language.h"
 
 namespace copse {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "copse/comm/internal/language.h"
+#include "copse/base/internal/language.h"
 
 namespace copse {
 

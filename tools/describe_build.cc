@@ -1,11 +1,11 @@
-// Prints the header trees/internal/built_for.h. It is compiled as the library
+// Prints the header base/internal/built_for.h. It is compiled as the library
 // is, so it knows what -march=native meant there.
 
 #define COPSE_DESCRIBES_BUILD
 
 #include <cstdio>
 
-#include "copse/trees/internal/vector_layout.h"
+#include "copse/base/internal/vector_layout.h"
 
 // A macro that the compiler has not defined stays a name, and not "1".
 #define COPSE_VALUE_OF(macro) #macro

@@ -1,37 +1,13 @@
-load("//tools:rules.bzl", "copse_binary", "copse_library")
+load("//tools:rules.bzl", "copse_library")
 
 copse_library(
     name = "trees",
     srcs = glob(["**/*.cc"]),
-    hdrs = glob(["**/*.h"]) + ["internal/built_for.h"],
+    hdrs = glob(["**/*.h"]),
     visibility = ["//:above_trees"],
     deps = [
         "//comm",
         "@eigen",
         "@fmt",
-        "@highway",
-    ],
-)
-
-# The program is a source and not a tool, so it is built with the library's flags.
-genrule(
-    name = "built_for",
-    srcs = [":describe_build"],
-    outs = ["internal/built_for.h"],
-    cmd = "$(location :describe_build) >$@",
-)
-
-copse_binary(
-    name = "describe_build",
-    srcs = ["//tools:describe_build.cc"],
-    deps = [":vector_layout"],
-)
-
-copse_library(
-    name = "vector_layout",
-    hdrs = ["internal/vector_layout.h"],
-    deps = [
-        "@eigen",
-        "@highway",
     ],
 )

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
-#include "copse/comm/internal/language.h"
+#include "copse/base/internal/language.h"
 
 namespace copse {
 namespace internal {
@@ -22,21 +23,46 @@ struct Literal {
 template <class T>
 concept Number = std::same_as<T, double> || std::same_as<T, std::int64_t>;
 
+// A Number, or a std::array of one kind of Number.
+template <class T>
+struct NumbersIn {};
+template <Number T>
+struct NumbersIn<T> {
+  using Element = T;
+  static constexpr int kWidth = 1;
+};
+template <Number T, std::size_t N>
+requires(N > 0) struct NumbersIn<std::array<T, N>> {
+  using Element = T;
+  static constexpr int kWidth = N;
+};
+
+template <class T>
+concept NumberOrArray = requires {
+  NumbersIn<T>::kWidth;
+};
+
 struct ColumnName {
   std::string_view name;
   bool is_integer = false;
+  int width = 1;  // How many numbers a point has in it.
 };
 
 }  // namespace internal
 
-// Names a value that every point of a tree has, a double or a std::int64_t:
+// Names a value that every point of a tree has. The value is a double, a
+// std::int64_t, or a std::array of either:
 //
 //   inline constexpr copse::Column<"mass"> kMass;
-template <internal::Literal kText, internal::Number T = double>
+//   inline constexpr copse::Column<"velocity", std::array<double, 3>>
+//   kVelocity;
+template <internal::Literal kText, internal::NumberOrArray T = double>
 struct Column {
   using Value = T;
   // For Copse's own use.
-  static constexpr internal::ColumnName kName = {kText.text, std::integral<T>};
+  using Element = typename internal::NumbersIn<T>::Element;
+  static constexpr internal::ColumnName kName = {
+      kText.text, std::integral<Element>, internal::NumbersIn<T>::kWidth};
 };
 
 // The columns that a rule reads: `using ReferenceColumns = Columns<kMass>;`

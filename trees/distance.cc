@@ -7,7 +7,7 @@
 #include <limits>
 #include <numbers>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse {
 namespace {
@@ -30,6 +30,12 @@ double LastSquareWithin(double length, bool on_sphere) {
 }
 
 }  // namespace
+
+double internal::FirstSquareFrom(double length, bool on_sphere) {
+  const double below =
+      LastSquareWithin(std::nextafter(length, -kInfinity), on_sphere);
+  return below < 0 ? 0 : std::nextafter(below, kInfinity);
+}
 
 double internal::DegreesOfChord(double chord) {
   return chord > 2 ? chord : std::asin(chord / 2) * (360 / std::numbers::pi);

@@ -4,8 +4,8 @@
 #include <concepts>
 #include <cstdint>
 
+#include "copse/base/lanes.h"
 #include "copse/trees/internal/contraction.h"
-#include "copse/trees/lanes.h"
 
 namespace copse {
 namespace internal {
@@ -18,6 +18,9 @@ Real KeyOfSquare(const Real& squared, bool on_sphere) {
   const Real root = Sqrt(squared);
   return on_sphere ? Min(KeepBits(root, ~std::int64_t{7}), 2.0) : root;
 }
+
+// The least square whose distance is reported as `length` or more.
+double FirstSquareFrom(double length, bool on_sphere);
 
 // Infinity stays infinite.
 double DegreesOfChord(double chord);

@@ -7,8 +7,9 @@
 #include <string>
 #include <utility>
 
+#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/trees/internal/contraction.h"
 #include "copse/trees/internal/decompose.h"
 #include "copse/trees/internal/embedding.h"
@@ -28,7 +29,7 @@ constexpr int kMaxLeafSize = 1 << 16;
 constexpr std::int64_t kMaxPointsPerRank = 1'000'000'000;
 
 std::shared_ptr<TreeData> NewTreeData(const Context& context) {
-  auto& cache = context.state().Attached<internal::PageCache>();
+  auto& cache = context.Attached<internal::PageCache>();
   return {
       new TreeData{.context = context, .epoch = internal::NextEpoch(context)},
       [&cache](const TreeData* tree) {
@@ -41,6 +42,12 @@ std::string Describe(const Space& space) {
   if (space.on_sphere()) return "sphere";
   if (space.sides().empty()) return "open";
   return fmt::format("box of {}", fmt::join(space.sides(), " x "));
+}
+
+std::string KindOfValues(const internal::ColumnName& name) {
+  const char* const numbers = name.is_integer ? "integers" : "doubles";
+  return name.width == 1 ? numbers
+                         : fmt::format("arrays of {} {}", name.width, numbers);
 }
 
 void CheckArguments(const Points& points, const TreeOptions& options,
@@ -110,9 +117,8 @@ void Scale(TreeData& tree, double factor) {
 
 KdTree::KdTree(const Context& context, const Points& points,
                const TreeOptions& options, const internal::TreeLayout& layout) {
-  const internal::Runtime::Call call(context.state().runtime);
-  const internal::TraceSpan span(context.state().runtime.tracer(), "phase",
-                                 "build");
+  const internal::Runtime::Call call(context.runtime());
+  const internal::TraceSpan span(context.runtime().tracer(), "phase", "build");
   const double start = internal::Now();
   RequireSame(
       context, "BuildTree",
@@ -136,8 +142,7 @@ KdTree::KdTree(const Context& context, const Points& points,
   Together(context, [&] {
     tree.geometry = internal::ResolveSpace(options.space, points.cols());
     CheckArguments(points, options, context.rank());
-    rows =
-        internal::Embed(rows, tree.geometry, context.state().workers, embedded);
+    rows = internal::Embed(rows, tree.geometry, context.workers(), embedded);
     internal::LayOutSkeleton(tree);
   });
   RequireMemory(context, BytesToBuild(tree), "the tree");
@@ -148,7 +153,7 @@ KdTree::KdTree(const Context& context, const Points& points,
            [&] { internal::BuildOwnSubtree(std::move(domain), tree); });
   internal::CompleteSkeleton(tree);
 
-  auto& tally = context.state().Attached<internal::BuildTally>();
+  auto& tally = context.Attached<internal::BuildTally>();
   tally = {tally.seconds + internal::Now() - start, tally.trees + 1,
            tally.points + size()};
 }
@@ -179,10 +184,10 @@ KdTree::owned_coordinates() const {
 const internal::ColumnData& KdTree::column(
     const internal::ColumnName& name) const {
   const auto found = columns_.find(name.name);
-  if (found == columns_.end() || found->second->is_integer != name.is_integer) {
+  if (found == columns_.end() || found->second->is_integer != name.is_integer ||
+      found->second->width != name.width) {
     throw InputError(fmt::format("no column '{}' of {} was set on the tree",
-                                 name.name,
-                                 name.is_integer ? "integers" : "doubles"));
+                                 name.name, KindOfValues(name)));
   }
   return *found->second;
 }
@@ -196,7 +201,7 @@ std::string KdTree::Label() const {
 }
 
 KdTree KdTree::ScaledByPowerOfTwo(int exponent) const {
-  const internal::Runtime::Call call(context().state().runtime);
+  const internal::Runtime::Call call(context().runtime());
   RequireSame(context(), "ScaledByPowerOfTwo",
               fmt::format("tree = {}, exponent = {}", Label(), exponent));
   CheckScaling(*data_, exponent);
@@ -221,37 +226,58 @@ const void* KdTree::WordsOf(const internal::ColumnName& name) const {
   return column(name).values.data();
 }
 
-void KdTree::SetWords(const internal::ColumnName& name, const void* values,
-                      std::int64_t count, bool in_tree_order) {
+void KdTree::SetWords(const internal::ColumnName& name, const WordTable& values,
+                      bool in_tree_order) {
   using internal::kWordBytes;
-  const internal::Runtime::Call call(context().state().runtime);
+  const internal::Runtime::Call call(context().runtime());
   RequireSame(context(), in_tree_order ? "SetOwnedValues" : "SetColumn",
               fmt::format("tree = tree #{}, column = '{}' of {}", data_->epoch,
-                          name.name, name.is_integer ? "integers" : "doubles"));
+                          name.name, KindOfValues(name)));
+  const std::size_t stride = data_->axis_stride() * kWordBytes;
+  const bool is_strided = values.row_stride != 1 || name.width > 1;
   internal::Bytes words;
+  internal::Bytes strided_component;
   Together(context(), [&] {
     const std::int64_t points = in_tree_order ? owned_points() : given_points();
-    if (count != points) {
+    if (values.rows != points) {
       throw InputError(fmt::format(
           "the column '{}' has {} values for the {} points of rank {}",
-          name.name, count, points, context().rank()));
+          name.name, values.rows, points, context().rank()));
     }
-    words.resize(data_->axis_stride() * kWordBytes);
+    if (values.rows > 0 && values.columns != name.width) {
+      throw InputError(
+          fmt::format("the column '{}' takes {} numbers for each point, not {}",
+                      name.name, name.width, values.columns));
+    }
+    words.resize(name.width * stride);
+    if (is_strided) strided_component.resize(values.rows * kWordBytes);
   });
+  // Each component of an array lies by itself, as each axis does.
   const std::size_t bytes = owned_points() * kWordBytes;
-  if (in_tree_order) {
-    std::copy_n(static_cast<const std::byte*>(values), bytes, words.data());
-  } else {
-    internal::LookUpRowBytes(
-        context(),
-        {data_->givers(), std::span(data_->ids).first(owned_points()),
-         kWordBytes},
-        values, words.data());
+  for (int component = 0; component < name.width; ++component) {
+    const auto* from = static_cast<const std::byte*>(values.first);
+    if (is_strided) {
+      for (std::int64_t row = 0; row < values.rows; ++row) {
+        std::copy_n(from + (row * values.row_stride + component) * kWordBytes,
+                    kWordBytes, &strided_component[row * kWordBytes]);
+      }
+      from = strided_component.data();
+    }
+    std::byte* const to = &words[component * stride];
+    if (in_tree_order) {
+      std::copy_n(from, bytes, to);
+    } else {
+      internal::LookUpRowBytes(
+          context(),
+          {data_->givers(), std::span(data_->ids).first(owned_points()),
+           kWordBytes},
+          from, to);
+    }
+    std::fill(to + bytes, to + stride, std::byte{0});
   }
-  std::ranges::fill(std::span(words).subspan(bytes), std::byte{0});
-  columns_[std::string(name.name)] =
-      std::make_shared<internal::ColumnData>(internal::ColumnData{
-          std::move(words), name.is_integer, internal::NextEpoch(context())});
+  columns_[std::string(name.name)] = std::make_shared<internal::ColumnData>(
+      internal::ColumnData{std::move(words), name.is_integer, name.width,
+                           internal::NextEpoch(context())});
 }
 
 KdTree BuildTree(const Context& context, const Points& points,

@@ -33,8 +33,11 @@ struct TreeOptions {
 // The tree has its own copy of the points. Copies of a KdTree are cheap and
 // share those, but a column that is set on one is not set on the others.
 class KdTree {
+  // A column's values: a vector, or a matrix with a row for each point.
   template <class Named>
-  using Values = Eigen::VectorX<typename Named::Value>;
+  using Values = std::conditional_t<internal::Number<typename Named::Value>,
+                                    Eigen::VectorX<typename Named::Element>,
+                                    Matrix<typename Named::Element>>;
 
  public:
   const Context& context() const;
@@ -49,10 +52,11 @@ class KdTree {
   bool operator==(const KdTree& other) const { return data_ == other.data_; }
 
   // Collective. Gives each row that this rank gave a value, in the same order.
+  // For a column of arrays, `values` is a matrix with a row for each point.
   template <class Named>
   void SetColumn(Named /*column*/,
                  const Eigen::Ref<const Values<Named>>& values) {
-    SetWords(Named::kName, values.data(), values.size(), false);
+    SetWords(Named::kName, WordsIn(values), false);
   }
 
   template <class Named>
@@ -75,15 +79,23 @@ class KdTree {
   Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>> owned_coordinates()
       const;
   template <class Named>
-  Eigen::Map<const Values<Named>> owned_values(Named /*column*/) const {
-    return {static_cast<const typename Named::Value*>(WordsOf(Named::kName)),
-            owned_points()};
+  auto owned_values(Named /*column*/) const {
+    using Element = typename Named::Element;
+    const auto* const first =
+        static_cast<const Element*>(WordsOf(Named::kName));
+    if constexpr (internal::Number<typename Named::Value>) {
+      return Eigen::Map<const Values<Named>>(first, owned_points());
+    } else {
+      return Eigen::Map<const Eigen::MatrixX<Element>, 0, Eigen::OuterStride<>>(
+          first, owned_points(), Named::kName.width,
+          Eigen::OuterStride<>(owned_coordinates().outerStride()));
+    }
   }
   // Collective, but it moves no value between ranks.
   template <class Named>
   void SetOwnedValues(Named /*column*/,
                       const Eigen::Ref<const Values<Named>>& values) {
-    SetWords(Named::kName, values.data(), values.size(), true);
+    SetWords(Named::kName, WordsIn(values), true);
   }
 
   // For Copse's own use.
@@ -97,9 +109,23 @@ class KdTree {
   std::string Label() const;
 
  private:
+  // A view of a table of 8-byte numbers, whose rows lie `row_stride` numbers
+  // apart.
+  struct WordTable {
+    const void* first;
+    std::int64_t rows;
+    std::int64_t columns;
+    std::int64_t row_stride;
+  };
+
+  template <class Dense>
+  static WordTable WordsIn(const Dense& values) {
+    return {values.data(), values.rows(), values.cols(), values.rowStride()};
+  }
+
   const void* WordsOf(const internal::ColumnName& name) const;
-  void SetWords(const internal::ColumnName& name, const void* values,
-                std::int64_t count, bool in_tree_order);
+  void SetWords(const internal::ColumnName& name, const WordTable& values,
+                bool in_tree_order);
 
   std::shared_ptr<internal::TreeData> data_;
   std::map<std::string, std::shared_ptr<const internal::ColumnData>,

@@ -6,8 +6,8 @@
 #include <memory>
 #include <type_traits>
 
-#include "copse/comm/internal/language.h"
-#include "copse/trees/internal/vector_layout.h"
+#include "copse/base/internal/language.h"
+#include "copse/base/internal/vector_layout.h"
 
 namespace copse {
 

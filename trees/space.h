@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "copse/comm/internal/language.h"
+#include "copse/base/internal/language.h"
 
 namespace copse {
 

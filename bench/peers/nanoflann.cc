@@ -9,8 +9,9 @@
 #include <nanoflann.hpp>
 #include <vector>
 
-#include "copse/comm/internal/clock.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/base/internal/clock.h"
+#include "copse/base/internal/workers.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/io/internal/npy_writer.h"
 #include "copse/io/read_points.h"
 
@@ -61,7 +62,7 @@ Matrix<double> Search(const copse::Context& context,
                                    distances.size() * sizeof(double));
   Buffer<std::int64_t> indices(distances.size());
 
-  context.state().workers.ForRanges(
+  context.workers().ForRanges(
       points.rows(), kQueriesPerTask, [&](auto begin, auto end) {
         std::vector<std::uint32_t> found(k + 1);
         std::vector<double> squares(k + 1);

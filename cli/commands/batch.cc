@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "copse/base/internal/clock.h"
+#include "copse/base/internal/hash.h"
 #include "copse/cli/batch_clashes.h"
 #include "copse/cli/batch_file.h"
 #include "copse/cli/ranks.h"
 #include "copse/cli/report.h"
 #include "copse/cli/run_job.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/clock.h"
-#include "copse/comm/internal/hash.h"
 #include "copse/framework/batch.h"
 #include "copse/io/internal/words.h"
 

@@ -27,13 +27,13 @@ class DbscanCommand final : public KernelCommand {
     return {"labels", "core"};
   }
 
-  void Compute(Workbench& bench) const override {
+  void Compute(KernelRun& work) const override {
     DbscanClusters clusters =
-        Dbscan(bench.Build(bench.inputs.input),
-               {eps_.value_or(0), min_samples_.value_or(0)}, bench.run);
-    bench.RemarkOnClusters(clusters.labels);
-    bench.Add("labels", std::move(clusters.labels));
-    bench.Add("core", std::move(clusters.core));
+        Dbscan(work.Build(work.inputs.input),
+               {eps_.value_or(0), min_samples_.value_or(0)}, work.run);
+    work.RemarkOnClusters(clusters.labels);
+    work.Add("labels", std::move(clusters.labels));
+    work.Add("core", std::move(clusters.core));
   }
 
  private:

@@ -28,13 +28,13 @@ class EmstCommand final : public KernelCommand {
     return {"edges", "lengths"};
   }
 
-  void Compute(Workbench& bench) const override {
-    SpanningTree tree = Emst(bench.Build(bench.inputs.input),
-                             {min_samples_.value_or(0)}, bench.run);
-    bench.remarks.push_back(fmt::format(
-        "Total length {:.12g}.", AllReduce(bench.context, tree.lengths.sum())));
-    bench.Add("edges", std::move(tree.edges));
-    bench.Add("lengths", std::move(tree.lengths));
+  void Compute(KernelRun& work) const override {
+    SpanningTree tree = Emst(work.Build(work.inputs.input),
+                             {min_samples_.value_or(0)}, work.run);
+    work.remarks.push_back(fmt::format(
+        "Total length {:.12g}.", AllReduce(work.context, tree.lengths.sum())));
+    work.Add("edges", std::move(tree.edges));
+    work.Add("lengths", std::move(tree.lengths));
   }
 
  private:

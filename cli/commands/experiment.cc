@@ -6,10 +6,10 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "copse/base/internal/workers.h"
 #include "copse/cli/job.h"
 #include "copse/cli/report.h"
-#include "copse/cli/sentry.h"
-#include "copse/comm/internal/workers.h"
+#include "copse/cli/signals.h"
 #include "copse/experiments/internal/setting.h"
 #include "copse/experiments/scaling.h"
 #include "copse/io/internal/words.h"
@@ -33,20 +33,20 @@ std::vector<int> CountsOf(const std::string& option, const std::string& list) {
 void RunTrial(const Job& job, Trial& trial) {
   CommonOptions common = job.common();
   common.growth = trial.growth();
-  std::optional<Workbench> bench;
+  std::optional<KernelRun> work;
   // A kernel uses its points up, and a spare copy would count as its memory.
   const auto load = [&] {
-    bench.reset();
-    bench.emplace(
+    work.reset();
+    work.emplace(
         trial.context(),
         LoadInputs(trial.context(), common, job.kernel().extra_columns()),
         common.ForTree(), trial.options());
   };
   load();
   trial.Time(
-      bench.value().inputs.input.size,
-      [&] { job.kernel().Compute(bench.value()); }, load);
-  for (const internal::Array& result : bench.value().results) {
+      work.value().inputs.input.size,
+      [&] { job.kernel().Compute(work.value()); }, load);
+  for (const internal::Array& result : work.value().results) {
     if (const auto tolerance = job.kernel().ToleranceOf(result.name)) {
       trial.CheckWords(result.name, result.data.get(), result.rows,
                        result.columns,
@@ -169,7 +169,7 @@ int RunScale(const Words& arguments) {
                   kMaxLocalRanks);
   const auto allowance =
       internal::AllowThreads(std::ranges::max(line.plan.threads));
-  PostSentry();
+  StartSignalThread();
   Scale(line.plan, line.experiment());
   return 0;
 }
@@ -188,7 +188,7 @@ int RunSimulate(const Words& arguments) {
   }
   RequireWithin("latency", latency, 0, 100);
   RequireWithin("bandwidth", bandwidth, 1, 1e18);
-  PostSentry();
+  StartSignalThread();
   Simulate(line.plan, {latency.value_or(0), bandwidth.value_or(0)},
            line.experiment());
   return 0;

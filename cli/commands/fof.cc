@@ -35,27 +35,27 @@ class FofCommand final : public KernelCommand {
     return kRounding;
   }
 
-  void Compute(Workbench& bench) const override {
-    const bool has_west = HasNegativeLongitudes(bench);
+  void Compute(KernelRun& work) const override {
+    const bool has_west = HasNegativeLongitudes(work);
     FofGroups groups =
-        Fof(bench.Build(bench.inputs.input),
-            {link_length_.value_or(0), min_size_.value_or(0)}, bench.run);
+        Fof(work.Build(work.inputs.input),
+            {link_length_.value_or(0), min_size_.value_or(0)}, work.run);
     if (has_west) {
       for (double& longitude : groups.centers.col(0))
         longitude -= longitude > 180 ? 360 : 0;
     }
-    bench.RemarkOnClusters(groups.labels);
-    bench.Add("labels", std::move(groups.labels));
-    bench.Add("sizes", std::move(groups.sizes));
-    bench.Add("masses", std::move(groups.masses));
-    bench.Add("centers", std::move(groups.centers), bench.AxisNames());
+    work.RemarkOnClusters(groups.labels);
+    work.Add("labels", std::move(groups.labels));
+    work.Add("sizes", std::move(groups.sizes));
+    work.Add("masses", std::move(groups.masses));
+    work.Add("centers", std::move(groups.centers), work.AxisNames());
   }
 
  private:
-  static bool HasNegativeLongitudes(const Workbench& bench) {
-    if (!bench.tree.space.on_sphere()) return false;
-    const auto longitudes = bench.inputs.input.set.points.col(0).array();
-    return AllReduce(bench.context, (longitudes < 0).count()) > 0;
+  static bool HasNegativeLongitudes(const KernelRun& work) {
+    if (!work.tree.space.on_sphere()) return false;
+    const auto longitudes = work.inputs.input.set.points.col(0).array();
+    return AllReduce(work.context, (longitudes < 0).count()) > 0;
   }
 
   std::optional<double> link_length_;

@@ -67,38 +67,38 @@ class GravityCommand final : public KernelCommand {
     return Tolerance{1e-9 + 0.1 * std::pow(theta_.value_or(0), 3)};
   }
 
-  void Compute(Workbench& bench) const override {
+  void Compute(KernelRun& work) const override {
     const GravityParameters gravity{softening_.value_or(0), theta_.value_or(0)};
-    Input& input = bench.inputs.input;
+    Input& input = work.inputs.input;
     if (steps_ == 0) {
-      const KdTree bodies = bench.Build(input);
+      const KdTree bodies = work.Build(input);
       return AddField(
           NamingTheFile(input,
-                        [&] { return Gravity(bodies, gravity, bench.run); }),
-          bench);
+                        [&] { return Gravity(bodies, gravity, work.run); }),
+          work);
     }
-    Matrix<double> velocities = StartingVelocities(bench.context, input);
+    Matrix<double> velocities = StartingVelocities(work.context, input);
     Orbits orbits = NamingTheFile(input, [&] {
-      return Leapfrog(bench.context, std::move(input.set.points),
+      return Leapfrog(work.context, std::move(input.set.points),
                       std::move(velocities),
                       {steps_.value_or(0), dt_.value_or(0), gravity},
-                      {bench.tree, bench.run, input.weights});
+                      {work.tree, work.run, input.weights});
     });
-    bench.owned_points = orbits.positions.rows();
-    bench.remarks.push_back(
-        fmt::format("The energy went from {:.8g} to {:.8g}.", orbits.energy[0],
-                    orbits.energy.tail<1>()[0]));
-    AddField(std::move(orbits.field), bench);
-    bench.Add("positions", std::move(orbits.positions), bench.AxisNames());
-    bench.Add("velocities", std::move(orbits.velocities), bench.AxisNames("v"));
-    bench.AddShared("energy", std::move(orbits.energy));
+    work.owned_points = orbits.positions.rows();
+    work.remarks.push_back(fmt::format("The energy went from {:.8g} to {:.8g}.",
+                                       orbits.energy[0],
+                                       orbits.energy.tail<1>()[0]));
+    AddField(std::move(orbits.field), work);
+    work.Add("positions", std::move(orbits.positions), work.AxisNames());
+    work.Add("velocities", std::move(orbits.velocities), work.AxisNames("v"));
+    work.AddShared("energy", std::move(orbits.energy));
   }
 
  private:
-  static void AddField(GravityField field, Workbench& bench) {
-    bench.Add("accelerations", std::move(field.accelerations),
-              bench.AxisNames("a"));
-    bench.Add("potentials", std::move(field.potentials));
+  static void AddField(GravityField field, KernelRun& work) {
+    work.Add("accelerations", std::move(field.accelerations),
+             work.AxisNames("a"));
+    work.Add("potentials", std::move(field.potentials));
   }
 
   Matrix<double> StartingVelocities(const Context& context,

@@ -29,13 +29,13 @@ class HdbscanCommand final : public KernelCommand {
     return {"labels", "probabilities"};
   }
 
-  void Compute(Workbench& bench) const override {
+  void Compute(KernelRun& work) const override {
     HdbscanClusters clusters =
-        Hdbscan(bench.Build(bench.inputs.input),
-                {min_cluster_size_.value_or(0), min_samples_}, bench.run);
-    bench.RemarkOnClusters(clusters.labels);
-    bench.Add("labels", std::move(clusters.labels));
-    bench.Add("probabilities", std::move(clusters.probabilities));
+        Hdbscan(work.Build(work.inputs.input),
+                {min_cluster_size_.value_or(0), min_samples_}, work.run);
+    work.RemarkOnClusters(clusters.labels);
+    work.Add("labels", std::move(clusters.labels));
+    work.Add("probabilities", std::move(clusters.probabilities));
   }
 
  private:

@@ -48,12 +48,12 @@ class KdeCommand final : public KernelCommand {
     return Tolerance{1e-12, 1e-9 + std::log((1 + error) / (1 - error))};
   }
 
-  void Compute(Workbench& bench) const override {
-    const KdTree references = bench.Build(bench.inputs.input);
-    const KdTree queries = bench.BuildQueries(references);
-    bench.Add("log_density", NamingTheFile(bench.inputs.input, [&] {
-                return Kde(queries, references, parameters_, bench.run);
-              }));
+  void Compute(KernelRun& work) const override {
+    const KdTree references = work.Build(work.inputs.input);
+    const KdTree queries = work.BuildQueries(references);
+    work.Add("log_density", NamingTheFile(work.inputs.input, [&] {
+               return Kde(queries, references, parameters_, work.run);
+             }));
   }
 
  private:

@@ -28,12 +28,12 @@ class KnnCommand final : public KernelCommand {
     return {"indices", "distances"};
   }
 
-  void Compute(Workbench& bench) const override {
-    const KdTree references = bench.Build(bench.inputs.input);
-    Neighbors found = Knn(bench.BuildQueries(references), references,
-                          {k_.value_or(0), max_distance_}, bench.run);
-    bench.Add("indices", std::move(found.indices));
-    bench.Add("distances", std::move(found.distances));
+  void Compute(KernelRun& work) const override {
+    const KdTree references = work.Build(work.inputs.input);
+    Neighbors found = Knn(work.BuildQueries(references), references,
+                          {k_.value_or(0), max_distance_}, work.run);
+    work.Add("indices", std::move(found.indices));
+    work.Add("distances", std::move(found.distances));
   }
 
  private:

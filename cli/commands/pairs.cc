@@ -44,32 +44,32 @@ class PairsCommand final : public KernelCommand {
     return kRounding;
   }
 
-  void Compute(Workbench& bench) const override {
-    NoteUnweighted(bench.inputs);
-    const KdTree data = bench.Build(bench.inputs.input);
+  void Compute(KernelRun& work) const override {
+    NoteUnweighted(work.inputs);
+    const KdTree data = work.Build(work.inputs.input);
     const std::vector<double>& edges = parameters_.edges;
-    bench.AddShared("bin_edges", Eigen::VectorXd(Eigen::VectorXd::Map(
-                                     edges.data(), std::ssize(edges))));
+    work.AddShared("bin_edges", Eigen::VectorXd(Eigen::VectorXd::Map(
+                                    edges.data(), std::ssize(edges))));
     const auto add_counts = [&](const PairCounts& pairs) {
-      bench.AddShared("counts", pairs.counts);
-      if (weighted_) bench.AddShared("weighted", pairs.weighted);
+      work.AddShared("counts", pairs.counts);
+      if (weighted_) work.AddShared("weighted", pairs.weighted);
     };
-    if (bench.inputs.randoms) {
+    if (work.inputs.randoms) {
       const Correlation found = Correlate(
-          data, bench.Build(*bench.inputs.randoms), parameters_, bench.run);
+          data, work.Build(*work.inputs.randoms), parameters_, work.run);
       add_counts(found.dd);
-      bench.AddShared("xi", found.xi);
-      AddRaw("dr", found.dr, bench);
-      AddRaw("rr", found.rr, bench);
+      work.AddShared("xi", found.xi);
+      AddRaw("dr", found.dr, work);
+      AddRaw("rr", found.rr, work);
       return;
     }
-    const KdTree queries = bench.BuildQueries(data);
-    const PairCounts pairs = CountPairs(queries, data, parameters_, bench.run);
+    const KdTree queries = work.BuildQueries(data);
+    const PairCounts pairs = CountPairs(queries, data, parameters_, work.run);
     add_counts(pairs);
-    if (ShellsFitTheBox(bench.tree.space, parameters_)) {
-      bench.AddShared("xi", CorrelateInBox(queries, data, parameters_, pairs));
+    if (ShellsFitTheBox(work.tree.space, parameters_)) {
+      work.AddShared("xi", CorrelateInBox(queries, data, parameters_, pairs));
     } else {
-      bench.remarks.emplace_back(
+      work.remarks.emplace_back(
           "No xi: it needs --randoms, or a --box on every axis of at least "
           "twice the last edge.");
     }
@@ -88,11 +88,11 @@ class PairsCommand final : public KernelCommand {
   }
 
   void AddRaw(const std::string& name, const PairCounts& pairs,
-              Workbench& bench) const {
+              KernelRun& work) const {
     if (weighted_) {
-      bench.AddShared(name, pairs.weighted);
+      work.AddShared(name, pairs.weighted);
     } else {
-      bench.AddShared(name, pairs.counts);
+      work.AddShared(name, pairs.counts);
     }
   }
 

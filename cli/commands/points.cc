@@ -21,11 +21,11 @@ class PointsCommand final : public KernelCommand {
                                       : Words{"points"};
   }
 
-  void Compute(Workbench& bench) const override {
-    Input& input = bench.inputs.input;
-    bench.owned_points = input.set.points.rows();
-    bench.Add("points", std::move(input.set.points), bench.AxisNames());
-    if (input.weights) bench.Add("weights", std::move(*input.weights));
+  void Compute(KernelRun& work) const override {
+    Input& input = work.inputs.input;
+    work.owned_points = input.set.points.rows();
+    work.Add("points", std::move(input.set.points), work.AxisNames());
+    if (input.weights) work.Add("weights", std::move(*input.weights));
   }
 };
 

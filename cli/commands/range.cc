@@ -29,25 +29,25 @@ class RangeCommand final : public KernelCommand {
     return {"counts", "offsets", "indices", "distances"};
   }
 
-  void Compute(Workbench& bench) const override {
-    const KdTree references = bench.Build(bench.inputs.input);
-    const KdTree queries = bench.BuildQueries(references);
+  void Compute(KernelRun& work) const override {
+    const KdTree references = work.Build(work.inputs.input);
+    const KdTree queries = work.BuildQueries(references);
     const double radius = radius_.value_or(0);
     if (count_only_) {
-      return bench.Add("counts",
-                       RangeCounts(queries, references, {radius}, bench.run));
+      return work.Add("counts",
+                      RangeCounts(queries, references, {radius}, work.run));
     }
     auto [offsets, indices, distances] =
-        RangeLists(queries, references, {radius}, bench.run);
+        RangeLists(queries, references, {radius}, work.run);
     const std::int64_t rows = offsets.size() - 1;
-    bench.Add("counts", (offsets.tail(rows) - offsets.head(rows)).eval());
+    work.Add("counts", (offsets.tail(rows) - offsets.head(rows)).eval());
     // The offsets of all ranks run on, and only the first rank has the first.
-    const int rank = bench.context.rank();
-    offsets.array() += ShareOffsets(bench.context, indices.size())[rank];
-    bench.Add("offsets", Eigen::VectorX<std::int64_t>(
-                             offsets.tail(rows + (rank == 0 ? 1 : 0))));
-    bench.Add("indices", std::move(indices));
-    bench.Add("distances", std::move(distances));
+    const int rank = work.context.rank();
+    offsets.array() += ShareOffsets(work.context, indices.size())[rank];
+    work.Add("offsets", Eigen::VectorX<std::int64_t>(
+                            offsets.tail(rows + (rank == 0 ? 1 : 0))));
+    work.Add("indices", std::move(indices));
+    work.Add("distances", std::move(distances));
   }
 
  private:

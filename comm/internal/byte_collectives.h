@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "copse/comm/internal/bytes.h"
+#include "copse/base/internal/bytes.h"
 #include "copse/comm/internal/collective.h"
 #include "copse/comm/internal/transport.h"
 
@@ -12,19 +12,19 @@
 // so that a wait knows the rank that it is for, and any transport serves.
 namespace copse::internal {
 
-struct RankState;
+class Mailbox;
 
 // Folds into `lower`, the value of some ranks, that of the ranks next above.
 using Combine = std::function<void(Bytes& lower, const Bytes& upper)>;
 
 // The result is on rank 0. The order of folding depends on the size alone.
-Bytes ReduceBytes(RankState& state, Bytes mine, const Combine& combine,
+Bytes ReduceBytes(Mailbox& mailbox, Bytes mine, const Combine& combine,
                   const Collective& collective);
 
-Bytes BroadcastBytes(RankState& state, Bytes bytes, int root,
+Bytes BroadcastBytes(Mailbox& mailbox, Bytes bytes, int root,
                      const Collective& collective);
 
-Bytes AllReduceBytes(RankState& state, Bytes mine, const Combine& combine,
+Bytes AllReduceBytes(Mailbox& mailbox, Bytes mine, const Combine& combine,
                      const Collective& collective);
 
 void Concatenate(Bytes& lower, const Bytes& upper);
@@ -33,7 +33,7 @@ void Concatenate(Bytes& lower, const Bytes& upper);
 void KeepFirst(Bytes& lower, const Bytes& upper);
 
 // Sends each rank named its bytes. Returns what came here, ordered by sender.
-std::vector<Message> ExchangeBytes(RankState& state,
+std::vector<Message> ExchangeBytes(Mailbox& mailbox,
                                    std::map<int, Bytes>&& outgoing,
                                    const Collective& collective);
 

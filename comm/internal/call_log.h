@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "copse/comm/internal/bytes.h"
+#include "copse/base/internal/bytes.h"
 
 namespace copse::internal {
 

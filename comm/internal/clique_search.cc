@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "copse/base/internal/hash.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/hash.h"
 
 namespace copse::internal {
 namespace {
@@ -77,8 +77,8 @@ std::vector<Clique> FindCliques(const Context& context,
     });
   }
   std::map<RankRuns, Numbers> mine;
-  for (const Message& message : ExchangeBytes(context.state(), std::move(news),
-                                              "the search for cliques")) {
+  for (const Message& message : ExchangeBytes(
+           context.mailbox(), std::move(news), "the search for cliques")) {
     for (Reader reader(message.bytes); !reader.empty();) {
       Numbers& shared = mine[reader.ReadSized<RankRuns>()];
       std::ranges::copy(reader.ReadSized<Numbers>(),

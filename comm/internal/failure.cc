@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse::internal {
 

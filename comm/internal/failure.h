@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "copse/comm/internal/bytes.h"
+#include "copse/base/internal/bytes.h"
 
 // An exception, as it travels between ranks.
 namespace copse::internal {

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 #include "copse/comm/internal/launcher.h"
 
 namespace copse::internal {

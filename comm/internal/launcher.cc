@@ -8,6 +8,8 @@
 #include <fstream>
 #include <string_view>
 
+#include "copse/comm/internal/launch.h"
+
 namespace copse::internal {
 namespace {
 
@@ -63,15 +65,12 @@ bool IsFirstTaskWithoutPmi() {
 }
 
 std::vector<std::string> SlurmVariables() {
-  std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
+  std::vector<std::string> variables = Environment();
+  std::erase_if(variables, [](const std::string& text) {
     // The settings of PMIx itself are the user's own.
-    if (text.starts_with("SLURM_") || text.starts_with("PMI_") ||
-        (text.starts_with("PMIX_") && !text.starts_with("PMIX_MCA_"))) {
-      variables.emplace_back(text);
-    }
-  }
+    return !text.starts_with("SLURM_") && !text.starts_with("PMI_") &&
+           (!text.starts_with("PMIX_") || text.starts_with("PMIX_MCA_"));
+  });
   return variables;
 }
 

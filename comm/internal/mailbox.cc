@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "copse/comm/internal/clock.h"
+#include "copse/base/internal/clock.h"
 
 namespace copse::internal {
 namespace {
@@ -16,8 +16,8 @@ constexpr double kAnnounceAfterSeconds = 0.1;
 Mailbox::Step Mailbox::NextStep(const Collective& collective) {
   const Step step(++steps_, 0, office_.collective_tag());
   announces_waits_ = collective.announces_waits;
-  if (roster_.size > 1) {
-    office_.BeginStep(roster_, step,
+  if (membership_.size > 1) {
+    office_.BeginStep(membership_, step,
                       {runtime_.rank(), collective.signature, collective.place,
                        runtime_.is_unwinding()});
   }
@@ -25,18 +25,18 @@ Mailbox::Step Mailbox::NextStep(const Collective& collective) {
 }
 
 std::uint64_t Mailbox::NextStream() {
-  office_.WithBox(roster_.job,
+  office_.WithBox(membership_.job,
                   [&](Box& box) { box.open_streams.insert(++streams_); });
   return streams_;
 }
 
 void Mailbox::CloseStream(std::uint64_t stream) {
-  office_.WithBox(roster_.job,
+  office_.WithBox(membership_.job,
                   [&](Box& box) { box.open_streams.erase(stream); });
 }
 
 bool Mailbox::Holds(int source, const Step& step) const {
-  return office_.WithBox(roster_.job, [&](const Box& box) {
+  return office_.WithBox(membership_.job, [&](const Box& box) {
     const auto found = box.by_step.find(step);
     return found != box.by_step.end() && found->second.contains(source);
   });
@@ -46,11 +46,13 @@ void Mailbox::Await(int source, const Step& step, std::string_view operation) {
   bool announces = step.stream == 0 && announces_waits_;
   const double announce_at = Now() + kAnnounceAfterSeconds;
   runtime_.Wait(
-      {operation, roster_.InRuntime(source), static_cast<int>(step.tag)}, [&] {
+      {operation, membership_.InRuntime(source), static_cast<int>(step.tag)},
+      [&] {
         if (Holds(source, step)) return true;
         if (announces && Now() > announce_at) {
           announces = false;
-          office_.Announce(roster_.job, roster_.InRuntime(source), step);
+          office_.Announce(membership_.job, membership_.InRuntime(source),
+                           step);
         }
         RunTask();
         return false;
@@ -60,7 +62,7 @@ void Mailbox::Await(int source, const Step& step, std::string_view operation) {
 Bytes Mailbox::Receive(int source, const Step& step,
                        std::string_view operation) {
   Await(source, step, operation);
-  return office_.WithBox(roster_.job, [&](Box& box) {
+  return office_.WithBox(membership_.job, [&](Box& box) {
     Bytes bytes = std::move(box.by_step[step].extract(source).mapped());
     if (box.by_step[step].empty()) box.by_step.erase(step);
     return bytes;
@@ -71,12 +73,12 @@ std::vector<Message> Mailbox::ReceiveAll(int count, const Step& step,
                                          std::string_view operation) {
   const auto tag = static_cast<int>(step.tag);
   runtime_.Wait({operation, -1, tag}, [&] {
-    return office_.WithBox(roster_.job, [&](Box& box) {
+    return office_.WithBox(membership_.job, [&](Box& box) {
       return std::ssize(box.by_step[step]) == count;
     });
   });
   auto all = office_.WithBox(
-      roster_.job, [&](Box& box) { return box.by_step.extract(step); });
+      membership_.job, [&](Box& box) { return box.by_step.extract(step); });
   std::vector<Message> messages;
   for (auto& [source, bytes] : all.mapped())
     messages.push_back({source, tag, std::move(bytes)});
@@ -108,7 +110,7 @@ void Mailbox::RunTask() {
 }
 
 std::int64_t Mailbox::balance() const {
-  return office_.WithBox(roster_.job,
+  return office_.WithBox(membership_.job,
                          [](const Box& box) { return box.balance; });
 }
 

@@ -18,21 +18,26 @@ class Mailbox {
  public:
   using Step = MailStep;
 
-  Mailbox(Runtime& runtime, PostOffice& office, const Roster& roster)
-      : runtime_(runtime), office_(office), roster_(roster) {}
+  Mailbox(Runtime& runtime, PostOffice& office, const Membership& membership)
+      : runtime_(runtime), office_(office), membership_(membership) {}
   Mailbox(const Mailbox&) = delete;
   Mailbox& operator=(const Mailbox&) = delete;
-  ~Mailbox() { office_.RemoveBox(roster_.job); }
+  ~Mailbox() { office_.RemoveBox(membership_.job); }
+
+  Runtime& runtime() const { return runtime_; }
+  const Membership& membership() const { return membership_; }
 
   // Every rank calls these equally often.
+  std::int64_t NextPass() { return ++passes_; }
   Step NextStep(const Collective& collective);
   std::uint64_t NextStream();
   void CloseStream(std::uint64_t stream);
 
+  std::int64_t passes() const { return passes_; }
   std::uint64_t steps() const { return steps_; }
 
   void Send(int destination, const Step& step, Bytes bytes) {
-    office_.Send(roster_, destination, step, std::move(bytes));
+    office_.Send(membership_, destination, step, std::move(bytes));
   }
   // Whether `Receive` would return at once.
   bool Holds(int source, const Step& step) const;
@@ -50,7 +55,7 @@ class Mailbox {
   // See `PostOffice` for these two.
   std::int64_t balance() const;
   std::string DescribeUnreceived(bool with_collectives) const {
-    return office_.DescribeUnreceived(roster_.job, with_collectives);
+    return office_.DescribeUnreceived(membership_.job, with_collectives);
   }
 
  private:
@@ -60,7 +65,8 @@ class Mailbox {
 
   Runtime& runtime_;
   PostOffice& office_;
-  const Roster roster_;
+  const Membership membership_;
+  std::int64_t passes_ = 0;
   std::uint64_t steps_ = 0;
   std::uint64_t streams_ = 0;
   bool announces_waits_ = true;

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 #include "copse/comm/internal/launcher.h"
 #include "copse/comm/internal/session_folder.h"
 

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <utility>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 #include "copse/comm/internal/mpi_start.h"
 
 namespace copse::internal {

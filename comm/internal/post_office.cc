@@ -23,26 +23,26 @@ PostOffice::PostOffice(Runtime& runtime)
       [this](Message message) { Deliver(std::move(message)); });
 }
 
-void PostOffice::Send(const Roster& roster, int destination,
+void PostOffice::Send(const Membership& membership, int destination,
                       const MailStep& step, Bytes bytes) {
   if (step.stream > 0) {
-    WithBox(roster.job, [](Box& box) { ++box.balance; });
+    WithBox(membership.job, [](Box& box) { ++box.balance; });
   } else {
-    AppendCall(roster.job, step, bytes);
+    AppendCall(membership.job, step, bytes);
   }
-  Append(bytes, Envelope{step, roster.job, roster.rank});
-  runtime_.Send(roster.InRuntime(destination), static_cast<int>(step.tag),
+  Append(bytes, Envelope{step, membership.job, membership.rank});
+  runtime_.Send(membership.InRuntime(destination), static_cast<int>(step.tag),
                 std::move(bytes));
 }
 
-void PostOffice::BeginStep(const Roster& roster, const MailStep& step,
+void PostOffice::BeginStep(const Membership& membership, const MailStep& step,
                            CallRecord call) {
-  const auto mismatch = WithBox(roster.job, [&](Box& box) {
+  const auto mismatch = WithBox(membership.job, [&](Box& box) {
     auto found = box.calls.Begin(step.number, std::move(call));
     if (found) box.by_step.erase(step);
     return found;
   });
-  if (mismatch) OnMismatch(roster.job, step, *mismatch);
+  if (mismatch) OnMismatch(membership.job, step, *mismatch);
 }
 
 void PostOffice::Announce(std::uint64_t job, int destination,

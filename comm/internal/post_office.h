@@ -8,7 +8,7 @@
 #include <string>
 
 #include "copse/comm/internal/call_log.h"
-#include "copse/comm/internal/roster.h"
+#include "copse/comm/internal/membership.h"
 #include "copse/comm/internal/runtime.h"
 
 namespace copse::internal {
@@ -43,12 +43,13 @@ class PostOffice {
 
   int collective_tag() const { return collective_tag_; }
 
-  void Send(const Roster& roster, int destination, const MailStep& step,
+  void Send(const Membership& membership, int destination, const MailStep& step,
             Bytes bytes);
 
   // Notes the collective call that this rank makes at a step. Here or when a
   // message comes, a different call on another rank ends the job.
-  void BeginStep(const Roster& roster, const MailStep& step, CallRecord call);
+  void BeginStep(const Membership& membership, const MailStep& step,
+                 CallRecord call);
 
   // Tells a rank of the runtime which call this rank made at the step. Ranks
   // that wait for each other in different calls would otherwise send nothing.

@@ -18,10 +18,10 @@ constexpr double kUnwindingWaitSeconds = 1;
 
 RankState::RankState(std::unique_ptr<Transport> transport,
                      const ContextOptions& options)
-    : station(std::make_shared<Station>(
+    : endpoint(std::make_shared<Endpoint>(
           std::move(transport), TimeoutInForce(options.timeout_seconds))),
-      roster{.rank = runtime.rank(), .size = runtime.size()},
-      host(MeasureHostShare(*this)),
+      membership{.rank = runtime.rank(), .size = runtime.size()},
+      host(MeasureHostShare(mailbox)),
       own_workers(std::make_unique<Workers>(
           options.threads > 0 ? options.threads : host.threads)),
       workers(*own_workers) {
@@ -30,16 +30,17 @@ RankState::RankState(std::unique_ptr<Transport> transport,
   });
 }
 
-RankState::RankState(const Context& whole, const Roster& roster)
+RankState::RankState(const std::shared_ptr<RankState>& whole,
+                     const Membership& membership)
     : whole(whole),
-      station(whole.state().station),
-      roster(roster),
-      host(whole.state().host),
-      workers(whole.state().workers) {}
+      endpoint(whole->endpoint),
+      membership(membership),
+      host(whole->host),
+      workers(whole->workers) {}
 
 RankState::~RankState() {
   if (!whole) runtime.transport().BeforeLayerEnds({});
-  if (!roster.is_guest()) End();
+  if (!membership.is_helper()) End();
 }
 
 void RankState::End() {
@@ -50,8 +51,8 @@ void RankState::End() {
         runtime.StopWaitingAfter(kUnwindingWaitSeconds);
     }
     SettleChannels("the end of its context");
-    rpc.ForgetJob(roster.job);
-    if (!whole) runtime.SayFarewell();
+    rpc.ForgetJob(membership.job);
+    if (!whole) runtime.StopHeartbeats();
     const std::string left = mailbox.DescribeUnreceived(true);
     if (left.empty()) return;
     fmt::print(stderr,
@@ -66,15 +67,10 @@ std::string RankState::SettleChannels(Collective collective) {
   };
   // No rank sends once it is here, so a sum of 0 is final.
   collective.announces_waits = false;
-  while (View<std::int64_t>(AllReduceBytes(*this, Pack(mailbox.balance()), add,
-                                           collective))[0] != 0) {
+  while (View<std::int64_t>(AllReduceBytes(mailbox, Pack(mailbox.balance()),
+                                           add, collective))[0] != 0) {
   }
   return mailbox.DescribeUnreceived(false);
-}
-
-Context PartOf(const Context& whole, std::uint64_t name, int begin, int end) {
-  return Context(std::make_shared<RankState>(
-      whole, whole.state().roster.Part(name, begin, end)));
 }
 
 }  // namespace copse::internal

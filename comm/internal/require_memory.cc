@@ -4,8 +4,10 @@
 #include <cmath>
 #include <string>
 
+#include "copse/base/internal/host.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/host_share.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace copse {
 namespace {
@@ -36,14 +38,14 @@ struct Demand {
 void RequireMemory(const Context& context, double bytes,
                    std::string_view what) {
   constexpr double kTrifle = 1 << 24;
-  const internal::Runtime::Call call(context.state().runtime);
-  const internal::HostShare& host = context.state().host;
+  const internal::Runtime::Call call(context.runtime());
+  const internal::HostShare& host = context.host();
   // Nearly always, every rank is within an equal share of its host.
   const bool is_modest =
       bytes < kTrifle || (bytes * host.ranks <= internal::MemoryOfHost() &&
                           bytes <= internal::MemoryOfProcess());
   const internal::Bytes objections = internal::AllReduceBytes(
-      context.state(), internal::Bytes(is_modest ? 0 : 1, std::byte()),
+      context.mailbox(), internal::Bytes(is_modest ? 0 : 1, std::byte()),
       internal::KeepFirst, "the check for memory");
   if (objections.empty()) return;
 

@@ -7,8 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace copse::internal {
 namespace {
@@ -38,7 +39,7 @@ std::map<int, Buffer<std::int64_t>> CopyOwnRows(const Context& context,
   std::vector<std::vector<std::int64_t>> far(rows.size() / kRowsPerCopy + 1);
   std::map<int, Buffer<std::int64_t>> places;
   Together(context, [&] {
-    context.state().workers.ForRanges(
+    context.workers().ForRanges(
         std::ssize(rows), kRowsPerCopy, [&](auto begin, auto end) {
           // Parted with no branch: whose a row is may be a coin toss.
           std::vector<std::int64_t> own(end - begin);
@@ -90,8 +91,7 @@ Bytes NumbersAt(const Buffer<std::int64_t>& places, const RowTransfer& transfer,
 void LookUpRowBytes(const Context& context, const RowTransfer& transfer,
                     const void* share, void* out) {
   constexpr std::string_view kOperation = "the looking up of rows";
-  RankState& state = context.state();
-  const Runtime::Call call(state.runtime);
+  const Runtime::Call call(context.runtime());
   const std::size_t row_bytes = transfer.row_bytes;
   const std::int64_t first = transfer.shares.first(context.rank());
   const auto places = CopyOwnRows(context, transfer, [&](auto place, auto row) {
@@ -104,7 +104,7 @@ void LookUpRowBytes(const Context& context, const RowTransfer& transfer,
   }
   std::map<int, Bytes> answers;
   for (const Message& asked :
-       ExchangeBytes(state, std::move(questions), kOperation)) {
+       ExchangeBytes(context.mailbox(), std::move(questions), kOperation)) {
     const auto rows = View<std::int64_t>(asked.bytes);
     std::byte* answer = Extend(answers[asked.source], rows.size() * row_bytes);
     for (std::int64_t i = 0; i < std::ssize(rows); ++i) {
@@ -112,7 +112,7 @@ void LookUpRowBytes(const Context& context, const RowTransfer& transfer,
     }
   }
   for (const Message& answer :
-       ExchangeBytes(state, std::move(answers), kOperation)) {
+       ExchangeBytes(context.mailbox(), std::move(answers), kOperation)) {
     std::int64_t i = 0;
     for (const std::int64_t place : places.at(answer.source)) {
       CopyRow(out, place, answer.bytes.data(), i++, row_bytes);
@@ -122,7 +122,7 @@ void LookUpRowBytes(const Context& context, const RowTransfer& transfer,
 
 void PlaceRowBytes(const Context& context, const RowTransfer& transfer,
                    const void* values, void* share) {
-  const Runtime::Call call(context.state().runtime);
+  const Runtime::Call call(context.runtime());
   const std::size_t row_bytes = transfer.row_bytes;
   const std::int64_t first = transfer.shares.first(context.rank());
   std::map<int, Bytes> outgoing;
@@ -136,8 +136,8 @@ void PlaceRowBytes(const Context& context, const RowTransfer& transfer,
       CopyRow(rows, i, values, places[i], row_bytes);
     }
   }
-  for (const Message& sent : ExchangeBytes(context.state(), std::move(outgoing),
-                                           "the placing of rows")) {
+  for (const Message& sent : ExchangeBytes(
+           context.mailbox(), std::move(outgoing), "the placing of rows")) {
     const auto count = static_cast<std::int64_t>(
         sent.bytes.size() / (sizeof(std::int64_t) + row_bytes));
     const std::int64_t* rows = View<std::int64_t>(sent.bytes).data();

@@ -11,7 +11,7 @@
 namespace copse::internal {
 
 struct RowShares {
-  // A guest has no rows, past the last.
+  // A helper has no rows, past the last.
   std::int64_t first(int rank) const {
     return offsets[std::min<std::size_t>(rank, offsets.size() - 1)];
   }

@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "copse/comm/internal/byte_collectives.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/mailbox.h"
+#include "copse/comm/internal/membership.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace copse::internal {
 namespace {
@@ -98,13 +100,16 @@ void Rpc::OnReply(Message message) {
   }
 }
 
-RpcSession::RpcSession(RankState& state)
-    : RpcSession(state, state.NextPass()) {}
+RpcSession::RpcSession(Rpc& rpc, Mailbox& mailbox)
+    : RpcSession(rpc, mailbox, {mailbox.membership().job, mailbox.NextPass()}) {
+}
 
-RpcSession::RpcSession(RankState& state, PassId id)
-    : state_(state), runtime_(state.runtime), id_(id) {}
+RpcSession::RpcSession(Rpc& rpc, Mailbox& mailbox, PassId id)
+    : rpc_(rpc), mailbox_(mailbox), runtime_(mailbox.runtime()), id_(id) {}
 
-const Roster& RpcSession::roster() const { return state_.roster; }
+const Membership& RpcSession::membership() const {
+  return mailbox_.membership();
+}
 
 int RpcSession::Define(Procedure procedure) {
   procedures_.push_back(std::move(procedure));
@@ -113,7 +118,7 @@ int RpcSession::Define(Procedure procedure) {
 
 void RpcSession::Open() {
   is_open_ = true;
-  state_.rpc.Open(id_, std::move(procedures_));
+  rpc_.Open(id_, std::move(procedures_));
 }
 
 void RpcSession::Run(const std::function<void()>& work) {
@@ -129,7 +134,7 @@ void RpcSession::Run(const std::function<void()>& work) {
 
 void RpcSession::Abandon() {
   if (is_open_ || unanswered_ > 0) runtime_.Depart();
-  if (std::exchange(is_open_, false)) state_.rpc.End(id_);
+  if (std::exchange(is_open_, false)) rpc_.End(id_);
 }
 
 void RpcSession::Call(int rank, int procedure, Bytes request,
@@ -143,8 +148,8 @@ void RpcSession::Call(int rank, int procedure, Bytes request,
   if (closing_) {
     finish(std::nullopt);
   } else {
-    state_.rpc.Call(roster().InRuntime(rank), id_, procedure, roster().rank,
-                    std::move(request), std::move(finish));
+    rpc_.Call(membership().InRuntime(rank), id_, procedure, membership().rank,
+              std::move(request), std::move(finish));
   }
 }
 
@@ -157,13 +162,13 @@ std::optional<Bytes> RpcSession::CallAndWait(int rank, int procedure,
     result = std::move(reply);
     answered = true;
   });
-  runtime_.Wait({operation, roster().InRuntime(rank), state_.rpc.reply_tag()},
+  runtime_.Wait({operation, membership().InRuntime(rank), rpc_.reply_tag()},
                 [&] { return answered.load(); });
   return result;
 }
 
 void RpcSession::Settle() {
-  runtime_.Wait({"the end of a pass", -1, state_.rpc.reply_tag()},
+  runtime_.Wait({"the end of a pass", -1, rpc_.reply_tag()},
                 [&] { return unanswered_ == 0; });
 }
 
@@ -171,14 +176,14 @@ void RpcSession::Close() {
   constexpr std::string_view kOperation = "the end of a pass";
   const auto settle = [&] {
     Settle();
-    AllReduceBytes(state_, {}, Concatenate, kOperation);
+    AllReduceBytes(mailbox_, {}, Concatenate, kOperation);
   };
   settle();
   // Procedures may have made calls of their own since this rank came here.
   closing_ = true;
   settle();
   is_open_ = false;
-  state_.rpc.End(id_);
+  rpc_.End(id_);
 }
 
 }  // namespace copse::internal

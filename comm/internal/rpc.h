@@ -11,12 +11,12 @@
 #include <string_view>
 #include <vector>
 
-#include "copse/comm/internal/roster.h"
+#include "copse/comm/internal/membership.h"
 #include "copse/comm/internal/runtime.h"
 
 namespace copse::internal {
 
-struct RankState;
+class Mailbox;
 
 // Every request names the pass that it is for. A job's passes count up from 1.
 struct PassId {
@@ -71,15 +71,15 @@ class Rpc {
 // one, defines the same procedures in the same order, opens it and closes it.
 class RpcSession {
  public:
-  explicit RpcSession(RankState& state);
-  // A guest's, which only calls. The members keep the pass open until it
+  RpcSession(Rpc& rpc, Mailbox& mailbox);
+  // A helper's, which only calls. The members keep the pass open until it
   // leaves.
-  RpcSession(RankState& state, PassId id);
+  RpcSession(Rpc& rpc, Mailbox& mailbox, PassId id);
   // Abandons a session that is still in use.
   ~RpcSession() { Abandon(); }
 
   Runtime& runtime() const { return runtime_; }
-  const Roster& roster() const;
+  const Membership& membership() const;
   PassId id() const { return id_; }
 
   // Returns the number by which to call the procedure.
@@ -109,7 +109,8 @@ class RpcSession {
   // The other ranks would wait for this one, so it departs.
   void Abandon();
 
-  RankState& state_;
+  Rpc& rpc_;
+  Mailbox& mailbox_;
   Runtime& runtime_;
   PassId id_;
   std::vector<Procedure> procedures_;

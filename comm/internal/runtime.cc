@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "copse/comm/error.h"
-#include "copse/comm/internal/clock.h"
+#include "copse/base/error.h"
+#include "copse/base/internal/clock.h"
 
 namespace copse::internal {
 namespace {
@@ -238,11 +238,11 @@ void Runtime::Poll() {
   if (size_ > 1 && Now() - polled_at_ > kWorkerPollInterval) Progress();
 }
 
-void Runtime::SayFarewell() {
+void Runtime::StopHeartbeats() {
   if (size_ == 1) return;
   {
     const std::lock_guard lock(mutex_);
-    SendBeat(watchdog_.Farewell());
+    SendBeat(watchdog_.LastBeat());
   }
   Wait({"shutdown", (rank_ + size_ - 1) % size_, heartbeat_tag_}, [&] {
     const std::lock_guard lock(mutex_);

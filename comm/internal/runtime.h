@@ -14,8 +14,8 @@
 #include <string_view>
 #include <thread>
 
+#include "copse/base/internal/tracer.h"
 #include "copse/comm/internal/tags.h"
-#include "copse/comm/internal/tracer.h"
 #include "copse/comm/internal/transport.h"
 #include "copse/comm/internal/watchdog.h"
 
@@ -54,15 +54,15 @@ class Runtime {
 
   // Spans a call that may not wait. It drives progress once, and may leave
   // sends unfinished for a later call to see to.
-  class Glance {
+  class NonBlockingCall {
    public:
-    explicit Glance(Runtime& runtime) : runtime_(runtime) {
+    explicit NonBlockingCall(Runtime& runtime) : runtime_(runtime) {
       ++runtime_.call_depth_;
       runtime_.Progress();
     }
-    Glance(const Glance&) = delete;
-    Glance& operator=(const Glance&) = delete;
-    ~Glance() { --runtime_.call_depth_; }
+    NonBlockingCall(const NonBlockingCall&) = delete;
+    NonBlockingCall& operator=(const NonBlockingCall&) = delete;
+    ~NonBlockingCall() { --runtime_.call_depth_; }
 
    private:
     Runtime& runtime_;
@@ -144,7 +144,7 @@ class Runtime {
 
   // Ends this rank's heartbeats and takes the last of its neighbour's. Within a
   // `Call`, which is the last.
-  void SayFarewell();
+  void StopHeartbeats();
 
   // While the count is above 0, this rank is not judged, and judges no other.
   void CountPauses(int change);

@@ -3,20 +3,21 @@
 #include <array>
 #include <limits>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/mailbox.h"
+#include "copse/comm/internal/membership.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace copse::internal {
 
-void SharedClock::Measure(RankState& state) {
+void SharedClock::Measure(Mailbox& mailbox) {
   constexpr std::string_view kOperation = "the comparing of clocks";
-  const Runtime::Call call(state.runtime);
-  const int rank = state.roster.rank;
-  Mailbox& mailbox = state.mailbox;
+  const Runtime::Call call(mailbox.runtime());
+  const int rank = mailbox.membership().rank;
   std::array<Mailbox::Step, 16> pings;
   for (Mailbox::Step& step : pings) step = mailbox.NextStep(kOperation);
 
-  for (int span = 1; span < state.roster.size; span *= 2) {
-    const bool tells = rank < span && rank + span < state.roster.size;
+  for (int span = 1; span < mailbox.membership().size; span *= 2) {
+    const bool tells = rank < span && rank + span < mailbox.membership().size;
     const bool asks = rank >= span && rank < 2 * span;
     double quickest = std::numeric_limits<double>::infinity();
     for (const Mailbox::Step& step : pings) {

@@ -2,11 +2,11 @@
 
 #include <functional>
 
-#include "copse/comm/internal/clock.h"
+#include "copse/base/internal/clock.h"
 
 namespace copse::internal {
 
-struct RankState;
+class Mailbox;
 
 // Rank 0's clock, as each rank of a context can tell it. It is attached to the
 // context.
@@ -15,7 +15,7 @@ struct SharedClock {
 
   // Collective. The ranks that know the time double in each round. A rank takes
   // it from the quickest of some ping-pongs, so it errs by at most half of one.
-  void Measure(RankState& state);
+  void Measure(Mailbox& mailbox);
 
   std::function<double()> own = Now;  // Tests put in others.
   double offset = 0;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse::internal {
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "copse/comm/internal/clock.h"
-#include "copse/comm/internal/hash.h"
+#include "copse/base/internal/clock.h"
+#include "copse/base/internal/hash.h"
 
 namespace copse::internal {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "copse/comm/internal/bytes.h"
+#include "copse/base/internal/bytes.h"
 
 namespace copse::internal {
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse::internal {
 namespace {
@@ -40,7 +40,7 @@ Heartbeat Watchdog::Leave() {
   return Beat(false);
 }
 
-Heartbeat Watchdog::Farewell() {
+Heartbeat Watchdog::LastBeat() {
   ended_ = true;
   return Leave();
 }

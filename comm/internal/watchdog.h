@@ -31,7 +31,7 @@ class Watchdog {
   // This rank's passing into and out of Copse. Each gives a beat to send.
   Heartbeat Enter(double now);
   Heartbeat Leave();
-  Heartbeat Farewell();
+  Heartbeat LastBeat();
 
   // A paused rank seems to be in its own program, and finds all healthy.
   // `Enter` then starts its clocks again.

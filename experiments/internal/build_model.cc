@@ -4,8 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "copse/comm/internal/clock.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/base/internal/clock.h"
+#include "copse/base/internal/workers.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/io/generate.h"
 #include "copse/trees/internal/decompose.h"
 #include "copse/trees/internal/split_search.h"
@@ -53,18 +54,18 @@ double SortingSeconds(const Context& alone, double points, int dimensions,
     owners.paths[row] =
         static_cast<std::uint32_t>(sample(row, 0) * setting.ranks);
   const double packing = MedianSeconds(
-      [&] { PackByOwner(rows, dimensions, owners, alone.state().workers); });
+      [&] { PackByOwner(rows, dimensions, owners, alone.workers()); });
   return (per_level * LevelsOf(setting.ranks) + packing) / setting.threads *
          points / static_cast<double>(count);
 }
 
 // The collectives of `MakeCuts`, level by level.
 double SearchSeconds(double points, int dimensions, int ranks,
-                     const LinkModel& link) {
+                     const NetworkModel& costs) {
   double seconds = 0;
   for (std::int64_t cuts = 1; cuts < ranks; cuts *= 2) {
     const auto both_ways = [&](double bytes) {
-      return 2 * CollectiveSeconds(ranks, bytes, link);
+      return 2 * CollectiveSeconds(ranks, bytes, costs);
     };
     const auto count = static_cast<double>(cuts);
     const auto samples = static_cast<double>(SamplesPerCut(cuts));
@@ -73,9 +74,10 @@ double SearchSeconds(double points, int dimensions, int ranks,
          open = open <= samples
                     ? 0
                     : open * kBracketDeviations / std::sqrt(samples)) {
-      seconds += both_ways(4.0 * ranks) + both_ways(48 * count) +
-                 both_ways(16 * count) +
-                 std::min<double>(samples, ranks) * LinkModel::kMessageSeconds;
+      seconds +=
+          both_ways(4.0 * ranks) + both_ways(48 * count) +
+          both_ways(16 * count) +
+          std::min<double>(samples, ranks) * NetworkModel::kMessageSeconds;
     }
   }
   return seconds;
@@ -96,12 +98,12 @@ double MeasureSecondsPerCopiedByte() {
          static_cast<double>(half);
 }
 
-double CollectiveSeconds(int ranks, double bytes, const LinkModel& link) {
-  return LevelsOf(ranks) * (link.Hop(bytes) + link.Copying(bytes));
+double CollectiveSeconds(int ranks, double bytes, const NetworkModel& costs) {
+  return LevelsOf(ranks) * (costs.Hop(bytes) + costs.Copying(bytes));
 }
 
 double ForecastBuild(const Context& alone, const Profile& profile,
-                     const Setting& setting, const LinkModel& link) {
+                     const Setting& setting, const NetworkModel& costs) {
   if (profile.built.points == 0) return profile.built.seconds;
   const auto trees = static_cast<double>(profile.built.trees);
   const double logged = static_cast<double>(profile.built.points) / trees;
@@ -118,8 +120,8 @@ double ForecastBuild(const Context& alone, const Profile& profile,
   const double bytes =
       own * (dimensions + 1) * kWordBytes * (1 - 1.0 / setting.ranks);
   const double exchange =
-      link.Hop(bytes) + link.Copying(2 * bytes) +
-      2 * std::min<double>(own, setting.ranks) * LinkModel::kMessageSeconds;
+      costs.Hop(bytes) + costs.Copying(2 * bytes) +
+      2 * std::min<double>(own, setting.ranks) * NetworkModel::kMessageSeconds;
   const double skeleton_nodes =
       2 * std::min(setting.ranks, 1 << TreeLayout().skeleton_levels);
   // The shares' offsets, the counts of senders, and the skeleton.
@@ -128,10 +130,10 @@ double ForecastBuild(const Context& alone, const Profile& profile,
               setting.ranks,
               12.0 * setting.ranks +
                   skeleton_nodes * static_cast<double>(NodeBytes(dimensions)),
-              link);
+              costs);
   return local + trees * (SortingSeconds(alone, own, dimensions, setting) +
                           SearchSeconds(own * setting.ranks, dimensions,
-                                        setting.ranks, link) +
+                                        setting.ranks, costs) +
                           exchange + tables);
 }
 

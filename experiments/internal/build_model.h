@@ -1,6 +1,6 @@
 #pragma once
 
-#include "copse/experiments/internal/link_model.h"
+#include "copse/experiments/internal/network_model.h"
 #include "copse/experiments/internal/profile.h"
 #include "copse/experiments/internal/setting.h"
 
@@ -12,9 +12,9 @@ double MeasureSecondsPerCopiedByte();
 // The seconds of a profile's tree builds in a setting. The steps that one rank
 // has no need of are timed here, on `alone`.
 double ForecastBuild(const Context& alone, const Profile& profile,
-                     const Setting& setting, const LinkModel& link);
+                     const Setting& setting, const NetworkModel& costs);
 
 // One step of a collective: up or down the tree of the ranks.
-double CollectiveSeconds(int ranks, double bytes, const LinkModel& link);
+double CollectiveSeconds(int ranks, double bytes, const NetworkModel& costs);
 
 }  // namespace copse::internal

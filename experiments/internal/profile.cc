@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/mailbox.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace copse::internal {
 namespace {
@@ -65,15 +66,14 @@ class ProfiledTrial final : public Trial {
                                      const std::function<void()>& work,
                                      const std::function<void()>& prepare) {
     if (prepare) prepare();
-    RankState& state = context_.state();
-    auto& log = state.Attached<GrainLog>() = {mode, {}};
-    auto& built = state.Attached<BuildTally>() = {};
-    const auto steps = state.mailbox.steps();
+    auto& log = context_.Attached<GrainLog>() = {mode, {}};
+    auto& built = context_.Attached<BuildTally>() = {};
+    const auto steps = context_.mailbox().steps();
     const double start = Now();
     work();
     const double seconds = Now() - start;
     Profile run{0, built, seconds - built.seconds,
-                static_cast<std::int64_t>(state.mailbox.steps() - steps),
+                static_cast<std::int64_t>(context_.mailbox().steps() - steps),
                 std::exchange(log, {}).passes};
     for (LoggedPass& pass : run.passes) {
       run.other_seconds -= GrainSeconds(pass);

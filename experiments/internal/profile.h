@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "copse/experiments/scaling.h"
-#include "copse/framework/internal/grain_log.h"
+#include "copse/framework/pass/grain_log.h"
 #include "copse/trees/internal/tree_data.h"
 
 namespace copse::internal {

@@ -6,9 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "copse/comm/internal/instruction_set.h"
+#include "copse/base/internal/instruction_set.h"
+#include "copse/base/internal/version.h"
 #include "copse/comm/internal/mpi_start.h"
-#include "copse/comm/internal/version.h"
 #include "copse/experiments/internal/relaunch.h"
 #include "copse/io/internal/file.h"
 #include "copse/io/internal/words.h"

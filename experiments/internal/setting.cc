@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "copse/base/internal/workers.h"
 #include "copse/comm/internal/launcher.h"
-#include "copse/comm/internal/workers.h"
 #include "copse/scheduler/internal/policy_names.h"
 
 namespace copse::internal {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "copse/comm/internal/hash.h"
+#include "copse/base/internal/hash.h"
 
 namespace copse::internal {
 namespace {

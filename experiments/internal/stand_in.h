@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "copse/framework/internal/grain_log.h"
+#include "copse/framework/pass/grain_log.h"
 #include "copse/scheduler/internal/domain_map.h"
 
 namespace copse::internal {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "copse/base/internal/host.h"
 #include "copse/comm/harmonize.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/host_share.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/experiments/trace.h"
 #include "copse/trees/internal/tree_data.h"
 
@@ -54,7 +56,7 @@ class TimedTrial final : public Trial {
     timing.slowest_seconds = runs.back().seconds;
     timing.missed_starts = missed;
     timing.peak_rss_bytes = Largest(PeakResidentBytes());
-    const HostShare& host = context_.state().host;
+    const HostShare& host = context_.host();
     timing.oversubscribed =
         Largest(context_.threads() > host.threads ||
                 host.ranks * context_.threads() > host.cores);
@@ -87,7 +89,7 @@ class TimedTrial final : public Trial {
     for (int i = 0; i < kMostRehearsals && Largest(!Harmonize(context_)); ++i) {
     }
     statistics_ = {};
-    auto& built = context_.state().Attached<BuildTally>() = {};
+    auto& built = context_.Attached<BuildTally>() = {};
     const bool in_time = Harmonize(context_);
     const double start = Now();
     work();
@@ -145,7 +147,7 @@ Measurement Measure(const Context& context, const ScalingPlan& plan,
   if (trial.found.timing.seconds == 0)
     throw InputError("the experiment did not call Time");
   trial.found.processor = ProcessorName();
-  trial.found.cores = context.state().host.cores;
+  trial.found.cores = context.host().cores;
   return std::move(trial.found);
 }
 

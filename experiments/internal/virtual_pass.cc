@@ -4,7 +4,7 @@
 #include <deque>
 #include <queue>
 
-#include "copse/framework/internal/delivery_route.h"
+#include "copse/framework/pass/delivery_route.h"
 #include "copse/scheduler/internal/centroid_queue.h"
 #include "copse/scheduler/internal/simple_queue.h"
 #include "copse/scheduler/internal/work_seeker.h"
@@ -18,10 +18,10 @@ constexpr double kCopiesPerHop = 3;
 class VirtualPass {
  public:
   VirtualPass(StandIn& data, const Setting& setting, int granularity,
-              const LinkModel& link)
+              const NetworkModel& costs)
       : data_(data),
         setting_(setting),
-        link_(link),
+        costs_(costs),
         route_(setting.ranks, TreeLayout().most_direct_ranks),
         map_{setting.ranks,
              {data.queries(), setting.ranks},
@@ -66,11 +66,11 @@ class VirtualPass {
     }
     // Rows travel beside the work, and then each thread sends what it holds.
     const double rows = TravellingBytes(map_.shares.Count({0, 1}));
-    forecast_.seconds = std::max(now_, link_.Wire(rows));
+    forecast_.seconds = std::max(now_, costs_.Wire(rows));
     if (rows > 0) {
       forecast_.seconds +=
           Hops() *
-          (link_.Hop() + 4 * route_.peers() * LinkModel::kMessageSeconds);
+          (costs_.Hop() + 4 * route_.peers() * NetworkModel::kMessageSeconds);
     }
     return std::move(forecast_);
   }
@@ -136,7 +136,7 @@ class VirtualPass {
     while (const std::optional<int> asked = seeker.NextQueue()) {
       if (*asked != rank) {
         ++ranks_[rank].asked;
-        return At(now_ + link_.Hop(),
+        return At(now_ + costs_.Hop(),
                   [this, rank, victim = *asked] { Answer(victim, rank); });
       }
       const WorkReply reply = ranks_[rank].queue->GetWork(seeker.request());
@@ -168,7 +168,7 @@ class VirtualPass {
 
   void Learn(int rank, RankRange exhausted) {
     if (const auto notice = ranks_[rank].seeker.Learn(exhausted)) {
-      At(now_ + link_.Hop(),
+      At(now_ + costs_.Hop(),
          [this, notice] { Learn(notice->to, notice->exhausted); });
     }
   }
@@ -176,11 +176,13 @@ class VirtualPass {
   // A rank answers one request at a time. Returns when the answer is back.
   double Serve(int server, double arrival, double bytes) {
     Rank& rank = ranks_[server];
-    const double effort = 2 * LinkModel::kMessageSeconds + link_.Copying(bytes);
+    const double effort =
+        2 * NetworkModel::kMessageSeconds + costs_.Copying(bytes);
     rank.owed_seconds += effort;
     rank.answering_until =
-        std::max(rank.answering_until, arrival) + effort + link_.Wire(bytes);
-    return rank.answering_until + LinkModel::kAnswerDelaySeconds + link_.Hop();
+        std::max(rank.answering_until, arrival) + effort + costs_.Wire(bytes);
+    return rank.answering_until + NetworkModel::kAnswerDelaySeconds +
+           costs_.Hop();
   }
 
   void Work(int runner, const Grain& grain, bool has_points = false) {
@@ -195,11 +197,11 @@ class VirtualPass {
       forecast_.stolen_points += grain.points;
       forecast_.bytes_fetched += BytesOf(grain);
       if (!has_points)
-        ready = Serve(grain.owner, now_ + link_.Hop(), BytesOf(grain));
+        ready = Serve(grain.owner, now_ + costs_.Hop(), BytesOf(grain));
       const double rows =
           static_cast<double>(grain.points) * data_.pass().row_bytes;
-      ranks_[grain.owner].owed_seconds += link_.Copying(rows);
-      seconds += link_.Copying(rows);
+      ranks_[grain.owner].owed_seconds += costs_.Copying(rows);
+      seconds += costs_.Copying(rows);
     }
     seconds += DeliverySeconds(grain.points);
     const double fetched = Fetch(runner, start, start + grain.points, ready);
@@ -228,16 +230,16 @@ class VirtualPass {
     double done = time;
     double all_bytes = 0;
     for (const auto& [owner, bytes] : bytes_by_owner) {
-      // Links are known only from the page above, so it takes two rounds.
-      done =
-          std::max(done, Serve(owner, time + link_.Hop(), bytes) +
-                             2 * link_.Hop() + LinkModel::kAnswerDelaySeconds);
+      // Stubs are known only from the page above, so it takes two rounds.
+      done = std::max(done, Serve(owner, time + costs_.Hop(), bytes) +
+                                2 * costs_.Hop() +
+                                NetworkModel::kAnswerDelaySeconds);
       rank.owed_seconds +=
-          4 * LinkModel::kMessageSeconds + link_.Copying(bytes);
+          4 * NetworkModel::kMessageSeconds + costs_.Copying(bytes);
       all_bytes += bytes;
     }
     forecast_.bytes_fetched += all_bytes;
-    return std::max(done, time + link_.Wire(all_bytes));
+    return std::max(done, time + costs_.Wire(all_bytes));
   }
 
   double BytesOf(const Grain& grain) const {
@@ -255,15 +257,15 @@ class VirtualPass {
   // Of the processors at both ends.
   double DeliverySeconds(std::int64_t queries) const {
     const double bytes = TravellingBytes(queries);
-    return TravellingRows(queries) * LinkModel::kRowSeconds +
-           link_.Copying(kCopiesPerHop * bytes) +
+    return TravellingRows(queries) * NetworkModel::kRowSeconds +
+           costs_.Copying(kCopiesPerHop * bytes) +
            bytes / DeliveryRoute::kMessageBytes * 4 *
-               LinkModel::kMessageSeconds;
+               NetworkModel::kMessageSeconds;
   }
 
   StandIn& data_;
   const Setting setting_;
-  const LinkModel link_;
+  const NetworkModel costs_;
   const DeliveryRoute route_;
   DomainMap map_;
   std::deque<Rank> ranks_;
@@ -277,8 +279,8 @@ class VirtualPass {
 }  // namespace
 
 PassForecast ForecastPass(StandIn& data, const Setting& setting,
-                          int granularity, const LinkModel& link) {
-  return VirtualPass(data, setting, granularity, link).Run();
+                          int granularity, const NetworkModel& costs) {
+  return VirtualPass(data, setting, granularity, costs).Run();
 }
 
 }  // namespace copse::internal

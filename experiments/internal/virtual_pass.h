@@ -1,6 +1,6 @@
 #pragma once
 
-#include "copse/experiments/internal/link_model.h"
+#include "copse/experiments/internal/network_model.h"
 #include "copse/experiments/internal/setting.h"
 #include "copse/experiments/internal/stand_in.h"
 
@@ -21,6 +21,6 @@ struct PassForecast {
 
 // Drives the scheduler's own queues and seekers in virtual time.
 PassForecast ForecastPass(StandIn& data, const Setting& setting,
-                          int granularity, const LinkModel& link);
+                          int granularity, const NetworkModel& costs);
 
 }  // namespace copse::internal

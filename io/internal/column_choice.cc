@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 #include "copse/io/internal/coordinate_names.h"
 #include "copse/io/internal/words.h"
 

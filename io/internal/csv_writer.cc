@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/rank_state.h"
 #include "copse/io/internal/shared_file.h"
 
 namespace copse::internal {
@@ -62,7 +62,7 @@ void WriteCsv(const Context& context, const Array& array,
               (column + 1 < array.columns ? ',' : '\n');
   }
   // Formatting twice costs less than holding all the text.
-  Workers& workers = context.state().workers;
+  Workers& workers = context.workers();
   std::int64_t bytes = 0;
   Together(context, [&] {
     if (context.size() == 1) return;

@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse::internal {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse::internal {
 namespace {

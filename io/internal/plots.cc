@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 #include "copse/io/internal/file.h"
 
 namespace copse::internal {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "copse/comm/error.h"
-#include "copse/comm/internal/buffer.h"
+#include "copse/base/error.h"
+#include "copse/base/internal/buffer.h"
 
 namespace copse::internal {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <functional>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse::internal {
 

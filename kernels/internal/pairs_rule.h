@@ -1,9 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "copse/framework/run.h"
@@ -11,16 +9,12 @@
 
 namespace copse::internal {
 
-// Slot s holds the pairs that have s edges at or below their distance, so the
-// first and last slots are outside all bins, and count for nothing.
-struct Slot {
-  std::int64_t count = 0;
-  double weight = 0;
+struct Unweighted {
+  using Result = Histogram;
 };
 
-struct Unweighted {};
-
 struct Weighted {
+  using Result = WeightedHistogram;
   using QueryColumns = Columns<kWeight>;
   using ReferenceColumns = Columns<kWeight>;
   using QueryStat = double;
@@ -35,138 +29,57 @@ struct Weighted {
   }
 };
 
+// Counts pairs by distance. Two nodes whose pairs all fall in one bin are
+// counted at once, as in Gray and Moore, "'N-Body' Problems in Statistical
+// Learning" (NIPS 2000).
 template <class Weights>
 struct PairsRule : Weights {
-  using Global = std::vector<Slot>;
   static constexpr bool kSymmetric = true;
   static constexpr bool kWeighted = std::is_same_v<Weights, Weighted>;
 
-  std::vector<Radius> edges;
+  DistanceBins bins;
 
-  const std::vector<Radius>& Parameters() const { return edges; }
-  static PairsRule FromParameters(std::vector<Radius> edges) {
-    return {{}, std::move(edges)};
-  }
-
-  Global StartGlobal() const { return Global(edges.size() + 1); }
-
-  void Combine(Global& sum, const Global& part) const {
-    for (std::size_t slot = 1; slot < edges.size(); ++slot) {
-      sum[slot].count += part[slot].count;
-      sum[slot].weight += part[slot].weight;
-    }
+  const DistanceBins& HistogramBins() const { return bins; }
+  const std::vector<double>& Parameters() const { return bins.edges(); }
+  static PairsRule FromParameters(std::vector<double> edges) {
+    return {{}, DistanceBins(std::move(edges))};
   }
 
   auto Score(const auto& query, const auto& reference) const {
     const auto least = MinDistance(query, reference);
     const auto most = MaxDistance(query, reference);
-    return PruneIf(least >= edges.back() || most < edges.front())
-        .OrSummarizeIf(NoEdgeBetween(least, most));
+    return PruneIf(bins.Excludes(least, most))
+        .OrSummarizeIf(bins.InOneBin(least, most));
   }
 
-  void SummarizeNodes(const auto& query, const auto& reference,
-                      Global& slots) const {
-    Slot& slot = slots[HighestSlot(MinDistance(query, reference))];
-    slot.count += query.size() * reference.size();
-    if constexpr (kWeighted) slot.weight += query.stat() * reference.stat();
+  void BaseCase(const auto& pair, auto& histogram) const {
+    if constexpr (kWeighted) {
+      histogram.Add(pair.distance,
+                    pair.query[kWeight] * pair.reference[kWeight]);
+    } else {
+      histogram.Add(pair.distance);
+    }
   }
 
   void Summarize(const auto& query, const auto& reference,
-                 Global& slots) const {
+                 auto& histogram) const {
     const auto least = MinDistance(query, reference);
-    const auto squares = least.squared().ToArray();
-    query.ForEachQuery([&](int lane) {
-      Slot& slot =
-          slots[HighestSlot(Distance(squares[lane], least.on_sphere()))];
-      slot.count += reference.size();
-      if constexpr (kWeighted) {
-        slot.weight += query[kWeight].ToArray()[lane] * reference.stat();
-      }
-    });
-  }
-
-  // Tests the pairs against only the edges that the leaf's box straddles.
-  void LeafCase(const auto& query, const auto& leaf, Global& slots) const {
-    constexpr int kChunk = 32;
-    const auto least = MinDistance(query, leaf);
-    const int highest = HighestSlot(MaxDistance(query, leaf));
-    if (highest > kMostEdgesOnLanes &&
-        Any(least < edges[highest - kMostEdgesOnLanes])) {
-      return TallyOneByOne(query, leaf, slots);
-    }
-    std::array<Reals, kChunk> squares;
-    const auto distance = [&](int i) {
-      return Distance(squares[i], least.on_sphere());
-    };
-    for (int first = 0; first < leaf.size(); first += kChunk) {
-      const int size = std::min(kChunk, leaf.size() - first);
-      for (int i = 0; i < size; ++i) {
-        squares[i] = PairOf(query, leaf[first + i]).distance.squared();
-      }
-      std::int64_t left = size * query.size();
-      for (int slot = highest; left > 0; --slot) {
-        std::int64_t below = 0;
-        if (slot > 0 && Any(least < edges[slot - 1])) {
-          Integers counts = 0;
-          for (int i = 0; i < size; ++i) {
-            counts += CountIf(distance(i) < edges[slot - 1]);
-          }
-          below = query.Sum(counts);
-        }
-        slots[slot].count += left - below;
-        if constexpr (kWeighted) {
-          if (left > below && slot > 0 && slot < std::ssize(edges)) {
-            Reals weight = 0;
-            for (int i = 0; i < size; ++i) {
-              weight += Select(
-                  distance(i) >= edges[slot - 1] && distance(i) < edges[slot],
-                  leaf[first + i][kWeight], 0);
-            }
-            slots[slot].weight += query.Sum(weight * query[kWeight]);
-          }
-        }
-        left = below;
-      }
+    if constexpr (kWeighted) {
+      histogram.AddMany(reference.size(), least,
+                        query[kWeight] * reference.stat());
+    } else {
+      histogram.AddMany(reference.size(), least);
     }
   }
 
- private:
-  static constexpr int kMostEdgesOnLanes = 200;
-
-  // Over all lanes. Most pairs lie in the top bins, which are tried first.
-  int HighestSlot(const auto& distance) const {
-    const auto reaches = [&](const Radius& edge) {
-      return Any(distance >= edge);
-    };
-    auto end = edges.end();
-    for (int tries = 0; tries < 4 && end != edges.begin(); ++tries, --end) {
-      if (reaches(end[-1])) return end - edges.begin();
-    }
-    return std::partition_point(edges.begin(), end, reaches) - edges.begin();
-  }
-
-  // For every lane.
-  bool NoEdgeBetween(const auto& least, const auto& most) const {
-    for (int slot = HighestSlot(most); slot > 0; --slot) {
-      const Radius& edge = edges[slot - 1];
-      if (Any(least < edge && most >= edge)) return false;
-      if (!Any(least < edge)) break;
-    }
-    return true;
-  }
-
-  void TallyOneByOne(const auto& query, const auto& leaf, Global& slots) const {
-    for (int i = 0; i < leaf.size(); ++i) {
-      const auto distance = PairOf(query, leaf[i]).distance;
-      const auto squares = distance.squared().ToArray();
-      query.ForEachQuery([&](int lane) {
-        Slot& slot =
-            slots[HighestSlot(Distance(squares[lane], distance.on_sphere()))];
-        ++slot.count;
-        if constexpr (kWeighted) {
-          slot.weight += query[kWeight].ToArray()[lane] * leaf[i][kWeight];
-        }
-      });
+  void SummarizeNodes(const auto& query, const auto& reference,
+                      auto& histogram) const {
+    const auto least = MinDistance(query, reference);
+    if constexpr (kWeighted) {
+      histogram.AddMany(query.size() * reference.size(), least,
+                        query.stat() * reference.stat());
+    } else {
+      histogram.AddMany(query.size() * reference.size(), least);
     }
   }
 };

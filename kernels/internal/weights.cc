@@ -8,23 +8,64 @@
 #include "copse/comm/collectives.h"
 
 namespace copse::internal {
+namespace {
+
+struct GivenWeights {
+  bool references;
+  bool queries;
+};
+
+// Collective. Which weights any rank has. Throws InputError for those that the
+// kernel does not take.
+GivenWeights CheckWeights(const Context& context, const KernelOptions& options,
+                          Weighable weighable) {
+  const auto ranks = AllReduce(
+      context,
+      std::vector{options.weights ? 1 : 0, options.query_weights ? 1 : 0});
+  if (ranks[0] > 0 && weighable == Weighable::kNeither)
+    throw InputError("this kernel takes no weights");
+  if (ranks[1] > 0 && weighable != Weighable::kBoth) {
+    throw InputError("query_weights are only for the pair counts of two sets");
+  }
+  return {ranks[0] > 0, ranks[1] > 0};
+}
+
+KdTree BuildWith(const Context& context, const Points& points,
+                 const TreeOptions& options, bool is_weighted,
+                 const std::optional<Eigen::VectorXd>& weights) {
+  KdTree tree = BuildTree(context, points, options);
+  const Eigen::VectorXd none;
+  if (is_weighted) tree.SetColumn(kWeight, weights ? *weights : none);
+  return tree;
+}
+
+}  // namespace
 
 KdTree BuildWeighted(const Context& context, const Points& points,
-                     const std::optional<Eigen::VectorXd>& weights,
-                     const TreeOptions& options) {
-  KdTree tree = BuildTree(context, points, options);
-  if (AllReduce(context, weights ? 1 : 0) > 0) {
-    const Eigen::VectorXd none;
-    tree.SetColumn(kWeight, weights ? *weights : none);
-  }
-  return tree;
+                     const KernelOptions& options) {
+  const GivenWeights given =
+      CheckWeights(context, options, Weighable::kReferences);
+  return BuildWith(context, points, options.tree, given.references,
+                   options.weights);
 }
 
 KdTree BuildUnweighted(const Context& context, const Points& points,
                        const KernelOptions& options) {
-  if (AllReduce(context, options.weights ? 1 : 0) > 0)
-    throw InputError("this kernel takes no weights");
+  CheckWeights(context, options, Weighable::kNeither);
   return BuildTree(context, points, options.tree);
+}
+
+std::pair<KdTree, KdTree> BuildBoth(const Context& context,
+                                    const Points& queries,
+                                    const Points& references,
+                                    const KernelOptions& options,
+                                    Weighable weighable) {
+  const GivenWeights given = CheckWeights(context, options, weighable);
+  // Braces make the two builds come in this order on every rank.
+  return {BuildWith(context, queries, options.tree, given.queries,
+                    options.query_weights),
+          BuildWith(context, references, options.tree, given.references,
+                    options.weights)};
 }
 
 KdTree WithWeights(const KdTree& tree, bool may_be_negative) {

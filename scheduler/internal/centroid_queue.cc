@@ -29,7 +29,7 @@ WorkReply CentroidQueue::GetWork(const WorkRequest& request) {
 
 double CentroidQueue::SquaredDistance(const Grain& grain,
                                       const Position& position) const {
-  return Metric<kAnyDimensions>(geometry_).Squared(
+  return MetricSpace<kAnyDimensions>(geometry_).Squared(
       StridedPoint{grain.middle.data()}, StridedPoint{position.data()});
 }
 

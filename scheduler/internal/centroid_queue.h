@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "copse/scheduler/internal/work_queue.h"
-#include "copse/trees/internal/metric.h"
+#include "copse/trees/internal/metric_space.h"
 
 namespace copse::internal {
 

@@ -34,11 +34,11 @@ std::vector<Grain> GatherGrains(const Context& context,
 
 }  // namespace
 
-Dispatcher::Dispatcher(RpcSession& session, const TreeReading& queries,
+Dispatcher::Dispatcher(RpcSession& session, const PagedTree& queries,
                        Scheduler policy, std::int64_t most_grain_points)
     : session_(session),
       queries_(queries),
-      rank_(session.roster().rank),
+      rank_(session.membership().rank),
       map_(MapDomains(queries.tree())),
       queue_procedure_(ServeQueue(session, *this)),
       notice_procedure_(
@@ -50,7 +50,7 @@ Dispatcher::Dispatcher(RpcSession& session, const TreeReading& queries,
         return PageOf(Reader(node).Read<int>());
       })),
       seeker_(policy, rank_, map_) {
-  if (session.roster().is_guest()) return;
+  if (session.membership().is_helper()) return;
   const TreeData& tree = queries.tree();
   std::vector<Grain> grains = CutGrains(tree, most_grain_points);
   backlog_ = own_grains_ = std::ssize(grains);
@@ -118,7 +118,7 @@ WorkReply Dispatcher::Steal(int victim, const WorkRequest& request) {
   TraceSpan span(session_.runtime().tracer(), "steal", "steal");
   WorkReply reply =
       RemoteQueue(session_, queue_procedure_, victim).GetWork(request);
-  span.Note("from", session_.roster().InRuntime(victim))
+  span.Note("from", session_.membership().InRuntime(victim))
       .Note("granted", reply.grain ? 1 : 0);
   const std::lock_guard lock(mutex_);
   if (!reply.grain) seeker_.CountRefusal(victim);

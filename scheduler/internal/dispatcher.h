@@ -14,8 +14,8 @@ namespace copse::internal {
 // other ranks. It joins the plain policy classes to RPC. Thread-safe.
 class Dispatcher final : private WorkQueue {
  public:
-  // Before the session opens. Collective, except for a guest.
-  Dispatcher(RpcSession& session, const TreeReading& queries, Scheduler policy,
+  // Before the session opens. Collective, except for a helper.
+  Dispatcher(RpcSession& session, const PagedTree& queries, Scheduler policy,
              std::int64_t most_grain_points);
 
   std::int64_t own_grains() const { return own_grains_; }
@@ -41,7 +41,7 @@ class Dispatcher final : private WorkQueue {
   Bytes PageOf(int node) const;
 
   RpcSession& session_;
-  const TreeReading& queries_;
+  const PagedTree& queries_;
   const int rank_;
   const DomainMap map_;
   std::int64_t own_grains_ = 0;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "copse/comm/internal/bytes.h"
+#include "copse/base/internal/bytes.h"
 #include "copse/trees/internal/tree_data.h"
 
 namespace copse::internal {

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "copse/comm/internal/hash.h"
+#include "copse/base/internal/hash.h"
 
 namespace copse::internal {
 
@@ -36,7 +36,7 @@ RankRange OverflowMarks::ExhaustedAround(int rank) const {
 }
 
 std::optional<int> OverflowMarks::Nearest(const Position& position) const {
-  const Metric<kAnyDimensions> metric(map_.geometry);
+  const MetricSpace<kAnyDimensions> metric(map_.geometry);
   // Among equals the smaller node goes first, so ties do not widen the search.
   using Entry = std::tuple<double, int, RankRange, int>;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> frontier;

@@ -1,6 +1,6 @@
 #include "copse/scheduler/internal/phonebook_server.h"
 
-#include "copse/comm/internal/clock.h"
+#include "copse/base/internal/clock.h"
 
 namespace copse::internal {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "copse/comm/internal/clock.h"
+#include "copse/base/internal/clock.h"
 
 namespace copse::internal {
 namespace {
@@ -32,7 +32,7 @@ void ProgressMeter::Add(std::int64_t points) {
   if (done == told_ || Now() - told_at_ < kSecondsBetweenReports) return;
   told_ = done;
   told_at_ = Now();
-  const int rank = session_.roster().rank;
+  const int rank = session_.membership().rank;
   if (rank == 0) {
     report_(static_cast<double>(done) / static_cast<double>(total_));
   } else {

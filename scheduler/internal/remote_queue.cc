@@ -47,7 +47,7 @@ WorkReply RemoteQueue::GetWork(const WorkRequest& request) {
   AppendSized(bytes, request.position);
   std::optional<Bytes> reply = session_.CallAndWait(
       rank_, procedure_, std::move(bytes), "a request for work");
-  if (!reply) return {.exhausted = {0, session_.roster().size}};
+  if (!reply) return {.exhausted = {0, session_.membership().size}};
   return Decode(std::move(*reply));
 }
 

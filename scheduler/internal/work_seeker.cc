@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "copse/comm/internal/hash.h"
+#include "copse/base/internal/hash.h"
 
 namespace copse::internal {
 namespace {

@@ -10,7 +10,7 @@
 namespace copse::internal {
 
 // Decides, for one rank, whose queue to ask next. A rank past the last is a
-// guest, and has no queue.
+// helper, and has no queue.
 //
 // At the end of a pass, a search that went on to the last refusal would ask
 // nearly every rank. So after some refusals a thief tries ranks at random,

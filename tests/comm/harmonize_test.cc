@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "copse/comm/internal/harmony.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/comm/internal/shared_clock.h"
 #include "copse/tests/support/ranks.h"
 
@@ -34,14 +34,14 @@ class Harmonizing : public testing::Test {
   static constexpr double kLeeway = 0.1;
 
   const Context context_{{.threads = 1, .timeout_seconds = 60}};
-  SharedClock& clock_ = context_.state().Attached<SharedClock>();
-  Harmony& harmony_ = context_.state().Attached<Harmony>();
+  SharedClock& clock_ = context_.Attached<SharedClock>();
+  Harmony& harmony_ = context_.Attached<Harmony>();
   std::atomic<double> jump_ = 0;
   std::function<double()> truth_;
 };
 
 TEST_F(Harmonizing, ClocksThatAreSecondsApartComeToAgree) {
-  clock_.Measure(context_.state());
+  clock_.Measure(context_.mailbox());
   const double before = truth_();
   const double shared = clock_.Time();
   EXPECT_GT(shared, before - kLeeway);
@@ -88,7 +88,7 @@ TEST_F(Harmonizing, ARankWhoseClockIsPastTheDeadlineSaysSo) {
   const double of_first =
       Broadcast(context_, std::vector{clock_.Time()}).front();
   EXPECT_NEAR(clock_.Time(), of_first, 25);
-  EXPECT_EQ(World().state().Attached<SharedClock>().measurements, 0);
+  EXPECT_EQ(World().Attached<SharedClock>().measurements, 0);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "copse/comm/internal/control_groups.h"
-#include "copse/comm/internal/host.h"
+#include "copse/base/internal/control_groups.h"
+#include "copse/base/internal/host.h"
 #include "copse/tests/support/ranks.h"
 
 namespace copse::test {

@@ -1,7 +1,9 @@
 #include <chrono>
 #include <thread>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/mailbox.h"
+#include "copse/comm/internal/rpc.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/tests/support/ranks.h"
 
 namespace copse::test {
@@ -15,8 +17,8 @@ using internal::Reader;
 void ExpectProducts(const Context& context,
                     const std::function<void()>& before_open,
                     const std::function<void()>& while_open) {
-  const internal::Runtime::Call call(context.state().runtime);
-  internal::RpcSession session(context.state());
+  const internal::Runtime::Call call(context.runtime());
+  internal::RpcSession session(context.rpc(), context.mailbox());
   const int times = session.Define([&](int caller, const Bytes& request) {
     EXPECT_EQ(Reader(request).Read<int>(), caller + 2);
     return Pack((caller + 2) * context.rank());
@@ -43,8 +45,8 @@ TEST(Rpc, AnEarlyRequestWaitsForItsPass) {
 
 TEST(Rpc, ARankAnswersWhileItsOwnThreadIsBusy) {
   const Context& context = World();
-  const internal::Runtime::Call call(context.state().runtime);
-  internal::RpcSession session(context.state());
+  const internal::Runtime::Call call(context.runtime());
+  internal::RpcSession session(context.rpc(), context.mailbox());
   std::atomic<int> served = 0;
   const int count = session.Define(
       [&](int /*caller*/, const Bytes& /*request*/) { return Pack(++served); });
@@ -58,17 +60,16 @@ TEST(Rpc, ARankAnswersWhileItsOwnThreadIsBusy) {
 }
 
 TEST(Rpc, ARequestForAnEndedPassIsToldSo) {
-  internal::RankState& state = World().state();
-  const internal::Runtime::Call call(state.runtime);
+  const internal::Runtime::Call call(World().runtime());
   ExpectProducts(
       World(), [] {}, [] {});
-  const internal::PassId ended{.pass = state.passes};
+  const internal::PassId ended{.pass = World().mailbox().passes()};
   Barrier(World());
   std::atomic<int> answer = 0;
-  state.rpc.Call(
+  World().rpc().Call(
       0, ended, 0, World().rank(), {},
       [&](const std::optional<Bytes>& reply) { answer = reply ? 1 : -1; });
-  state.runtime.Wait({"a refusal"}, [&] { return answer != 0; });
+  World().runtime().Wait({"a refusal"}, [&] { return answer != 0; });
   Barrier(World());
   EXPECT_EQ(answer, -1);
 }

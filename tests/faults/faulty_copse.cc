@@ -18,7 +18,7 @@
 
 #include "copse/cli/ranks.h"
 #include "copse/cli/run_job.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/runtime.h"
 
 namespace {
 
@@ -28,7 +28,7 @@ std::atomic<const copse::Context*> running = nullptr;
 bool IsDue(const std::string& fault) {
   const copse::Context* context = running;
   if (context == nullptr || words[2] != fault) return false;
-  const char* phase = context->state().runtime.phase();
+  const char* phase = context->runtime().phase();
   return words[0] == std::to_string(context->rank()) && phase != nullptr &&
          std::string(phase).starts_with(words[1]);
 }
@@ -78,7 +78,7 @@ int main(int argc, char** argv) try {
                           nullptr, [](void* /*none*/) { running = nullptr; });
                       running = &context;
                       RunJob(context, job, /*is_quiet=*/false);
-                      context.state().runtime.set_phase("summing up");
+                      context.runtime().set_phase("summing up");
                       Dawdle();
                       return 0;
                     });

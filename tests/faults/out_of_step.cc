@@ -10,7 +10,8 @@
 #include <string>
 
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/rpc.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/framework/batch.h"
 
 namespace out_of_step {
@@ -69,8 +70,8 @@ void ThrowWithAPhonebook(const Context& context) {
 }
 
 void ThrowInAPass(const Context& context) {
-  const copse::internal::Runtime::Call call(context.state().runtime);
-  copse::internal::RpcSession session(context.state());
+  const copse::internal::Runtime::Call call(context.runtime());
+  copse::internal::RpcSession session(context.rpc(), context.mailbox());
   session.Open();
   FailOnRankOne(context);
   session.Close();

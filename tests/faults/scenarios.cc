@@ -10,8 +10,8 @@
 #include <map>
 #include <string>
 
+#include "copse/base/internal/workers.h"
 #include "copse/comm/channel.h"
-#include "copse/comm/internal/workers.h"
 #include "copse/comm/threads.h"
 #include "copse/framework/batch.h"
 #include "copse/framework/run.h"

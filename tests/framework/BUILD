@@ -20,6 +20,7 @@ python_test(
     name = "compile_errors",
     src = "compile_errors_test.py",
     data = [
+        "//base:base_headers",
         "//comm:comm_headers",
         "//experiments:experiments_headers",
         "//experiments:trace_headers",

@@ -12,7 +12,7 @@ RESULT = "using Result = double;"
 GLOBAL = "using Global = int;"
 
 EIGEN = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
-BUILT_FOR = Path("trees/internal/built_for.h").read_text().splitlines()[0].split()[2:]
+BUILT_FOR = Path("base/internal/built_for.h").read_text().splitlines()[0].split()[2:]
 
 
 def errors_in(source, *options):

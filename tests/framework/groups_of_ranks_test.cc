@@ -2,7 +2,8 @@
 
 #include <malloc.h>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/base/internal/workers.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/framework/batch.h"
 #include "copse/tests/support/faulty_rule.h"
 #include "copse/tests/support/ranks.h"
@@ -91,7 +92,7 @@ TEST(Batch, TwoHundredJobsLeakNothing) {
     return handle;
   };
   const auto free_tag = [&] {
-    internal::Tags& tags = world.state().runtime.tags();
+    internal::Tags& tags = world.runtime().tags();
     const int tag = tags.Reserve("probe");
     tags.Release(tag);
     return tag;

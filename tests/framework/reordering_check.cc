@@ -1,7 +1,7 @@
 // Scheduler, cache and termination, while messages are delayed and reordered.
 
 #include "copse/comm/internal/thread_ranks.h"
-#include "copse/framework/internal/awkward_points.h"
+#include "copse/framework/checker/awkward_points.h"
 #include "copse/kernels/knn.h"
 #include "copse/tests/support/faulty_rule.h"
 #include "copse/tests/support/oracle.h"

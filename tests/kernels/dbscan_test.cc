@@ -1,6 +1,6 @@
 #include "copse/kernels/dbscan.h"
 
-#include "copse/framework/internal/awkward_points.h"
+#include "copse/framework/checker/awkward_points.h"
 #include "copse/tests/support/oracle.h"
 #include "copse/tests/support/random_case.h"
 

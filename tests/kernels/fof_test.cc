@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "copse/framework/internal/awkward_points.h"
+#include "copse/framework/checker/awkward_points.h"
 #include "copse/tests/support/oracle.h"
 #include "copse/tests/support/random_case.h"
 

@@ -3,8 +3,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "copse/comm/internal/rank_state.h"
-#include "copse/framework/internal/awkward_points.h"
+#include "copse/framework/checker/awkward_points.h"
 #include "copse/kernels/internal/knn_rule.h"
 #include "copse/tests/support/oracle.h"
 #include "copse/tests/support/ranks.h"
@@ -104,7 +103,7 @@ TEST(Knn, GivesTheSameBytesWithACacheThatEvicts) {
       NearestBySorting(AllDistances(points, points), true, {9});
   for (const int threads : {1, 2}) {
     const Context& context = World(threads);
-    const auto& cache = context.state().Attached<internal::PageCache>();
+    const auto& cache = context.Attached<internal::PageCache>();
     const std::int64_t before = cache.evictions();
     const KdTree tree(context, ShareOf(context, points), {.leaf_size = 4},
                       {.page_bytes = 1024});

@@ -28,15 +28,9 @@ TEST(Rules, Range) {
 }
 
 TEST(Rules, Pairs) {
-  const std::vector edges = {Radius(0.01), kQuarter, Radius(0.5), Radius(0.7)};
-  const auto numbers = [](const std::vector<Slot>& slots) {
-    std::vector<double> all;
-    for (const auto& [count, weight] : slots)
-      all.insert(all.end(), {static_cast<double>(count), weight});
-    return all;
-  };
-  EXPECT_EQ(CheckRule(PairsRule<Unweighted>{{}, edges}, {}, numbers), "");
-  EXPECT_EQ(CheckRule(PairsRule<Weighted>{{}, edges}, {}, numbers), "");
+  const DistanceBins bins({0.01, 0.25, 0.5, 0.7});
+  EXPECT_EQ(CheckRule(PairsRule<Unweighted>{{}, bins}), "");
+  EXPECT_EQ(CheckRule(PairsRule<Weighted>{{}, bins}), "");
 }
 
 TEST(Rules, Kde) {

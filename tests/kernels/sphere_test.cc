@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "copse/framework/internal/awkward_points.h"
+#include "copse/framework/checker/awkward_points.h"
 #include "copse/kernels/dbscan.h"
 #include "copse/kernels/fof.h"
 #include "copse/kernels/knn.h"

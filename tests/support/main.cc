@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "copse/comm/internal/workers.h"
+#include "copse/base/internal/workers.h"
 
 int main(int argc, char** argv) {
   // Ranks would all write one file, and say all that goes well.

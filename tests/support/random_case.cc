@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "copse/framework/internal/awkward_points.h"
+#include "copse/framework/checker/awkward_points.h"
 #include "copse/tests/support/oracle.h"
 
 namespace copse::test {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "copse/comm/internal/hash.h"
+#include "copse/base/internal/hash.h"
 
 namespace copse::test {
 

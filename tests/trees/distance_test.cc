@@ -1,6 +1,6 @@
 #include "copse/trees/distance.h"
 
-#include "copse/comm/internal/hash.h"
+#include "copse/base/internal/hash.h"
 #include "copse/tests/support/ranks.h"
 
 namespace copse::test {

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "copse/framework/internal/awkward_points.h"
+#include "copse/framework/checker/awkward_points.h"
 #include "copse/tests/support/ranks.h"
 
 namespace copse::test {

@@ -1,4 +1,4 @@
-#include "copse/trees/lane_math.h"
+#include "copse/base/lane_math.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,5 @@
 _LIBRARIES = [
+    "//base",
     "//comm",
     "//experiments",
     "//experiments:trace",

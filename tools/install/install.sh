@@ -8,7 +8,7 @@ if [ $# -ne 1 ] || [[ $1 == -* ]]; then
   exit 2
 fi
 # The library's vector code and a user's must be built alike.
-flags="-ffp-contract=off -fno-math-errno$(sed -n 's,^// Flags:,,p' trees/internal/built_for.h)"
+flags="-ffp-contract=off -fno-math-errno$(sed -n 's,^// Flags:,,p' base/internal/built_for.h)"
 target=$(cd "${BUILD_WORKING_DIRECTORY:-.}" && realpath -m -- "$1")
 version=$(./copse --version | sed -n '1s/^copse //p')
 work=$(mktemp -d)
@@ -19,7 +19,7 @@ install -D -m 755 -t "$tree/bin" copse experiments/copse-plot
 install -D -m 755 tools/python "$tree/share/copse/python"
 install -D -m 644 -t "$tree/share/copse/copse_plot" experiments/copse_plot/*.py
 install -D -m 644 -t "$tree/share/doc/copse" LICENSE docs/*
-layers=(comm trees scheduler framework kernels io experiments)
+layers=(base comm trees scheduler framework kernels io experiments)
 find -L "${layers[@]}" -name '*.h' | while read -r header; do
   install -D -m 644 "$header" "$tree/include/copse/$header"
 done

@@ -9,8 +9,8 @@
 #include <span>
 #include <utility>
 
-#include "copse/comm/internal/buffer.h"
-#include "copse/comm/internal/hash.h"
+#include "copse/base/internal/buffer.h"
+#include "copse/base/internal/hash.h"
 
 namespace copse::internal {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "copse/comm/internal/workers.h"
+#include "copse/base/internal/workers.h"
 #include "copse/trees/internal/rows.h"
 
 namespace copse::internal {

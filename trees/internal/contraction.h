@@ -1,6 +1,6 @@
 #pragma once
 
-#include "copse/comm/internal/language.h"
+#include "copse/base/internal/language.h"
 
 // A compiler that fuses a multiply and an add rounds a distance unlike the
 // library, which changes counts. No macro says whether it does, so each source

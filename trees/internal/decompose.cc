@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
+#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/byte_collectives.h"
-#include "copse/comm/internal/rank_state.h"
 #include "copse/trees/internal/node.h"
 #include "copse/trees/internal/split_search.h"
 
@@ -87,11 +87,11 @@ Domain Decompose(const Context& context, const Rows& given, int dimensions,
   std::map<int, Bytes> outgoing;
   Together(context, [&] {
     outgoing = PackByOwner(given, dimensions, std::exchange(owners, {}),
-                           context.state().workers);
+                           context.workers());
   });
   Domain domain;
-  domain.storage =
-      ExchangeBytes(context.state(), std::move(outgoing), "the decomposition");
+  domain.storage = ExchangeBytes(context.mailbox(), std::move(outgoing),
+                                 "the decomposition");
   for (const Message& message : domain.storage) {
     const auto words = View<std::int64_t>(message.bytes);
     const std::int64_t count = std::ssize(words) / (dimensions + 1);

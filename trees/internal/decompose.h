@@ -3,9 +3,9 @@
 #include <map>
 #include <vector>
 
+#include "copse/base/internal/workers.h"
 #include "copse/comm/context.h"
 #include "copse/comm/internal/transport.h"
-#include "copse/comm/internal/workers.h"
 #include "copse/trees/internal/rank_range.h"
 #include "copse/trees/internal/rows.h"
 

@@ -8,7 +8,7 @@
 #include <numbers>
 #include <utility>
 
-#include "copse/comm/error.h"
+#include "copse/base/error.h"
 
 namespace copse::internal {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "copse/comm/internal/buffer.h"
-#include "copse/comm/internal/workers.h"
-#include "copse/trees/internal/metric.h"
+#include "copse/base/internal/buffer.h"
+#include "copse/base/internal/workers.h"
+#include "copse/trees/internal/metric_space.h"
 #include "copse/trees/internal/rows.h"
 #include "copse/trees/space.h"
 

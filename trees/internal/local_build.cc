@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/base/internal/workers.h"
 #include "copse/trees/internal/buckets.h"
 #include "copse/trees/internal/median_splitter.h"
 
@@ -126,7 +126,7 @@ void BuildOwnSubtree(Domain domain, TreeData& tree) {
   while (levels < kMaxBucketLevels && count >> (levels + 1) >= least_bucket) {
     ++levels;
   }
-  Workers& workers = tree.context.state().workers;
+  Workers& workers = tree.context.workers();
   const std::vector<std::int64_t> starts =
       ScatterToBuckets(domain.pieces, levels, points, workers);
   domain = {};

@@ -6,8 +6,8 @@
 #include <limits>
 #include <numeric>
 
-#include "copse/comm/internal/hash.h"
-#include "copse/trees/lanes.h"
+#include "copse/base/internal/hash.h"
+#include "copse/base/lanes.h"
 
 namespace copse::internal {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "copse/comm/internal/buffer.h"
+#include "copse/base/internal/buffer.h"
 #include "copse/trees/internal/buckets.h"
 
 namespace copse::internal {

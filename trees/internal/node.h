@@ -18,14 +18,15 @@ struct Node {
   std::int64_t lowest_id = 0;
   float diameter = 0;     // The largest float stands for any longer one.
   std::int32_t axis = 0;  // Along which its children lie.
-  // Here: the index of its first child, which the second follows; 0 for a leaf.
-  // In a link: the handle by which the owner knows the node.
+  // The index of its first child, which the second follows, or 0 for a leaf. In
+  // a stub, it is the handle by which the owner knows the node.
   std::int32_t child = 0;
-  // A link has the node's summary, but all that is below it is on this rank.
+  // A stub stands for a node on another page. It has the node's box and size,
+  // and this is the rank from which the page can be fetched.
   std::int32_t owner = kHere;
 
-  bool is_link() const { return owner != kHere; }
-  bool is_leaf() const { return child == 0 && !is_link(); }
+  bool is_stub() const { return owner != kHere; }
+  bool is_leaf() const { return child == 0 && !is_stub(); }
 
   const double* box() const {
     return reinterpret_cast<const double*>(this + 1);
@@ -65,6 +66,7 @@ struct Subtree {
   const double* coordinates = nullptr;
   std::int64_t axis_stride = 0;
   const std::int64_t* ids = nullptr;
+  // The components of a column of arrays also lie `axis_stride` apart.
   std::array<const std::byte*, kMaxRuleColumns> columns{};
 };
 

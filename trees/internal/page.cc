@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/rank_state.h"
 
 namespace copse::internal {
 namespace {
@@ -28,22 +28,20 @@ std::size_t PaddingAfter(std::size_t bytes) { return -bytes % kPartAlignment; }
 }  // namespace
 
 std::uint64_t NextEpoch(const Context& context) {
-  return ++context.state().Attached<EpochCounter>().last;
+  return ++context.Attached<EpochCounter>().last;
 }
 
-struct TreeReading::Outline {
+struct PagedTree::Outline {
   std::vector<int> nodes;     // Their indices in the tree.
   std::vector<int> children;  // Of each, its first child in the page, or 0.
   std::int64_t begin = 0;     // Among this rank's points.
   std::int64_t padded_points = 0;
 };
 
-TreeReading::TreeReading(const KdTree& source,
-                         std::span<const ColumnName> columns,
-                         std::size_t stat_bytes)
+PagedTree::PagedTree(const KdTree& source, std::span<const ColumnName> columns,
+                     std::size_t stat_bytes)
     : tree_(source.data()),
       stat_bytes_(stat_bytes),
-      column_count_(columns.size()),
       local_{.nodes = tree_.nodes.data(),
              .node_bytes = NodeBytes(tree_.dimensions()),
              .first = tree_.own().first,
@@ -54,6 +52,7 @@ TreeReading::TreeReading(const KdTree& source,
   for (const ColumnName& name : columns) {
     const ColumnData& column = source.column(name);
     local_.columns.at(epochs_.size() - 1) = column.values.data();
+    column_widths_.push_back(column.width);
     epochs_.push_back(column.epoch);
   }
   if (stat_bytes > 0) {
@@ -73,10 +72,10 @@ TreeReading::TreeReading(const KdTree& source,
   page_nodes_ = std::max<std::int64_t>(3, tree_.layout.page_bytes / node_bytes);
 }
 
-TreeReading::TreeReading(const TreeData& tree, Reader& description)
+PagedTree::PagedTree(const TreeData& tree, Reader& description)
     : tree_(tree),
       stat_bytes_(description.Read<std::size_t>()),
-      column_count_(description.Read<std::size_t>()),
+      column_widths_(description.ReadSized<std::vector<int>>()),
       stats_(description.ReadSized<Bytes>()),
       local_{.nodes = tree.nodes.data(),
              .node_bytes = NodeBytes(tree.dimensions()),
@@ -87,9 +86,9 @@ TreeReading::TreeReading(const TreeData& tree, Reader& description)
       page_points_(description.Read<std::int64_t>()),
       page_nodes_(description.Read<std::int64_t>()) {}
 
-void TreeReading::Describe(Bytes& out) const {
+void PagedTree::Describe(Bytes& out) const {
   Append(out, stat_bytes_);
-  Append(out, column_count_);
+  AppendSized(out, column_widths_);
   AppendSized(out,
               std::span(stats_).first(tree_.skeleton.size() * stat_bytes_));
   AppendSized(out, epochs_);
@@ -97,17 +96,18 @@ void TreeReading::Describe(Bytes& out) const {
   Append(out, page_nodes_);
 }
 
-std::int64_t TreeReading::page_bytes() const {
+std::int64_t PagedTree::page_bytes() const {
   const std::size_t per_node = local_.node_bytes + stat_bytes_;
   const std::size_t per_point =
-      kWordBytes * (tree_.dimensions() + 1 + column_count_);
+      kWordBytes * std::reduce(column_widths_.begin(), column_widths_.end(),
+                               tree_.dimensions() + 1);
   return static_cast<std::int64_t>(
       std::max(page_nodes_ * per_node,
                (page_points_ + kPointPadding) * per_point +
                    (2 * page_points_ / tree_.leaf_size + 1) * per_node));
 }
 
-TreeReading::Outline TreeReading::OutlinePage(int root, bool whole) const {
+PagedTree::Outline PagedTree::OutlinePage(int root, bool whole) const {
   const auto fits_a_page = [&](int node) {
     return tree_.Owns(node) && tree_.node(node).size <= page_points_;
   };
@@ -116,7 +116,7 @@ TreeReading::Outline TreeReading::OutlinePage(int root, bool whole) const {
   for (std::size_t i = 0; i < outline.nodes.size(); ++i) {
     const Node& node = tree_.node(outline.nodes[i]);
     const bool opened =
-        !node.is_leaf() && !node.is_link() &&
+        !node.is_leaf() && !node.is_stub() &&
         (whole || (!fits_a_page(outline.nodes[i]) &&
                    std::ssize(outline.nodes) + 2 <= page_nodes_));
     outline.children.push_back(opened ? static_cast<int>(outline.nodes.size())
@@ -131,7 +131,7 @@ TreeReading::Outline TreeReading::OutlinePage(int root, bool whole) const {
   return outline;
 }
 
-void TreeReading::WriteGeometry(const Outline& outline, Bytes& out) const {
+void PagedTree::WriteGeometry(const Outline& outline, Bytes& out) const {
   Append(out,
          GeometryHeader{std::ssize(outline.nodes), local_.first + outline.begin,
                         outline.padded_points});
@@ -140,7 +140,7 @@ void TreeReading::WriteGeometry(const Outline& outline, Bytes& out) const {
     std::memcpy(record, &tree_.node(outline.nodes[i]), local_.node_bytes);
     Node& node = *reinterpret_cast<Node*>(record);
     record += local_.node_bytes;
-    if (node.is_link()) continue;
+    if (node.is_stub()) continue;
     node.child = outline.children[i];
     if (node.child == 0 && outline.padded_points == 0) {
       node.owner = tree_.context.rank();
@@ -155,8 +155,8 @@ void TreeReading::WriteGeometry(const Outline& outline, Bytes& out) const {
   AppendArray(out, local_.ids + outline.begin, outline.padded_points);
 }
 
-void TreeReading::WritePage(int node, bool whole, std::uint32_t parts,
-                            Bytes& out) const {
+void PagedTree::WritePage(int node, bool whole, std::uint32_t parts,
+                          Bytes& out) const {
   const Outline outline = OutlinePage(node, whole);
   for (std::size_t part = 0; part < epochs_.size(); ++part) {
     if ((parts >> part & 1) == 0) continue;
@@ -167,9 +167,14 @@ void TreeReading::WritePage(int node, bool whole, std::uint32_t parts,
     const std::size_t start = out.size();
     if (part == 0) {
       WriteGeometry(outline, out);
-    } else if (part <= column_count_) {
-      AppendArray(out, local_.columns[part - 1] + outline.begin * kWordBytes,
-                  outline.padded_points * kWordBytes);
+    } else if (part <= column_widths_.size()) {
+      for (int component = 0; component < column_widths_[part - 1];
+           ++component) {
+        const std::int64_t first =
+            component * local_.axis_stride + outline.begin;
+        AppendArray(out, local_.columns[part - 1] + first * kWordBytes,
+                    outline.padded_points * kWordBytes);
+      }
     } else {
       for (const int index : outline.nodes) {
         AppendArray(out, local_.stats + index * stat_bytes_, stat_bytes_);
@@ -188,7 +193,7 @@ std::span<const std::byte> ReadPart(const Bytes& bytes, std::size_t& at) {
   return std::span(bytes).subspan(at - length, length);
 }
 
-Subtree TreeReading::ViewPage(std::span<const std::byte* const> parts) const {
+Subtree PagedTree::ViewPage(std::span<const std::byte* const> parts) const {
   GeometryHeader header{};
   std::memcpy(&header, parts[0], sizeof(header));
   Subtree page{.nodes = parts[0] + sizeof(header),
@@ -200,11 +205,11 @@ Subtree TreeReading::ViewPage(std::span<const std::byte* const> parts) const {
       page.nodes + header.nodes * page.node_bytes);
   page.ids = reinterpret_cast<const std::int64_t*>(
       page.coordinates + tree_.dimensions() * page.axis_stride);
-  std::copy_n(parts.begin() + 1, column_count_, page.columns.begin());
+  std::copy_n(parts.begin() + 1, column_widths_.size(), page.columns.begin());
   return page;
 }
 
-Subtree TreeReading::ViewPage(const Bytes& bytes) const {
+Subtree PagedTree::ViewPage(const Bytes& bytes) const {
   std::vector<const std::byte*> parts;
   for (std::size_t at = 0; parts.size() < epochs_.size();) {
     parts.push_back(ReadPart(bytes, at).data());

@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "copse/comm/internal/bytes.h"
+#include "copse/base/internal/bytes.h"
 #include "copse/trees/internal/tree_data.h"
 #include "copse/trees/kd_tree.h"
 
 namespace copse::internal {
 
-// Names the page below a link.
+// Names the page below a stub.
 struct PageId {
   std::int32_t owner = 0;
   std::int32_t handle = 0;
@@ -26,16 +26,16 @@ std::uint64_t NextEpoch(const Context& context);
 // A tree as one pass reads it: with some of its columns, and statistics.
 //
 // A page is a pointer-free copy of the tree below one node: either a small
-// subtree with its points, or some levels of nodes that end in links. It comes
+// subtree with its points, or some levels of nodes that end in stubs. It comes
 // in parts: the geometry, each column, and last the statistics.
-class TreeReading {
+class PagedTree {
  public:
   // Collective. Throws InputError if the tree lacks a column.
-  TreeReading(const KdTree& source, std::span<const ColumnName> columns,
-              std::size_t stat_bytes);
+  PagedTree(const KdTree& source, std::span<const ColumnName> columns,
+            std::size_t stat_bytes);
 
-  // A guest's, from what `Describe` wrote after the skeleton.
-  TreeReading(const TreeData& tree, Reader& description);
+  // A helper's, from what `Describe` wrote after the skeleton.
+  PagedTree(const TreeData& tree, Reader& description);
   void Describe(Bytes& out) const;
 
   const TreeData& tree() const { return tree_; }
@@ -71,7 +71,7 @@ class TreeReading {
 
   const TreeData& tree_;
   std::size_t stat_bytes_;
-  std::size_t column_count_;
+  std::vector<int> column_widths_;
   Bytes stats_;
   Subtree local_;
   std::vector<std::uint64_t> epochs_;

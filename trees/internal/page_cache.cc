@@ -11,7 +11,7 @@ void PageCache::StartPass(std::int64_t budget_bytes) {
   MakeRoom(0);
 }
 
-PageCache::Claim PageCache::ClaimPage(const TreeReading& reading, PageId id,
+PageCache::Claim PageCache::ClaimPage(const PagedTree& reading, PageId id,
                                       bool urgent) {
   const std::lock_guard lock(mutex_);
   const std::pair key(reading.tree().epoch, id);
@@ -44,7 +44,7 @@ PageCache::Claim PageCache::ClaimPage(const TreeReading& reading, PageId id,
   return claim;
 }
 
-void PageCache::Fill(const TreeReading& reading, const Claim& claim,
+void PageCache::Fill(const PagedTree& reading, const Claim& claim,
                      const Bytes& bytes, std::size_t& at) {
   // Until it is ready, the page's parts are the claimant's alone.
   for (std::size_t part = 0; part < reading.epochs().size(); ++part) {
@@ -91,7 +91,7 @@ PageCache::Pages::iterator PageCache::Erase(Pages::iterator page) {
   return by_last_use_.erase(page);
 }
 
-void PageCache::Finish(const TreeReading& reading, Page& page) {
+void PageCache::Finish(const PagedTree& reading, Page& page) {
   std::erase_if(page.parts_, [&](const auto& part) {
     return std::ranges::count(reading.epochs(), part.first) == 0;
   });

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/rpc.h"
 #include "copse/trees/internal/skeleton.h"
 
 namespace copse::internal {
@@ -18,11 +18,11 @@ struct PageRequest {
 
 }  // namespace
 
-PageFetcher::PageFetcher(RpcSession& session, const TreeReading& reading,
+PageFetcher::PageFetcher(RpcSession& session, const PagedTree& reading,
                          std::int64_t budget_bytes)
     : session_(session),
       reading_(reading),
-      cache_(reading.tree().context.state().Attached<PageCache>()),
+      cache_(reading.tree().context.Attached<PageCache>()),
       procedure_(session.Define([this](int /*caller*/, const Bytes& request) {
         const auto pages = View<PageRequest>(request);
         Bytes reply;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "copse/trees/lanes.h"
+#include "copse/base/lanes.h"
 
 namespace copse::internal {
 

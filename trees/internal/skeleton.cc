@@ -5,13 +5,13 @@
 #include <limits>
 
 #include "copse/comm/internal/byte_collectives.h"
-#include "copse/comm/internal/rank_state.h"
+#include "copse/comm/internal/mailbox.h"
 
 namespace copse::internal {
 namespace {
 
-// Ranks number their skeletons differently, so a link from one names the depth
-// on the owner's path. Links made by the owner hold plain indices.
+// Ranks number their skeletons differently, so a stub from one names the depth
+// on the owner's path. Stubs made by the owner hold plain indices.
 int HandleOfDepth(int depth) { return -1 - depth; }
 
 Bytes PackValues(const TreeData& tree, const NodeValues& values,
@@ -73,7 +73,7 @@ void LayOutSkeleton(TreeData& tree) {
 
 void SpreadOverSkeleton(const TreeData& tree, const NodeValues& values) {
   constexpr std::string_view kOperation = "the sharing of the skeleton";
-  Mailbox& mailbox = tree.context.state().mailbox;
+  Mailbox& mailbox = tree.context.mailbox();
   const Mailbox::Step up = mailbox.NextStep(kOperation);
   const Mailbox::Step down = mailbox.NextStep(kOperation);
   const auto ranks_at = [&](int depth) {
@@ -100,7 +100,7 @@ void SpreadOverSkeleton(const TreeData& tree, const NodeValues& values) {
 }
 
 void CompleteSkeleton(TreeData& tree) {
-  // Whole records travel, but their links hold only where they were made.
+  // Whole records travel, but their stubs hold only where they were made.
   const std::size_t bytes = NodeBytes(tree.dimensions());
   Bytes records;
   AppendArray(records, tree.nodes.data(), tree.skeleton.size() * bytes);
@@ -137,8 +137,9 @@ void DescribeSkeleton(const TreeData& tree, Bytes& out) {
   AppendSized(out, nodes);
 }
 
-std::shared_ptr<TreeData> GuestTree(const Context& guest, Reader& description) {
-  auto made = std::make_shared<TreeData>(TreeData{guest});
+std::shared_ptr<TreeData> HelperTree(const Context& helper,
+                                     Reader& description) {
+  auto made = std::make_shared<TreeData>(TreeData{helper});
   TreeData& tree = *made;
   tree.geometry.dimensions = description.Read<int>();
   tree.geometry.on_sphere = description.Read<bool>();

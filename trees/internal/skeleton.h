@@ -9,7 +9,7 @@
 // top levels, and below those the rank's own path with the siblings along it.
 namespace copse::internal {
 
-// Makes the skeleton's nodes, with their counts and links, and empty boxes.
+// Makes the skeleton's nodes, with their counts and stubs, and empty boxes.
 void LayOutSkeleton(TreeData& tree);
 
 // A value for each node, such as its box or a rule's statistic.
@@ -26,13 +26,14 @@ void SpreadOverSkeleton(const TreeData& tree, const NodeValues& values);
 void CompleteSkeleton(TreeData& tree);
 
 // Appends what a rank that owns no points needs of the tree: the skeleton, with
-// a link in place of this rank's own subtree.
+// a stub in place of this rank's own subtree.
 void DescribeSkeleton(const TreeData& tree, Bytes& out);
 
-// The tree, from such a description, as a guest has it.
-std::shared_ptr<TreeData> GuestTree(const Context& guest, Reader& description);
+// The tree, from such a description, as a helper has it.
+std::shared_ptr<TreeData> HelperTree(const Context& helper,
+                                     Reader& description);
 
-// The index here of the node that another rank's link calls `handle`.
+// The index here of the node that another rank's stub calls `handle`.
 int NodeOfHandle(const TreeData& tree, int handle);
 
 }  // namespace copse::internal

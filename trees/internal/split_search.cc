@@ -7,9 +7,9 @@
 #include <mutex>
 #include <optional>
 
+#include "copse/base/internal/hash.h"
+#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/hash.h"
-#include "copse/comm/internal/rank_state.h"
 
 // Each round, one rank gathers a sample of the points that could still be a
 // cut's splitter, and brackets it with two of them. Only the points between
@@ -242,8 +242,8 @@ class SplitSearch {
       kept.insert(kept.end(), within.begin(), within.end());
     };
     Together(context_, [&] {
-      context_.state().workers.ForRanges(candidate_count(), kCandidatesPerTask,
-                                         sort_some);
+      context_.workers().ForRanges(candidate_count(), kCandidatesPerTask,
+                                   sort_some);
     });
     if (!AnyOpen()) return true;
     counts = AllReduce(context_, counts);

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "copse/base/internal/bytes.h"
 #include "copse/comm/context.h"
-#include "copse/comm/internal/bytes.h"
 #include "copse/comm/internal/row_transfer.h"
-#include "copse/trees/internal/metric.h"
+#include "copse/trees/internal/metric_space.h"
 #include "copse/trees/internal/node.h"
 #include "copse/trees/internal/rank_range.h"
 
@@ -33,8 +33,9 @@ struct SkeletonNode {
 };
 
 struct ColumnData {
-  Bytes values;  // In tree order.
+  Bytes values;  // In tree order, one component after another.
   bool is_integer = false;
+  int width = 1;
   std::uint64_t epoch = 0;
 };
 

@@ -1,0 +1,107 @@
+#include "copse/base/internal/workers.h"
+
+#include <fmt/format.h>
+#include <pthread.h>
+#include <tbb/global_control.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+#include <system_error>
+#include <vector>
+
+#include "copse/base/error.h"
+
+namespace copse::internal {
+namespace {
+
+// At exit TBB would wake its threads and detach each while it ends, which can
+// crash in glibc. With a handle held, they sleep until the process is gone.
+void KeepThreadsToTheEnd() {
+  using Handle = tbb::task_scheduler_handle;
+  alignas(Handle) static std::byte never_destroyed[sizeof(Handle)];
+  new (never_destroyed) Handle(tbb::attach());
+}
+
+}  // namespace
+
+struct Workers::Arena : tbb::task_arena {
+  using tbb::task_arena::task_arena;
+};
+
+Workers::Workers(int threads) : threads_(threads) {
+  // TBB would print a warning about an arena that it cannot fill.
+  const auto limit = static_cast<int>(tbb::global_control::active_value(
+      tbb::global_control::max_allowed_parallelism));
+  arena_ = std::make_unique<Arena>(std::min(threads, limit));
+  static std::once_flag once;
+  std::call_once(once, std::atexit, KeepThreadsToTheEnd);
+}
+
+void Workers::CheckThreadsCanStart() const {
+  // All arenas draw on the same threads, so an earlier context's count too.
+  static std::atomic<int> granted = 1;
+  const int had = granted;
+  const int wanted = arena_->max_concurrency();
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes,
+                            tbb::global_control::active_value(
+                                tbb::global_control::thread_stack_size));
+  // Each waits at the gate, so that all are there at once.
+  std::mutex gate;
+  const auto pass = [](void* mutex) -> void* {
+    const std::lock_guard lock(*static_cast<std::mutex*>(mutex));
+    return nullptr;
+  };
+  std::vector<pthread_t> started;
+  started.reserve(wanted);
+  int error = 0;
+  gate.lock();
+  for (pthread_t thread{}; error == 0 && had + std::ssize(started) < wanted;) {
+    error = pthread_create(&thread, &attributes, pass, &gate);
+    if (error == 0) started.push_back(thread);
+  }
+  gate.unlock();
+  for (const pthread_t thread : started) pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  if (error == 0) {
+    granted = std::max(had, wanted);
+    return;
+  }
+  throw InputError(fmt::format(
+      "only {} of {} threads could be started ({}): ask for fewer, or raise "
+      "the limit on memory or processes (ulimit -v, -u)",
+      had + started.size(), wanted, std::generic_category().message(error)));
+}
+
+Workers::~Workers() = default;
+
+void Workers::ForEach(std::int64_t count,
+                      const std::function<void(std::int64_t)>& task) {
+  if (threads_ == 1 || count == 1) {
+    for (std::int64_t i = 0; i < count; ++i) task(i);
+    return;
+  }
+  arena_->execute([&] {
+    tbb::parallel_for(std::int64_t{0}, count, task, tbb::simple_partitioner());
+  });
+}
+
+void Workers::ForRanges(
+    std::int64_t count, std::int64_t length,
+    const std::function<void(std::int64_t, std::int64_t)>& task) {
+  ForEach((count + length - 1) / length, [&](std::int64_t range) {
+    task(range * length, std::min(count, (range + 1) * length));
+  });
+}
+
+std::shared_ptr<void> AllowThreads(int threads) {
+  return std::make_shared<tbb::global_control>(
+      tbb::global_control::max_allowed_parallelism, threads);
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <numbers>
+
+#include "copse/base/lanes.h"
+
+// Functions for sums that need only agree to rounding. Each takes a double or
+// Reals.
+namespace copse {
+namespace internal {
+
+inline constexpr int kMantissaBits = 52;
+
+// Added to a small number, it leaves the nearest integer in the lowest bits.
+inline constexpr double kRounder = 0x1.8p52;
+
+inline std::int64_t ToExponentBits(std::int64_t x) {
+  return x << kMantissaBits;
+}
+inline Integers ToExponentBits(const Integers& x) {
+  return FromParts<Integers>(
+      [&](int i) { return hn::ShiftLeft<kMantissaBits>(x.parts[i]); });
+}
+
+// The Taylor series of the exponential, from this term to the last.
+template <int kTerm, int kLast, class Real>
+Real ExpSeries(const Real& x, double coefficient = 1) {
+  if constexpr (kTerm == kLast) {
+    return coefficient;
+  } else {
+    return MulAdd(ExpSeries<kTerm + 1, kLast>(x, coefficient / (kTerm + 1)), x,
+                  coefficient);
+  }
+}
+
+// For x from -708 to 709.
+template <int kDegree, class Real>
+Real ExpOfDegree(const Real& x) {
+  constexpr double kLn2High = 0x1.62e42fee00000p-1;
+  constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
+  const Real rounded = MulAdd(x, std::numbers::log2e, kRounder);
+  const Real twos = rounded - kRounder;
+  Real rest = MulAdd(twos, -std::numbers::ln2, x);
+  if constexpr (kDegree > 8) {
+    rest = MulAdd(twos, -kLn2Low, MulAdd(twos, -kLn2High, x));
+  }
+  return RealOfBits(BitsOf(ExpSeries<0, kDegree>(rest)) +
+                    ToExponentBits(BitsOf(rounded)));
+}
+
+template <class Value>
+using RealOf = Common<Value, double>;
+
+}  // namespace internal
+
+// To rounding, but 0 below -708.
+template <class Value>
+auto Exp(const Value& value) {
+  const internal::RealOf<Value> x = value;
+  const auto within = internal::ExpOfDegree<13>(Min(Max(x, -708), 709));
+  return Select(x < -708, 0, Select(x > 709, kInfinity, within));
+}
+
+inline constexpr double kRoughExpError = 4e-6;
+
+// Twice as quick, and within kRoughExpError of the value. For x up to 709;
+// below -708 it stays at about 1e-308.
+template <class Value>
+auto RoughExp(const Value& x) {
+  return internal::ExpOfDegree<5>(Max(x, -708.0));
+}
+
+// To rounding, for 0 and for finite values from 1e-307 up.
+template <class Value>
+auto Log(const Value& value) {
+  using internal::BitsOf;
+  using Real = internal::RealOf<Value>;
+  const Real x = value;
+  // As 2^twos * near, with near within a factor of sqrt(2) of 1.
+  const auto twos = internal::ShiftRight(
+      BitsOf(x) - BitsOf(std::numbers::sqrt2 / 2), internal::kMantissaBits);
+  const Real near =
+      internal::RealOfBits(BitsOf(x) - internal::ToExponentBits(twos));
+  const Real ratio = (near - 1) / (near + 1);
+  Real series = 0;
+  for (int odd = 21; odd > 0; odd -= 2) {
+    series = MulAdd(series, ratio * ratio, 2.0 / odd);
+  }
+  const Real exponent =
+      internal::RealOfBits(twos + BitsOf(internal::kRounder)) -
+      internal::kRounder;
+  return Select(x > 0, MulAdd(exponent, std::numbers::ln2, series * ratio),
+                -kInfinity);
+}
+
+// 1 / Sqrt(x), to rounding, for finite values above 0.
+inline double InverseSqrt(double x) { return 1 / std::sqrt(x); }
+inline Reals InverseSqrt(const Reals& x) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // The processor's 14 bits, and three terms of the series for what is left.
+  Reals guess;
+  guess.parts[0].raw = _mm512_maskz_rsqrt14_pd(0xff, x.parts[0].raw);
+  const Reals miss = MulAdd(x * guess, guess, -1);
+  return MulAdd(guess * miss,
+                MulAdd(MulAdd(miss, -5.0 / 16, 3.0 / 8), miss, -0.5), guess);
+#else
+  return 1 / Sqrt(x);
+#endif
+}
+
+}  // namespace copse

@@ -1,0 +1,191 @@
+#include "copse/framework/pass/grain_loop.h"
+
+#include <algorithm>
+#include <list>
+
+#include "copse/base/internal/workers.h"
+#include "copse/comm/internal/membership.h"
+#include "copse/comm/internal/rpc.h"
+#include "copse/comm/internal/runtime.h"
+
+namespace copse::internal {
+namespace {
+
+// So that it stays in the second-level cache, beside the references.
+constexpr std::int64_t kMostGrainStateBytes = 480 << 10;
+constexpr std::int64_t kGrainsWhenLoggingPages = 2048;
+
+// A worker whose grains have all waited this long for pages starts another.
+constexpr double kPatienceSeconds = 20e-6;
+constexpr std::size_t kMostOpenGrains = 4;
+// It steals that one only if grains are this short: to hold long ones would
+// keep them from idle ranks.
+constexpr double kShortGrainSeconds = 2e-3;
+
+std::int64_t MostGrainPoints(const Pass& pass, const RunOptions& options,
+                             const GrainLog& log) {
+  const TreeData& tree = pass.queries.tree();
+  const std::int64_t grains = std::max<std::int64_t>(
+      std::int64_t{options.granularity} * tree.context.threads(),
+      log.mode == GrainLog::Mode::kPages ? kGrainsWhenLoggingPages : 1);
+  return std::min({tree.own().size / grains, kMostGrainPoints,
+                   kMostGrainStateBytes / static_cast<std::int64_t>(
+                                              pass.state_bytes_per_query + 1)});
+}
+
+LoggedPass Outline(const Pass& pass) {
+  const auto point_bytes = [](const PagedTree& reading) {
+    return static_cast<double>(reading.page_bytes()) /
+           static_cast<double>(reading.page_points());
+  };
+  const TreeData& tree = pass.queries.tree();
+  return {tree.geometry,
+          {tree.node(0), tree.dimensions()},
+          {pass.references.tree().node(0), tree.dimensions()},
+          tree.leaf_size,
+          point_bytes(pass.queries),
+          point_bytes(pass.references),
+          static_cast<double>(
+              pass.destination.exists()
+                  ? RowBytes(pass.destination,
+                             pass.destination.offsets == nullptr ? 1 : 0)
+                  : 0),
+          pass.destination.in_tree_order};
+}
+
+}  // namespace
+
+GrainLoop::GrainLoop(const Pass& pass, RpcSession& session,
+                     const RunOptions& options)
+    : pass_(pass),
+      context_(pass.queries.tree().context),
+      runtime_(context_.runtime()),
+      log_(context_.Attached<GrainLog>()),
+      fetcher_(session, pass.references, options.cache_bytes),
+      dispatcher_(session, pass.queries, options.scheduler,
+                  MostGrainPoints(pass, options, log_)),
+      delivery_(session, pass.queries.tree(), pass.destination,
+                dispatcher_.own_grains()) {
+  if (log_.mode != GrainLog::Mode::kOff) log_.passes.push_back(Outline(pass));
+}
+
+void GrainLoop::Run(const Guard& guard,
+                    const std::function<void(std::int64_t)>& on_grain,
+                    double stop_at) {
+  start_ = Now();
+  runtime_.CountWorkingThreads(-1);
+  context_.workers().ForEach(context_.threads(), [&](auto /*worker*/) {
+    runtime_.CountWorkingThreads(1);
+    guard([&] {
+      try {
+        Work(on_grain, stop_at);
+      } catch (const PassCancelled&) {
+        // The error that caused it is the one to report.
+      }
+    });
+    runtime_.CountWorkingThreads(-1);
+  });
+  runtime_.CountWorkingThreads(1);
+}
+
+void GrainLoop::Work(const std::function<void(std::int64_t)>& on_grain,
+                     double stop_at) {
+  Poller poller(runtime_, cancelled_);
+  Delivery::Writer writer(delivery_);
+  std::list<GrainRun> open;
+  const auto ready = [&] {
+    return std::ranges::find_if(open, &GrainRun::can_advance);
+  };
+  bool steals_ahead = false;
+  while (!cancelled_) {
+    if (const auto run = ready(); run != open.end()) {
+      if (!Advance(*run, writer)) continue;
+      on_grain(run->grain().points);
+      steals_ahead = run->seconds < kShortGrainSeconds && Now() < stop_at;
+      open.erase(run);
+      if (open.empty() && Now() > stop_at) return writer.Flush();
+      continue;
+    }
+    if (!open.empty()) {
+      const bool has_room = open.size() < kMostOpenGrains &&
+                            (steals_ahead || dispatcher_.NextIsAtHand());
+      const double deadline = Now() + kPatienceSeconds;
+      const int owner =
+          context_.membership().InRuntime(open.front().awaited_rank());
+      TraceSpan span(runtime_.tracer(), "cache wait", "cache wait");
+      span.Note("for", owner);
+      runtime_.Wait({"the fetching of a page", owner}, [&] {
+        return cancelled_ || ready() != open.end() ||
+               (has_room && Now() > deadline);
+      });
+      if (cancelled_ || ready() != open.end()) continue;
+    }
+    std::optional<Grain> grain = dispatcher_.Next(/*only_at_hand=*/true);
+    if (!grain && (open.empty() || steals_ahead)) {
+      if (open.empty()) writer.Flush();
+      grain = dispatcher_.Next();
+      if (!grain && open.empty()) return;
+      steals_ahead = steals_ahead && grain;
+    }
+    if (!grain) continue;
+    const double start = Now();
+    open.emplace_back(pass_, std::move(*grain), fetcher_, poller).seconds +=
+        Now() - start;
+    if (log_.mode == GrainLog::Mode::kPages) open.back().LogPages();
+  }
+}
+
+// Returns whether the grain is done.
+bool GrainLoop::Advance(GrainRun& run, Delivery::Writer& writer) {
+  const Grain& grain = run.grain();
+  const Node& root = run.root();
+  const int last_axis = std::min(pass_.queries.tree().dimensions() - 1, 1);
+  TraceSpan span(runtime_.tracer(), "grain",
+                 grain.owner == context_.rank() ? "grain" : "stolen grain");
+  span.Note("owner", context_.membership().InRuntime(grain.owner))
+      .Note("grain", grain.node)
+      .Note("points", static_cast<double>(grain.points))
+      .Note("x0", root.low(0))
+      .Note("x1", root.high(0))
+      .Note("y0", root.low(last_axis))
+      .Note("y1", root.high(last_axis));
+  const double start = Now();
+  const bool done = run.Advance();
+  if (done) run.Finish(writer);
+  run.seconds += Now() - start;
+  if (!done) return false;
+  Count(run);
+  writer.FinishGrain();
+  return true;
+}
+
+void GrainLoop::Count(GrainRun& run) {
+  const Grain& grain = run.grain();
+  const std::lock_guard lock(mutex_);
+  figures_.busy_seconds += run.seconds / context_.threads();
+  ++figures_.grains;
+  figures_.queries += grain.points;
+  if (grain.owner != context_.rank()) {
+    ++figures_.stolen_grains;
+    figures_.stolen_queries += grain.points;
+    figures_.bytes_fetched += std::ssize(grain.page);
+  }
+  if (log_.mode == GrainLog::Mode::kOff) return;
+  log_.passes.back().grains.push_back(
+      {{run.root(), pass_.queries.tree().dimensions()},
+       run.seconds,
+       run.LoggedPages()});
+}
+
+void GrainLoop::Report(Statistics* sum) const {
+  if (sum == nullptr) return;
+  sum->grains += figures_.grains;
+  sum->queries += figures_.queries;
+  sum->stolen_grains += figures_.stolen_grains;
+  sum->stolen_queries += figures_.stolen_queries;
+  sum->bytes_fetched += figures_.bytes_fetched + fetcher_.bytes_fetched();
+  sum->busy_seconds += figures_.busy_seconds;
+  sum->idle_seconds += Now() - start_ - figures_.busy_seconds;
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "copse/framework/run.h"
+
+namespace copse {
+
+// For a rule that is run many times on the same trees, as in a search for the
+// best bandwidth. The statistics of the nodes are computed once:
+//
+//   const copse::PreparedRun prepared(Density{1.0}, queries, references);
+//   for (const double h : bandwidths) Use(prepared.Run(Density{h}));
+//
+// It keeps the trees' columns as they were when it was made.
+template <class Rule>
+class PreparedRun {
+  static_assert(internal::IsValidRule<Rule>());
+
+ public:
+  // Collective.
+  PreparedRun(const Rule& rule, const KdTree& queries, const KdTree& references)
+      : queries_(queries), references_(references) {
+    const internal::Runtime::Call call(queries.context().runtime());
+    internal::CheckCallOf(rule, queries, references, {"PreparedRun", {}});
+    trees_.emplace(rule, queries_, references_);
+  }
+  PreparedRun(const PreparedRun&) = delete;
+  PreparedRun& operator=(const PreparedRun&) = delete;
+
+  // Collective, and as `copse::Run`. The rule may differ from the first in
+  // anything that its LeafStat and MergeStats do not read.
+  auto Run(const Rule& rule, const RunOptions& options = {}) const {
+    const internal::Runtime::Call call(queries_.context().runtime());
+    const internal::Request request{"PreparedRun::Run", options};
+    internal::CheckCallOf(rule, queries_, references_, request);
+    internal::Tuned policy;
+    return internal::RunOnPrepared(rule, *trees_, request, policy);
+  }
+
+ private:
+  const KdTree queries_;
+  const KdTree references_;
+  std::optional<internal::PreparedTrees<Rule, true>> trees_;
+};
+
+}  // namespace copse

@@ -1,0 +1,222 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "copse/framework/results/nearest_lanes.h"
+#include "copse/trees/internal/rows.h"
+
+namespace copse::internal {
+
+// The k nearest of each lane, kept only roughly in order, which is much
+// quicker.
+//
+// An entry's square and id stay in the cell where they were put. What is sorted
+// is a list of 32-bit tags. A tag is the entry's grade, which is the top bits
+// of its square, followed by the number of its cell. One step of an insertion
+// into all eight lists is then one minimum and one maximum.
+//
+// Entries of one grade are in no order, and those of neighbouring grades may be
+// at the same rounded distance. They are compared in full when one of them has
+// to go.
+class CoarseLists {
+ public:
+  // More would leave too few bits to tell grades apart.
+  static constexpr int kLongest = 255;
+  // The tags of so many fit in the registers.
+  static constexpr int kLongestHeld = 16;
+
+  static std::int64_t SlotsFor(std::int64_t k) {
+    constexpr std::int64_t kPerSlot = sizeof(Candidates) / sizeof(Tags);
+    return k + 1 + (k + 1 + kPerSlot) / kPerSlot;
+  }
+
+  CoarseLists(Candidates* slots, int k)
+      : cells_(reinterpret_cast<SplitKey*>(slots)),
+        tags_(reinterpret_cast<Tags*>(slots + k + 1)),
+        k_(k),
+        cell_bits_(~0U >> std::countl_zero(static_cast<unsigned>(k))) {}
+
+  void Clear() {
+    for (int i = 0; i <= k_; ++i) tags_[i] = Tags{} + (kEmpty + k_ - i);
+    tags_[k_ + 1] = Tags{};
+  }
+
+  // Takes offers from `next`, and returns the one that it stops before: the
+  // end, or the one after a tie. An infinite square is no offer. kHeld is k, or
+  // 0 to leave the tags in memory.
+  template <int kHeld>
+  int InsertUntilTie(const NearestLanes::Offers& offers, int next, int end) {
+    Tags held[kHeld + 2];
+    Tags* const tags = kHeld > 0 ? held : tags_;
+    if constexpr (kHeld > 0) CopyTags<kHeld + 1>(tags_, held);
+    held[kHeld + 1] = Tags{};
+    do {
+      const Tags cells = tags[0] & cell_bits_;
+      Put(offers.squares[next], offers.ids[next], cells);
+      Sift(tags, kHeld > 0 ? kHeld : k_,
+           (TopsOf(offers.squares[next]) & ~cell_bits_) | cells);
+    } while (++next < end && !AnyOf(Tied(tags)));
+    if constexpr (kHeld > 0) CopyTags<kHeld + 1>(held, tags_);
+    return next;
+  }
+
+  bool HasTie() const { return AnyOf(Tied(tags_)); }
+
+  // It must be called after a tie, before the next insertion. For each lane
+  // that had one, it calls on_tie(lane, worst) with the key and id of the
+  // lane's worst.
+  template <class OnTie>
+  void BreakTies(bool on_sphere, OnTie on_tie) {
+    const Tags tied = Tied(tags_);
+    unsigned lanes = 0;
+    for (int lane = 0; lane < kLanes; ++lane) lanes |= tied[lane] & 1U << lane;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const int lane = std::countr_zero(lanes);
+      on_tie(lane, BreakTie(lane, on_sphere));
+    }
+  }
+
+  // No greater square shares a key with an entry.
+  Reals Limit() const {
+    const Tags above = (tags_[1] | cell_bits_) + 2;
+    return RealOfBits(Widen(above < kEmpty ? above : Tags{} + kEmpty, 32));
+  }
+
+  // Writes the squares and ids by grade, from the best on. It uses no gather
+  // instruction, which is slower on most processors.
+  void CopyRoughly(Candidates* slots) const {
+    for (int place = 0; place < k_; ++place) {
+      const Tags tags = tags_[k_ - place];
+      const volatile Tags offsets = OffsetsOf(tags & cell_bits_);
+      Candidates& slot = slots[place];
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const SplitKey& cell = *CellAt(offsets[lane]);
+        SetLane(slot.key, lane, cell.value);
+        SetLane(slot.id, lane, cell.id);
+      }
+      if (!AnyOf(tags >= kEmpty)) [[likely]]
+        continue;
+      const Mask is_filled = Widen(tags, 0) < kEmpty;
+      slot = {Select(is_filled, slot.key, kInfinity),
+              Select(is_filled, slot.id, kNoId)};
+    }
+  }
+
+ private:
+  static_assert(std::endian::native == std::endian::little);
+  using Tags [[gnu::vector_size(4 * kLanes), gnu::aligned(8), gnu::may_alias]] =
+      std::uint32_t;
+
+  static constexpr std::uint32_t kEmpty =
+      std::bit_cast<std::uint64_t>(kInfinity) >> 32;
+
+  template <int kCount>
+  static void CopyTags(const Tags* from, Tags* to) {
+#pragma GCC unroll 32
+    for (int i = 0; i < kCount; ++i) to[i] = from[i];
+  }
+
+  static Tags TopsOf(const Reals& squares) {
+    const auto* const halves = reinterpret_cast<const Tags*>(&squares);
+    return __builtin_shufflevector(halves[0], halves[1], 1, 3, 5, 7, 9, 11, 13,
+                                   15);
+  }
+
+  static Integers Widen(const Tags& values, int shift) {
+    return FromParts<Integers>([&](int i) {
+      constexpr PartTag<std::uint64_t> kWide;
+      const auto narrow = hn::LoadU(
+          hn::Rebind<std::uint32_t, PartTag<std::uint64_t>>(),
+          reinterpret_cast<const std::uint32_t*>(&values) + i * kPartLanes);
+      return hn::BitCast(
+          Integers::Tag(),
+          hn::ShiftLeftSame(hn::PromoteTo(kWide, narrow), shift));
+    });
+  }
+
+  static bool AnyOf(const Tags& flags) {
+    constexpr PartTag<std::uint32_t> kTag;
+    const auto* const words = reinterpret_cast<const std::uint32_t*>(&flags);
+    auto any = hn::LoadU(kTag, words);
+    for (int at = hn::MaxLanes(kTag); at < kLanes; at += hn::MaxLanes(kTag)) {
+      any = hn::Or(any, hn::LoadU(kTag, words + at));
+    }
+    return !hn::AllFalse(kTag, hn::MaskFromVec(any));
+  }
+
+  static void Sift(Tags* tags, int k, const Tags& entry) {
+    Tags here = ~Tags{};
+#pragma GCC unroll 17
+    for (int i = 0; i <= k; ++i) {
+      const Tags next = tags[i + 1];
+      const Tags higher = next > entry ? next : entry;
+      tags[i] = here < higher ? here : higher;
+      here = next;
+    }
+  }
+
+  // In bytes, of each lane's cell of this number.
+  static Tags OffsetsOf(const Tags& cells) {
+    return (cells * kLanes + Tags{0, 1, 2, 3, 4, 5, 6, 7}) * sizeof(SplitKey);
+  }
+
+  SplitKey* CellAt(std::uint32_t offset) const {
+    return reinterpret_cast<SplitKey*>(reinterpret_cast<std::byte*>(cells_) +
+                                       offset);
+  }
+
+  void Put(const Reals& squares, std::int64_t id, const Tags& cells) const {
+    using Entry [[gnu::vector_size(sizeof(SplitKey))]] = double;
+    // Through memory, since taking a lane from a register costs more.
+    const volatile Tags offsets = OffsetsOf(cells);
+    Entry entry = {0, RealOfBits(id)};
+    for (int lane = 0; lane < kLanes; ++lane) {
+      entry[0] = GetLane(squares, lane);
+      std::memcpy(static_cast<void*>(CellAt(offsets[lane])), &entry,
+                  sizeof(entry));
+    }
+  }
+
+  // The most by which tags of neighbouring grades differ.
+  std::uint32_t CloseTags() const { return 2 * cell_bits_ + 1; }
+
+  Tags Tied(const Tags* tags) const {
+    return tags[0] - tags[1] <= CloseTags() && tags[0] < kEmpty;
+  }
+
+  SplitKey& CellOf(std::uint32_t tag, int lane) const {
+    return cells_[std::size_t{tag & cell_bits_} * kLanes + lane];
+  }
+
+  // Moves the worst of the k + 1 entries to the spare cell, so that it is
+  // dropped. The second worst goes to the head of the list, and its key and id
+  // are returned. Only entries at one distance change their grade.
+  SplitKey BreakTie(int lane, bool on_sphere) const {
+    const auto exact = [&](const SplitKey& cell) {
+      return SplitKey{KeyOfSquare(cell.value, on_sphere), cell.id};
+    };
+    const auto order = [&](SplitKey& worse, SplitKey& better) {
+      if (exact(worse) < exact(better)) std::swap(worse, better);
+    };
+    const std::uint32_t first = tags_[1][lane];
+    SplitKey& leaving = CellOf(tags_[0][lane], lane);
+    SplitKey& last = CellOf(first, lane);
+    order(leaving, last);
+    for (int i = 2; i <= k_ && first - tags_[i][lane] <= CloseTags(); ++i) {
+      order(last, CellOf(tags_[i][lane], lane));
+      order(leaving, last);
+    }
+    return exact(last);
+  }
+
+  SplitKey* cells_;  // k + 1 for each lane.
+  Tags* tags_;       // Of the spare cell, of the k from the worst on, and 0.
+  int k_;
+  std::uint32_t cell_bits_;
+};
+
+}  // namespace copse::internal

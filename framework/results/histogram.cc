@@ -1,0 +1,70 @@
+#include "copse/framework/results/histogram.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <string_view>
+
+namespace copse::internal {
+
+Tallies::Tallies(BinTables axes, bool is_weighted, ResultSetting& setting)
+    : context_(setting.queries().context()),
+      axes_(std::move(axes)),
+      is_weighted_(is_weighted) {
+  std::int64_t bins = 1;
+  for (const auto& axis : axes_) {
+    bins *= axis->bins();
+    if (bins > kMaxHistogramBins) {
+      throw InputError(
+          fmt::format("a histogram may have up to {} bins", kMaxHistogramBins));
+    }
+    const std::string_view bytes(
+        reinterpret_cast<const char*>(axis->edges().data()),
+        axis->edges().size() * sizeof(double));
+    setting.RequireSame(
+        fmt::format("HistogramBins() = {} bins whose edges have the hash {:x}",
+                    axis->bins(), std::hash<std::string_view>()(bytes)));
+  }
+  totals_.resize(bins);
+}
+
+std::unique_ptr<Tally> Tallies::Borrow() {
+  const std::lock_guard lock(mutex_);
+  if (returned_.empty())
+    return std::make_unique<Tally>(axes_, std::ssize(totals_), is_weighted_);
+  std::unique_ptr<Tally> tally = std::move(returned_.back());
+  returned_.pop_back();
+  return tally;
+}
+
+void Tallies::Return(std::unique_ptr<Tally> tally) {
+  const std::lock_guard lock(mutex_);
+  returned_.push_back(std::move(tally));
+}
+
+void Tallies::Absorb(const std::vector<BinSum>& findings) {
+  const std::lock_guard lock(mutex_);
+  std::ranges::transform(totals_, findings, totals_.begin(), std::plus<>());
+}
+
+std::vector<BinSum> Tallies::Findings() {
+  for (const auto& tally : std::exchange(returned_, {})) tally->AddTo(totals_);
+  return std::move(totals_);
+}
+
+BinTotals Tallies::Collect() {
+  const std::vector<BinSum> sums = AllReduce(context_, Findings());
+  const std::int64_t rows = axes_[0]->bins();
+  const std::int64_t columns = std::ssize(sums) / rows;
+  BinTotals totals{Matrix<std::int64_t>(rows, columns),
+                   Matrix<double>(rows, columns)};
+  for (std::size_t bin = 0; bin < sums.size(); ++bin) {
+    totals.counts.data()[bin] = sums[bin].count;
+    totals.weights.data()[bin] =
+        is_weighted_ ? sums[bin].weight : static_cast<double>(sums[bin].count);
+  }
+  return totals;
+}
+
+}  // namespace copse::internal

@@ -1,0 +1,109 @@
+#include "copse/framework/results/nearest_lanes.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <utility>
+
+#include "copse/framework/results/coarse_lists.h"
+#include "copse/trees/internal/rows.h"
+
+namespace copse::internal {
+namespace {
+
+HWY_FLATTEN void InsertByKey(Candidates* slots, int k, bool on_sphere,
+                             const NearestLanes::Offers& offers, int count) {
+  Candidates& worst = slots[1];
+  for (int i = 0; i < count; ++i) {
+    const Mask near = offers.squares[i] < kInfinity;
+    const Candidates entry = {
+        Select(near, KeyOfSquare(offers.squares[i], on_sphere), kInfinity),
+        Select(near, offers.ids[i], kNoId)};
+    if (k == 1) {
+      worst = Either(IsBetter(entry, worst), entry, worst);
+    } else {
+      worst = LaneHeaps(slots + 2, k).Push(entry);
+    }
+  }
+  slots[0].key = LimitOfKey(worst.key);
+}
+
+HWY_NOINLINE void BreakTies(Candidates* slots, int k, bool on_sphere) {
+  CoarseLists(slots + 2, k)
+      .BreakTies(on_sphere, [&](int lane, const SplitKey& last) {
+        SetLane(slots[0].key, lane, LimitOfKey(last.value));
+        SetLane(slots[1].key, lane, last.value);
+        SetLane(slots[1].id, lane, last.id);
+      });
+}
+
+template <int kHeld>
+HWY_FLATTEN void InsertInLists(Candidates* slots, int k, bool on_sphere,
+                               const NearestLanes::Offers& offers, int count) {
+  CoarseLists lists(slots + 2, kHeld > 0 ? kHeld : k);
+  for (int next = 0; next < count;) {
+    next = lists.InsertUntilTie<kHeld>(offers, next, count);
+    if (lists.HasTie()) [[unlikely]]
+      BreakTies(slots, k, on_sphere);
+  }
+  slots[0].key = Min(slots[0].key, lists.Limit());
+}
+
+// An insertion sort, as few entries are out of order.
+void SortLists(const CoarseLists& lists, int k, bool on_sphere,
+               Candidates* sorted) {
+  lists.CopyRoughly(sorted);
+  for (int next = 0; next < k; ++next) {
+    Candidates entry = sorted[next];
+    entry.key =
+        Select(entry.id == kNoId, kInfinity, KeyOfSquare(entry.key, on_sphere));
+    int place = next;
+    for (; place > 0; --place) {
+      const Candidates before = sorted[place - 1];
+      const Mask moves = IsBetter(entry, before);
+      if (!Any(moves)) break;
+      sorted[place] = Either(moves, before, entry);
+      entry = Either(moves, entry, before);
+    }
+    sorted[place] = entry;
+  }
+}
+
+}  // namespace
+
+std::int64_t NearestLanes::SlotsFor(std::int64_t k) {
+  if (k == 1) return 2;
+  return 2 + (k > CoarseLists::kLongest ? k : CoarseLists::SlotsFor(k));
+}
+
+void NearestLanes::Clear() {
+  std::fill_n(slots_, 2, Candidates{kInfinity, kNoId});
+  if (k_ > CoarseLists::kLongest) {
+    LaneHeaps(slots_ + 2, k_).Clear();
+  } else if (k_ > 1) {
+    CoarseLists(slots_ + 2, k_).Clear();
+  }
+}
+
+HWY_FLATTEN void NearestLanes::Sort(Candidates* sorted) {
+  if (k_ == 1) {
+    sorted[0] = slots_[1];
+  } else if (k_ > CoarseLists::kLongest) {
+    LaneHeaps(slots_ + 2, k_).Sort(sorted);
+  } else {
+    SortLists(CoarseLists(slots_ + 2, k_), k_, on_sphere_, sorted);
+  }
+  MarkEmptyPlaces(sorted, k_);
+}
+
+NearestLanes::Inserter NearestLanes::InserterFor(int k) {
+  constexpr auto kHolding =
+      []<int... kHeld>(std::integer_sequence<int, kHeld...>) {
+    return std::array<Inserter, sizeof...(kHeld)>{InsertInLists<kHeld + 2>...};
+  }
+  (std::make_integer_sequence<int, CoarseLists::kLongestHeld - 1>());
+  if (k == 1 || k > CoarseLists::kLongest) return InsertByKey;
+  return k > CoarseLists::kLongestHeld ? InsertInLists<0> : kHolding[k - 2];
+}
+
+}  // namespace copse::internal

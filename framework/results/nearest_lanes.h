@@ -1,0 +1,138 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "copse/base/internal/buffer.h"
+#include "copse/framework/results/worst.h"
+
+namespace copse::internal {
+
+// The k nearest references of each query in a block, by distance and then id.
+// It is the `result` that a rule with Nearest is given.
+//
+// It views the block's slots, each the size of one Candidates. Slot 0 has the
+// greatest square that may still win, and slot 1 the worst candidate. For k = 1
+// that is all. Otherwise CoarseLists follow, or LaneHeaps if k is large.
+class NearestLanes {
+ public:
+  static std::int64_t SlotsFor(std::int64_t k);
+
+  // Offers wait here until the end of a leaf. To decide on each at once would
+  // cost a branch that cannot be predicted.
+  struct Offers {
+    static constexpr int kCapacity = 32;
+    std::array<Reals, kCapacity + 1> squares;
+    std::array<std::int64_t, kCapacity + 1> ids;
+  };
+
+  // Puts `count` offers in the slots. Each small k has a function of its own.
+  using Inserter = void (*)(Candidates* slots, int k, bool on_sphere,
+                            const Offers& offers, int count);
+  static Inserter InserterFor(int k);
+
+  NearestLanes(Candidates* slots, int k, bool on_sphere,
+               const Mask& active = false, Offers* offers = nullptr,
+               Inserter insert = nullptr)
+      : slots_(slots),
+        offers_(offers),
+        insert_(insert),
+        k_(k),
+        on_sphere_(on_sphere),
+        active_(active),
+        limit_(Select(active, slots[0].key, -1)) {}
+
+  // Each reference may be offered once to a query.
+  void Offer(const auto& pair) { OfferIf(true, pair); }
+
+  void OfferIf(const Mask& condition, const auto& pair) {
+    const Mask near = MayKeep(condition, pair);
+    offers_->squares[waiting_] =
+        Select(near, pair.distance.squared(), kInfinity);
+    offers_->ids[waiting_] = pair.reference.id();
+    waiting_ += Any(near) ? 1 : 0;
+    if (waiting_ < Offers::kCapacity) [[likely]]
+      return;
+    InsertWaiting();
+    set_active(active_);
+  }
+
+  WorstNearest<Reals, Integers> worst() const {
+    return {slots_[0].key, slots_[1].key, slots_[1].id};
+  }
+
+  // The rest is for the engine.
+  Mask MayKeep(const Mask& condition, const auto& pair) const {
+    return pair.distance.squared() <= limit_ && condition;
+  }
+  void set_active(const Mask& active) {
+    active_ = active;
+    limit_ = Select(active, slots_[0].key, -1);
+  }
+  void Clear();
+  // Writes the k candidates from the nearest on, with the id -1 for an empty
+  // place.
+  void Sort(Candidates* sorted);
+  void InsertWaiting() {
+    if (waiting_ > 0) insert_(slots_, k_, on_sphere_, *offers_, waiting_);
+    waiting_ = 0;
+  }
+
+ private:
+  Candidates* slots_;
+  Offers* offers_;
+  Inserter insert_;
+  int k_;
+  int waiting_ = 0;
+  bool on_sphere_;
+  Mask active_;
+  Reals limit_;
+};
+
+// The NearestLanes of all blocks of a grain.
+class NearestSearch {
+ public:
+  using Handle = NearestLanes;
+
+  static std::size_t BytesPerQuery(int k) {
+    return NearestLanes::SlotsFor(k) * sizeof(Candidates) / kLanes;
+  }
+
+  NearestSearch(int k, const auto& grain)
+      : k_(k),
+        on_sphere_(grain.space().on_sphere()),
+        stride_(NearestLanes::SlotsFor(k)),
+        insert_(NearestLanes::InserterFor(k)),
+        slots_(grain.blocks() * stride_),
+        sorted_(k) {
+    for (int block = 0; block < grain.blocks(); ++block) Read(block).Clear();
+  }
+
+  Handle Read(int block) { return {&slots_[block * stride_], k_, on_sphere_}; }
+  const Reals& Reach(int block) const { return slots_[block * stride_].key; }
+
+  void Update(int block, const Mask& active, auto step) {
+    NearestLanes::Offers offers;
+    Handle nearest(&slots_[block * stride_], k_, on_sphere_, active, &offers,
+                   insert_);
+    step(nearest);
+    nearest.InsertWaiting();
+  }
+
+  // Puts a block's candidates in `sorted()`, from the best on.
+  void Sort(int block) { Read(block).Sort(sorted_.data()); }
+  std::span<const Candidates> sorted() const { return sorted_; }
+  // What the user is given for a candidate's key.
+  double Reported(double key) const { return ValueOfKey(key, on_sphere_); }
+
+ private:
+  int k_;
+  bool on_sphere_;
+  std::size_t stride_;
+  NearestLanes::Inserter insert_;
+  Buffer<Candidates> slots_;
+  Buffer<Candidates> sorted_;
+};
+
+}  // namespace copse::internal

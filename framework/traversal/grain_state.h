@@ -1,0 +1,361 @@
+#pragma once
+
+#include <bit>
+#include <mutex>
+#include <utility>
+
+#include "copse/framework/pass/delivery.h"
+#include "copse/framework/traversal/pair_filter.h"
+#include "copse/framework/traversal/query_tree.h"
+#include "copse/framework/traversal/sieve.h"
+#include "copse/framework/views.h"
+
+namespace copse::internal {
+
+// What the grains of one pass share on a rank.
+template <class Rule, class Kind, class Space>
+struct PassState {
+  const Rule& rule;
+  Kind& kind;
+  Space space;
+  PairFilter<kIsSymmetric<Rule>> filter;
+  const Node* own_root;  // Of the references.
+  bool in_tree_order;
+  GlobalOf<Rule>& global;
+  std::mutex mutex{};  // For `global`.
+};
+
+// A grain's queries with their running results, and every call of the rule that
+// changes those. A traversal decides which of the calls to make.
+template <class Rule, class Kind, class Space>
+class GrainState {
+ public:
+  using Views = RuleViews<Rule, Space>;
+  using Bounds = typename Views::Bounds;
+  using Store = typename Kind::Store;
+
+  // Whether base cases beyond the store's `Reach` change nothing, so that the
+  // sieve may leave them out.
+  static constexpr bool kMayBeSieved = kNamesReach<Store> &&
+                                       kNamesBaseCase<Rule> &&
+                                       kHasBound<Rule> && !kHasGlobal<Rule>;
+
+  GrainState(PassState<Rule, Kind, Space>& pass, const Subtree& queries,
+             int root)
+      : pass_(pass),
+        rule_(pass.rule),
+        queries_(pass.space, queries, root),
+        store_(pass.kind, std::as_const(queries_)),
+        global_(StartingGlobal(rule_)) {
+    if constexpr (kNamesStart<Rule>) {
+      for (int block = 0; block < queries_.blocks(); ++block) {
+        store_.Update(block, true, [&](auto& result) {
+          rule_.Start(queries_.block(block), result);
+        });
+      }
+    }
+    for (int query = queries_.nodes() - 1; query >= 0; --query) {
+      RefreshBound(query);
+    }
+  }
+
+  const QueryTree<Rule, Space>& queries() const { return queries_; }
+  const Space& space() const { return queries_.space(); }
+
+  // Whether the store knows that these pairs can change nothing.
+  bool IsSettled(PositionRange queries, const Node& reference) {
+    if constexpr (kNamesIsSettled<Store>) {
+      return store_.IsSettled(queries,
+                              PositionRange{reference.first, reference.size});
+    } else {
+      return false;
+    }
+  }
+
+  typename Bounds::OfBlock BlockBound(int block) {
+    if constexpr (kHasBound<Rule>) {
+      const auto& result = store_.Read(block);
+      return rule_.BoundOf(queries_.block(block), result);
+    } else {
+      return {};
+    }
+  }
+
+  // The block as `Score` sees it, with its latest bound.
+  typename Views::ScoredBlock ViewToScore(const Space& space, int block) {
+    if constexpr (kNamesRefresh<Store>) store_.Refresh(block);
+    return queries_.ViewBlock(space, block, queries_.LanesOf(block),
+                              BlockBound(block));
+  }
+
+  // Sets a node's bound from its blocks, or from its children's bounds.
+  void RefreshBound(int index) {
+    if constexpr (kHasBound<Rule>) {
+      auto& query = queries_[index];
+      if (!query.is_leaf()) {
+        query.bound = Bounds::Looser(queries_[query.child].bound,
+                                     queries_[query.child + 1].bound);
+        return;
+      }
+      const auto loosest = [&](int block) {
+        if constexpr (kNamesRefresh<Store>) store_.Refresh(block);
+        return Bounds::Loosest(BlockBound(block), queries_.LanesOf(block));
+      };
+      query.bound = loosest(query.first_block);
+      for (int block = query.first_block + 1; block < query.end_block;
+           ++block) {
+        query.bound = Bounds::Looser(query.bound, loosest(block));
+      }
+    }
+  }
+
+  // Runs the base cases of a block's active lanes and a leaf of `tree`.
+  void BaseCases(const Space& space, int block, const Mask& active,
+                 const Subtree& tree, const Node& leaf, PairShare share) {
+    const QueryBlock& span = queries_.span(block);
+    const std::int64_t end = leaf.first + leaf.size;
+    for (std::int64_t at = leaf.first, step = leaf.size; at < end; at += step) {
+      Mask lanes = active;
+      if (share != PairShare::kAll) {
+        step = pass_.filter.Alike(span.first, span.size, at, end);
+        lanes = lanes && pass_.filter.Visited(span.first, at);
+        if (!Any(lanes)) continue;
+      }
+      RunCases(block, queries_.ViewBlock(space, block, lanes),
+               {space, leaf, tree, at, step});
+    }
+  }
+
+  // The same, but only for the references that the sieve lets through.
+  void SievedCases(const Space& space, int block, const Mask& active,
+                   const Subtree& tree, const Node& leaf, PairShare share) {
+    const std::int64_t first = queries_.span(block).first;
+    const std::int64_t end = leaf.first + leaf.size;
+    for (std::int64_t at = leaf.first; at < end; at += kSieveWidth) {
+      const typename Views::Leaf points(space, leaf, tree, at,
+                                        Min(end - at, kSieveWidth));
+      std::uint32_t near = ~0U >> (kSieveWidth - points.size());
+      if (space.is_open()) {
+        near &= Sieve(space, {queries_.tree(), first}, active.bits(),
+                      store_.Reach(block), {tree, at}, points.size());
+        if (near == 0) continue;
+      }
+      const auto queries = queries_.ViewBlock(space, block, active);
+      store_.Update(block, active, [&](auto& result) {
+        for (; near != 0; near &= near - 1) {
+          const auto point = points[std::countr_zero(near)];
+          if (share != PairShare::kAll) {
+            result.set_active(active &&
+                              pass_.filter.Visited(first, point.position()));
+          }
+          rule_.BaseCase(PairOf(queries, point), result);
+        }
+      });
+    }
+  }
+
+  // Whether a pair of nodes may be taken whole. A rule's summary counts every
+  // pair of points, so it cannot serve where the pass leaves some out.
+  static bool MaySummarize(PairShare share) {
+    return kStoreSummarizes<Kind> || share == PairShare::kAll;
+  }
+
+  void SummarizeBlock(const Space& space, int block, const Mask& active,
+                      const typename Views::Reference& reference) {
+    if constexpr (kStoreSummarizes<Kind>) {
+      store_.Summarize(block, active, PositionsOf(reference.node()));
+    } else {
+      Update(block, active, [&](auto&... outputs) {
+        rule_.Summarize(queries_.ViewBlock(space, block, active), reference,
+                        outputs...);
+      });
+    }
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void SummarizeNode(
+      int index, const typename Views::Reference& reference) {
+    auto& query = queries_[index];
+    if constexpr (kStoreSummarizes<Kind>) {
+      store_.SummarizeNodes(PositionsOf(*query.node),
+                            PositionsOf(reference.node()));
+    } else if constexpr (kNamesSummarizeNodes<Rule>) {
+      const auto summarize = [&](auto&... outputs) {
+        rule_.SummarizeNodes(queries_.ViewNode(index), reference, outputs...);
+      };
+      const auto with_totals = [&](auto&... totals) {
+        if constexpr (kHasPostponed<Rule>) {
+          WithGlobal(summarize, totals..., query.postponed);
+        } else {
+          WithGlobal(summarize, totals...);
+        }
+      };
+      if constexpr (kNamesUpdateTotals<Store>) {
+        store_.UpdateTotals(with_totals);
+      } else {
+        with_totals();
+      }
+    } else if (!query.is_leaf()) {
+      SummarizeNode(query.child, reference);
+      SummarizeNode(query.child + 1, reference);
+      RefreshBound(index);
+    } else {
+      for (int block = query.first_block; block < query.end_block; ++block) {
+        SummarizeBlock(space(), block, queries_.LanesOf(block), reference);
+      }
+      RefreshBound(index);
+    }
+  }
+
+  // Completes the results, writes their rows, and adds to the rank's Global.
+  void Finish(Delivery::Writer& writer) {
+    if constexpr (kHasPostponed<Rule>) PushPostponedDown();
+    for (int block = 0; block < queries_.blocks(); ++block) {
+      if constexpr (kNamesFinish<Rule>) FinishBlock(block);
+      if constexpr (kNamesWrite<Store>) WriteBlock(block, writer);
+    }
+    if constexpr (kNamesFinish<Store>) store_.Finish();
+    if constexpr (kHasGlobal<Rule>) {
+      const std::lock_guard lock(pass_.mutex);
+      rule_.Combine(pass_.global, std::as_const(global_));
+    }
+  }
+
+ private:
+  // A small rule is copied before a loop. The compiler then knows that the loop
+  // does not change its numbers, and keeps them in registers.
+  using LocalRule = std::conditional_t<Plain<Rule> && sizeof(Rule) <= 256 &&
+                                           std::is_copy_constructible_v<Rule>,
+                                       Rule, const Rule&>;
+
+  static PositionRange PositionsOf(const Node& node) {
+    return {node.first, node.size};
+  }
+
+  // Calls step(outputs...), with the Global last if the rule has one.
+  template <class Step, class... Outputs>
+  void WithGlobal(Step step, Outputs&... outputs) {
+    if constexpr (kHasGlobal<Rule>) {
+      step(outputs..., global_);
+    } else {
+      step(outputs...);
+    }
+  }
+
+  // Calls step with each output that the rule declares.
+  template <class Step>
+  void Update(int block, const Mask& active, Step step) {
+    store_.Update(block, active,
+                  [&](auto&... result) { WithGlobal(step, result...); });
+  }
+
+  void RunCases(int block, const typename Views::Block& queries,
+                const typename Views::Leaf& leaf) {
+    if constexpr (kNamesScalarCase<Rule>) {
+      ScalarCases(block, queries, leaf);
+    } else {
+      Update(block, queries.active(), [&](auto&... outputs) {
+        if constexpr (kNamesLeafCase<Rule>) {
+          rule_.LeafCase(queries, leaf, outputs...);
+        } else {
+          const LocalRule rule = rule_;
+          ForEachPair(queries, leaf, [&](const auto& pair) {
+            rule.BaseCase(pair, outputs...);
+          });
+        }
+      });
+    }
+  }
+
+  template <class Visit>
+  static void ForEachPair(const typename Views::Block& queries,
+                          const typename Views::Leaf& leaf, Visit visit) {
+    int i = 0;
+    if constexpr (Space::kDimensions == kAnyDimensions) {
+      constexpr int kAtOnce = 4;
+      const Space& space = queries.space();
+      for (; i + kAtOnce <= leaf.size(); i += kAtOnce) {
+        const auto squares =
+            space.template SquaredToEach<kAtOnce>(queries, leaf, i);
+        for (int j = 0; j < kAtOnce; ++j) {
+          visit(decltype(PairOf(queries, leaf[0])){
+              queries, leaf[i + j], {squares[j], space.on_sphere()}});
+        }
+      }
+    } else if (queries.space().is_open()) {
+      // The same loop as below, which the compiler now knows not to wrap.
+      for (; i < leaf.size(); ++i) visit(PairOf(queries, leaf[i]));
+      return;
+    }
+    for (; i < leaf.size(); ++i) visit(PairOf(queries, leaf[i]));
+  }
+
+  void ScalarCases(int block, const typename Views::Block& queries,
+                   const typename Views::Leaf& leaf) {
+    ForEachLane(queries.active(), [&](int lane) {
+      const auto query = queries.lane(lane);
+      const auto cases = [&](auto&... outputs) {
+        for (int i = 0; i < leaf.size(); ++i) {
+          rule_.ScalarCase(PairOf(query, leaf[i]), outputs...);
+        }
+      };
+      store_.UpdateLane(block, lane,
+                        [&](auto&... result) { WithGlobal(cases, result...); });
+    });
+  }
+
+  void PushPostponedDown() {
+    for (int index = 0; index < queries_.nodes(); ++index) {
+      const auto& query = queries_[index];
+      if (!query.is_leaf()) {
+        for (const int child : {query.child, query.child + 1}) {
+          rule_.PushDown(queries_.ViewNode(index), query.postponed,
+                         queries_.ViewNode(child), queries_[child].postponed);
+        }
+        continue;
+      }
+      for (int block = query.first_block; block < query.end_block; ++block) {
+        Update(block, queries_.LanesOf(block), [&](auto&... outputs) {
+          rule_.Apply(queries_.ViewNode(index), query.postponed,
+                      queries_.block(block), outputs...);
+        });
+      }
+    }
+  }
+
+  void FinishBlock(int block) {
+    const auto finish = [&](auto&... arguments) { rule_.Finish(arguments...); };
+    const auto queries = queries_.block(block);
+    if constexpr (kNamesFinishBlock<Store>) {
+      store_.FinishBlock(block, queries, [&](auto&... arguments) {
+        WithGlobal(finish, arguments...);
+      });
+    } else {
+      Update(block, queries.active(),
+             [&](auto&... outputs) { finish(queries, outputs...); });
+    }
+  }
+
+  void WriteBlock(int block, Delivery::Writer& writer) {
+    const QueryBlock span = queries_.span(block);
+    const std::int64_t* ids = queries_.ids_from(span.first);
+    for (int lane = 0; lane < span.size; ++lane) {
+      if (!pass_.in_tree_order) writer.Prefetch(ids[lane + kPointPadding]);
+      std::int64_t entries = 1;
+      if constexpr (requires { store_.ListLength(block, lane); }) {
+        entries = store_.ListLength(block, lane);
+      }
+      store_.Write(
+          block, lane,
+          writer.Open(pass_.in_tree_order ? span.first + lane : ids[lane],
+                      entries));
+    }
+  }
+
+  PassState<Rule, Kind, Space>& pass_;
+  const Rule& rule_;
+  QueryTree<Rule, Space> queries_;
+  Store store_;
+  GlobalOf<Rule> global_;
+};
+
+}  // namespace copse::internal

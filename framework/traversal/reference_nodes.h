@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+
+#include "copse/framework/contract/traits.h"
+
+namespace copse::internal {
+
+// The piece of the reference tree that a traversal is in: this rank's own tree,
+// or a page of another rank's. `Side` is that of the rule's references.
+template <class Side>
+class ReferenceNodes {
+ public:
+  ReferenceNodes() = default;
+  explicit ReferenceNodes(const Subtree& tree) : tree_(tree) {}
+
+  const Subtree& tree() const { return tree_; }
+
+  const Node& operator[](int index) const {
+    if constexpr (Side::kDimensions == kAnyDimensions) {
+      return tree_.node(index);
+    } else {
+      return *reinterpret_cast<const Node*>(
+          tree_.nodes + index * NodeBytes(Side::kDimensions));
+    }
+  }
+
+  const void* StatOf(int index) const {
+    return tree_.stats + index * kStatBytes<typename Side::Stat>;
+  }
+
+  NodeView<Side> View(const typename Side::Space& space, int index) const {
+    return {space, (*this)[index], StatOf(index)};
+  }
+
+  // Whether all that is below the node is in this piece. Its points must be,
+  // and it must have no stub for a rank without points.
+  bool HasWhole(const Node& node) const {
+    return node.first >= tree_.first &&
+           node.first + node.size <=
+               tree_.first + tree_.axis_stride - kPointPadding &&
+           (node.is_leaf() || (*this)[node.child + 1].size > 0);
+  }
+
+ private:
+  Subtree tree_;
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <utility>
+
+#include "copse/trees/metric.h"
+
+namespace copse {
+
+// A rule whose distances are measured by another metric than the Euclidean one.
+// It goes wherever a rule does:
+//
+//   copse::Run(copse::WithMetric(rule, copse::Manhattan()), tree, tree);
+//
+// The rule must say that it assumes no metric, with
+// `static constexpr bool kAnyMetric = true;`.
+template <class Rule, class M>
+struct WithMetric {
+  WithMetric(Rule rule, M metric) : rule(std::move(rule)), metric(metric) {}
+
+  Rule rule;
+  M metric;
+};
+
+namespace internal {
+
+// The two parts of what `Run` is given, which may be a plain rule.
+template <class Rule>
+const Rule& RuleIn(const Rule& rule) {
+  return rule;
+}
+template <class Rule, class M>
+const Rule& RuleIn(const WithMetric<Rule, M>& given) {
+  return given.rule;
+}
+
+template <class Rule>
+Euclidean MetricIn(const Rule& /*rule*/) {
+  return {};
+}
+template <class Rule, class M>
+M MetricIn(const WithMetric<Rule, M>& given) {
+  return given.metric;
+}
+
+template <class Given>
+using RuleTypeIn =
+    std::remove_cvref_t<decltype(RuleIn(std::declval<const Given&>()))>;
+template <class Given>
+using MetricTypeIn = decltype(MetricIn(std::declval<const Given&>()));
+
+}  // namespace internal
+}  // namespace copse
