@@ -394,17 +394,10 @@ T LowestLane(const Lanes<T>& values) {
   return -HighestLane(-values);
 }
 
-// Writes the chosen lanes side by side, and returns their number. It may
-// overwrite up to kLanes values.
-inline int StoreChosen(const Reals& values, const Mask& chosen, double* out) {
-  std::size_t count = 0;
-  ForEachPart([&](int i) {
-    // Compressing straight to memory is very slow on some processors.
-    hn::StoreU(hn::Compress(values.parts[i], chosen.parts[i]), Reals::Tag(),
-               out + count);
-    count += hn::CountTrue(Reals::Tag(), chosen.parts[i]);
-  });
-  return static_cast<int>(count);
+// As counts + CountIf(condition), but quicker on some processors.
+inline Integers CountUp(const Integers& counts, const Mask& condition) {
+  return kParts == 1 ? Select(condition, counts + 1, counts)
+                     : counts + CountIf(condition);
 }
 
 // As Select(chosen, values, 0), but quicker on some processors.
@@ -414,12 +407,27 @@ inline Reals ZeroUnless(const Mask& chosen, const Reals& values) {
   });
 }
 
-// As Min, and it gives `b` where `a` is NaN.
-inline Reals MinOrSecond(const Reals& a, const Reals& b) {
-  return HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3 ? Min(a, b)
-                                                 : Select(a < b, a, b);
+inline Integers LaneNumbers() {
+  return FromParts<Integers>(
+      [](int i) { return hn::Iota(Integers::Tag(), i * kPartLanes); });
 }
 
+// table[place], lane by lane.
+template <class T>
+T LookUp(const T* table, std::int64_t place) {
+  return table[place];
+}
+template <class T>
+Lanes<T> LookUp(const T* table, const Integers& places) {
+  return FromParts<Lanes<T>>([&](int i) {
+    return hn::GatherIndex(PartTag<T>(), table, places.parts[i]);
+  });
+}
+
+inline Integers ShiftLeft(const Integers& x, int bits) {
+  return FromParts<Integers>(
+      [&](int i) { return hn::ShiftLeftSame(x.parts[i], bits); });
+}
 inline std::int64_t ShiftRight(std::int64_t x, int bits) { return x >> bits; }
 inline Integers ShiftRight(const Integers& x, int bits) {
   return FromParts<Integers>(

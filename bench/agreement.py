@@ -48,6 +48,17 @@ def same_counts(own: Outcome, other: Outcome) -> bool:
     return bool(np.array_equal(own["counts"], other["counts"]))
 
 
+def same_shares_of_pairs(file: Path, weighted: bool) -> Callable[[Outcome, Outcome], bool]:
+    """FCFC gives each bin's share of the weight of all pairs, to ten digits."""
+
+    def agree(own: Outcome, other: Outcome) -> bool:
+        total = np.load(file).sum() if weighted else len(np.load(file))
+        shares = 2 * own["weighted" if weighted else "counts"] / (total * (total - 1))
+        return bool(np.allclose(shares, other["shares"], rtol=1e-9, atol=0))
+
+    return agree
+
+
 def same_labels(own: Outcome, other: Outcome) -> bool:
     return bool(np.array_equal(own["labels"], other["labels"]))
 

@@ -125,8 +125,9 @@ def nanoflann(points: Path, k: int) -> list[Contender]:
 class Peers:
     """The peers that the project does not build."""
 
-    def __init__(self, pythons: list[str], arborx: Optional[Path]) -> None:
+    def __init__(self, pythons: list[str], arborx: Optional[Path], fcfc: Optional[Path]) -> None:
         self._arborx = arborx.absolute() if arborx else None
+        self._fcfc = fcfc.absolute() if fcfc else None
         self._pythons = [os.path.abspath(each) for each in pythons]
         self._pythons += [sys.executable, "/usr/bin/python3"]
 
@@ -135,6 +136,15 @@ class Peers:
         if not bare.exists():
             np.load(points).tofile(bare)
         return Contender("ArborX", [self._arborx, bare, *arguments, "."] if self._arborx else [])
+
+    def fcfc(self, points: Path, weights: Path, *arguments: object) -> Contender:
+        if not self._fcfc:
+            return Contender("FCFC", [])
+        table = points.with_suffix(".txt")
+        if not table.exists():
+            np.savetxt(table, np.c_[np.load(points), np.load(weights)], fmt="%.17g")
+        script = ROOT / "bench/peers/fcfc.py"
+        return Contender("FCFC", [sys.executable, "-B", script, self._fcfc, table, *arguments, "."])
 
     def python(self, module: str, function: str, *arguments: object) -> Contender:
         """In the first interpreter that has the module."""

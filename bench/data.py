@@ -40,6 +40,17 @@ class Data:
         np.savetxt(path, edges * (box / 420))
         return path
 
+    def linear_bins(self, reach: int, count: int) -> Path:
+        path = self._scratch / f"lin{reach}_{count}.txt"
+        np.savetxt(path, np.arange(count + 1) * reach / count)
+        return path
+
+    def weights(self, name: str) -> Path:
+        """A weight from 0.5 to 1.5 for each point of a set."""
+        path = self._scratch / f"{name} weights.npy"
+        np.save(path, np.random.default_rng(2).uniform(0.5, 1.5, len(np.load(self[name]))))
+        return path
+
     def half_in_a_clump(self) -> Path:
         """Uniform points in the unit cube, and as many in a clump on its low side."""
         random = np.random.default_rng(1)

@@ -20,6 +20,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=5, help="runs of each; the median counts")
     parser.add_argument("--python", action="append", default=[], help="an interpreter with peers")
     parser.add_argument("--arborx", type=Path, help="a build of bench/peers/arborx.cc")
+    parser.add_argument("--fcfc", type=Path, help="a build of FCFC_2PT_BOX")
     arguments = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
 
@@ -27,7 +28,7 @@ def main() -> int:
     print("| Job | Copse | Against | Ratio | Target |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as inputs:
         data = Data(arguments.data, Path(inputs))
-        peers = Peers(arguments.python, arguments.arborx)
+        peers = Peers(arguments.python, arguments.arborx, arguments.fcfc)
         everything = itertools.chain(peer_jobs.comparisons(data, peers), own_jobs.comparisons(data))
         for comparison in everything:
             if not re.search(arguments.only, comparison.title):

@@ -61,6 +61,25 @@ def sums(data: Data, peers: Peers) -> Iterator[Comparison]:
         )
 
 
+def survey_pairs(data: Data, peers: Peers) -> Iterator[Comparison]:
+    points, weights = data["galaxies"], data.weights("galaxies")
+    for title, bins, weighted in [
+        ("14 logarithmic bins", data.galaxy_bins(), False),
+        ("40 bins", data.linear_bins(40, 40), False),
+        ("40 bins, weighted", data.linear_bins(40, 40), True),
+        ("200 bins", data.linear_bins(40, 200), False),
+        ("200 bins, weighted", data.linear_bins(40, 200), True),
+    ]:
+        weighing = ["--weights-file", weights] if weighted else []
+        yield Comparison(
+            f"pair counts, galaxies, {title}",
+            copse("pairs", "--input", points, "--bins", bins, "--box", 420, *weighing),
+            [peers.fcfc(points, weights, 420, bins, weighted)],
+            agreement.same_shares_of_pairs(weights, weighted),
+            1.5,
+        )
+
+
 def clustering(data: Data, peers: Peers) -> Iterator[Comparison]:
     for name, link, eps in [("galaxies", 0.78, 2), ("clustered", 0.001, 0.002)]:
         points = data[name]
@@ -100,5 +119,5 @@ def reading(data: Data, peers: Peers) -> Iterator[Comparison]:
 
 
 def comparisons(data: Data, peers: Peers) -> Iterator[Comparison]:
-    for group in [neighbours, sums, clustering, reading]:
+    for group in [neighbours, sums, survey_pairs, clustering, reading]:
         yield from group(data, peers)

@@ -136,8 +136,10 @@ std::vector<T> Reduce(const Context& context, const std::vector<T>& values,
       {"reduce", "Reduce" + internal::DescribeFold<T, Operation>(), site}));
 }
 
-// These two give nothing on the other ranks.
-template <internal::OneValue T, class Operation = std::plus<>>
+// These two give nothing on the other ranks. Here and below, the unnamed
+// parameter keeps a call such as `Reduce<double>(context, {})` for the vector
+// form.
+template <int = 0, internal::OneValue T, class Operation = std::plus<>>
 std::optional<T> Reduce(const Context& context, const T& value,
                         Operation operation = {},
                         const WhileWaiting& meanwhile = {},
@@ -166,7 +168,7 @@ std::vector<T> AllGather(const Context& context, const std::vector<T>& values,
       {"all-gather", "AllGather" + internal::DescribeValues<T>(), site}));
 }
 
-template <internal::OneValue T>
+template <int = 0, internal::OneValue T>
 std::vector<T> AllGather(const Context& context, const T& value,
                          internal::CallSite site = internal::CallSite::Here()) {
   return AllGather(context, std::vector<T>{value}, site);
@@ -192,7 +194,7 @@ std::vector<T> Gather(const Context& context, const std::vector<T>& values,
       {"gather", "Gather" + internal::DescribeValues<T>(), site}));
 }
 
-template <internal::OneValue T>
+template <int = 0, internal::OneValue T>
 std::vector<T> Gather(const Context& context, const T& value,
                       internal::CallSite site = internal::CallSite::Here()) {
   return Gather(context, std::vector<T>{value}, site);
@@ -222,7 +224,7 @@ std::vector<T> Broadcast(const Context& context, const std::vector<T>& values,
        site}));
 }
 
-template <internal::OneValue T>
+template <int = 0, internal::OneValue T>
 T Broadcast(const Context& context, const T& value, int root = 0,
             internal::CallSite site = internal::CallSite::Here()) {
   return Broadcast(context, std::vector<T>{value}, root, site).front();

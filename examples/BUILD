@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "copse_binary")
+load("//tools:rules.bzl", "copse_binary", "copse_library")
 
 package(default_visibility = ["//tests:__subpackages__"])
 
@@ -27,11 +27,21 @@ package(default_visibility = ["//tests:__subpackages__"])
 # Whole programs, each with a rule of its own.
 [copse_binary(
     name = program,
-    srcs = [program + ".cc"],
+    srcs = [program + ".cc"] + glob([program + ".h"]),
     deps = ["//:library"],
 ) for program in [
+    "cylinder",
     "hausdorff",
     "host_program",
+    "majority_vote",
+    "normals",
+    "projected_pairs",
     "scaling",
     "sph_density",
 ]]
+
+copse_library(
+    name = "extensions",
+    hdrs = glob(["*.h"]),
+    deps = ["//framework"],
+)

@@ -24,33 +24,32 @@ namespace copse {
 //
 // `view` turns what `Run` returns into what is compared. It is needed where a
 // Global is not made of numbers, and may give a number or a vector of them.
-template <class Given, class View = std::identity>
-std::string CheckRule(const Given& given, const CheckOptions& options = {},
+template <class RuleArg, class View = std::identity>
+std::string CheckRule(const RuleArg& rule_arg, const CheckOptions& options = {},
                       View view = {}) {
   using namespace internal;  // NOLINT(google-build-using-namespace)
-  if constexpr (IsValidRule<Given>()) {
-    using Rule = RuleTypeIn<Given>;
+  if constexpr (IsValidRule<RuleArg>()) {
+    using Rule = RuleTypeIn<RuleArg>;
     constexpr bool kTriesMetrics =
-        std::is_same_v<Given, Rule> && kTakesAnyMetric<Rule>;
-    if (options.parts != nullptr) *options.parts = PartsOf(RuleIn(given));
+        std::is_same_v<RuleArg, Rule> && kTakesAnyMetric<Rule>;
+    if (options.parts != nullptr) *options.parts = PartsOf(RuleIn(rule_arg));
 
     const auto answer = [&](const TrialTrees& trees, Audit* audit) {
       const auto run = [&](const auto& rule) {
         const RunOptions defaults;
         const Request request{"Run", defaults};
-        Untuned untuned;
+        QuickToCompile mode;
         return AnswerOf(
             trees.queries.context(),
-            view(audit != nullptr
-                     ? Execute(rule, trees.queries, trees.references, request,
-                               *audit)
-                     : Execute(rule, trees.queries, trees.references, request,
-                               untuned)));
+            view(audit != nullptr ? Execute(rule, trees.queries,
+                                            trees.references, request, *audit)
+                                  : Execute(rule, trees.queries,
+                                            trees.references, request, mode)));
       };
       if constexpr (kTriesMetrics) {
-        if (trees.metric) return run(WithMetric(given, *trees.metric));
+        if (trees.metric) return run(WithMetric(rule_arg, *trees.metric));
       }
-      return run(given);
+      return run(rule_arg);
     };
     const auto set_columns = [](KdTree& tree, const ColumnDraw& draw) {
       DrawColumns(QueryColumnsOf<Rule>(), tree, draw);
@@ -62,7 +61,7 @@ std::string CheckRule(const Given& given, const CheckOptions& options = {},
                    .dimensions = FixedDimensions<Rule>(),
                    .takes_two_sets = !kNeedsOneSet<KindOf<Rule>>,
                    .takes_the_sphere =
-                       std::is_same_v<MetricTypeIn<Given>, Euclidean>,
+                       std::is_same_v<MetricTypeIn<RuleArg>, Euclidean>,
                    .takes_other_metrics = kTriesMetrics}},
         options);
   } else {

@@ -32,8 +32,8 @@ class PreparedRun {
     const internal::Runtime::Call call(queries_.context().runtime());
     const internal::Request request{"PreparedRun::Run", options};
     internal::CheckCallOf(rule, queries_, references_, request);
-    internal::Tuned policy;
-    return internal::RunOnPrepared(rule, *trees_, request, policy);
+    internal::QuickToRun mode;
+    return internal::RunOnPrepared(rule, *trees_, request, mode);
   }
 
  private:

@@ -24,8 +24,8 @@ namespace copse {
 template <class Rule>
 auto Run(const Rule& rule, const KdTree& queries, const KdTree& references,
          const RunOptions& options = {}) {
-  return internal::ExecuteIfValid<internal::Tuned>(rule, queries, references,
-                                                   {"Run", options});
+  return internal::ExecuteIfValid<internal::QuickToRun>(
+      rule, queries, references, {"Run", options});
 }
 
 // As `Run`, but the rows are the queries that this rank owns, by position, as
@@ -33,7 +33,7 @@ auto Run(const Rule& rule, const KdTree& queries, const KdTree& references,
 template <class Rule>
 auto RunInTreeOrder(const Rule& rule, const KdTree& queries,
                     const KdTree& references, const RunOptions& options = {}) {
-  return internal::ExecuteIfValid<internal::Tuned>(
+  return internal::ExecuteIfValid<internal::QuickToRun>(
       rule, queries, references, {"RunInTreeOrder", options, true});
 }
 

@@ -29,8 +29,8 @@ const Rule& RuleIn(const Rule& rule) {
   return rule;
 }
 template <class Rule, class M>
-const Rule& RuleIn(const WithMetric<Rule, M>& given) {
-  return given.rule;
+const Rule& RuleIn(const WithMetric<Rule, M>& rule_arg) {
+  return rule_arg.rule;
 }
 
 template <class Rule>
@@ -38,15 +38,15 @@ Euclidean MetricIn(const Rule& /*rule*/) {
   return {};
 }
 template <class Rule, class M>
-M MetricIn(const WithMetric<Rule, M>& given) {
-  return given.metric;
+M MetricIn(const WithMetric<Rule, M>& rule_arg) {
+  return rule_arg.metric;
 }
 
-template <class Given>
+template <class RuleArg>
 using RuleTypeIn =
-    std::remove_cvref_t<decltype(RuleIn(std::declval<const Given&>()))>;
-template <class Given>
-using MetricTypeIn = decltype(MetricIn(std::declval<const Given&>()));
+    std::remove_cvref_t<decltype(RuleIn(std::declval<const RuleArg&>()))>;
+template <class RuleArg>
+using MetricTypeIn = decltype(MetricIn(std::declval<const RuleArg&>()));
 
 }  // namespace internal
 }  // namespace copse

@@ -88,7 +88,7 @@ SpanningTree Emst(const KdTree& points, const EmstParameters& parameters,
     found.edges(row, 1) = branches[row].high;
     found.lengths[row] = branches[row].length;
   }
-  trees.Restore(found.lengths);
+  trees.UnscaleDistances(found.lengths);
   return found;
 }
 

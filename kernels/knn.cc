@@ -30,14 +30,16 @@ Neighbors Knn(const KdTree& queries, const KdTree& references,
         "give a maximum distance to have the rest filled with -1",
         k, candidates));
   }
-  const double reach = max_distance.value_or(kInfinity);
-  internal::RequireLength("max_distance", reach);
+  const double longest = max_distance.value_or(kInfinity);
+  internal::RequireLength("max_distance", longest);
+  // These are the same trees, unless they must be rescaled to keep squares from
+  // underflowing.
   const auto trees = internal::Magnify(
       queries, references,
-      {.length = reach, .reports_distances = true, .orders_neighbors = true});
-  Neighbors nearest = Run(internal::KnnRule{k, trees.RadiusOf(reach)},
+      {.length = longest, .reports_distances = true, .orders_neighbors = true});
+  Neighbors nearest = Run(internal::KnnRule{k, trees.RadiusOf(longest)},
                           trees.queries, trees.references, options);
-  trees.Restore(nearest.distances);
+  trees.UnscaleDistances(nearest.distances);
   return nearest;
 }
 

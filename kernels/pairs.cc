@@ -24,7 +24,7 @@ PairCounts CountInBins(const KdTree& queries, const KdTree& references,
   for (double& edge : edges) edge *= trees.factor;
   std::optional<DistanceBins> bins;
   Together(queries.context(), [&] { bins.emplace(std::move(edges)); });
-  const BinTotals totals = Run(internal::PairsRule<Weights>{{}, *bins},
+  const BinTotals totals = Run(internal::PairsRule<Weights>(*bins),
                                trees.queries, trees.references, options);
   return {totals.counts, totals.weights};
 }

@@ -59,7 +59,7 @@ Lists<Eigen::VectorXd> RangeLists(const KdTree& queries,
   Lists<Eigen::VectorXd> lists =
       Run(internal::RangeListRule{trees.RadiusOf(radius)}, trees.queries,
           trees.references, options);
-  trees.Restore(lists.values);
+  trees.UnscaleDistances(lists.values);
   return lists;
 }
 

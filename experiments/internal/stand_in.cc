@@ -150,8 +150,8 @@ const StandIn::Summary& StandIn::SummaryOf(std::int64_t begin,
 }
 
 DomainMap::Box StandIn::Box(std::int64_t begin, std::int64_t end) {
-  DomainMap::Box all{Position(dimensions_, kInfinity),
-                     Position(dimensions_, -kInfinity)};
+  DomainMap::Box all{Coordinates(dimensions_, kInfinity),
+                     Coordinates(dimensions_, -kInfinity)};
   ForEachCopy(
       pass_.queries.size, begin, end, [&](auto copy, auto from, auto to) {
         const std::vector<double>& box = SummaryOf(from, to).box;

@@ -10,7 +10,7 @@
 
 namespace copse::internal {
 
-// The policy of a run that follows only a rule's first `allowance` verdicts to
+// The mode of a run that follows only a rule's first `allowance` verdicts to
 // prune or summarize, and descends in place of the others. The checker finds a
 // wrong verdict by bisecting on that number, with one thread. With an allowance
 // of 0 it is brute force, and any number of threads may use it.
@@ -75,29 +75,30 @@ class AuditTraversal final : public GrainTask {
  private:
   void VisitNodes(int index, int reference) {
     const auto& query = queries_[index];
-    const Node& box = *query.node;
+    const Node& query_node = *query.node;
     const Node& node = references_[reference];
     if (node.size == 0) return;
-    const PairShare share =
-        pass_.filter.Between(box.first, box.size, node.first, node.size);
-    if (share == PairShare::kNone || FollowForNodes(index, reference, share))
+    const PairsVisited visited = pass_.filter.Between(
+        query_node.first, query_node.size, node.first, node.size);
+    if (visited == PairsVisited::kNone ||
+        FollowForNodes(index, reference, visited))
       return;
 
     if (node.is_stub()) {
       parked_.Park(index, 0, node, references_.StatOf(reference));
     } else if (!query.is_leaf() &&
-               (node.is_leaf() || (references_.HasWhole(node) &&
-                                   Order::SplitsQuery(box, node)))) {
+               (node.is_leaf() || (references_.ContainsSubtree(node) &&
+                                   Order::SplitsQuery(query_node, node)))) {
       VisitNodes(query.child, reference);
       VisitNodes(query.child + 1, reference);
-    } else if (query.is_leaf() && references_.HasWhole(node)) {
+    } else if (query.is_leaf() && references_.ContainsSubtree(node)) {
       poller_.Tick();
       for (int block = query.first_block; block < query.end_block; ++block) {
         VisitBlock(block, queries_.LanesOf(block), reference);
       }
     } else {
-      const int first = Order::FirstChild(pass_.rule, queries_, index, box,
-                                          references_, node);
+      const int first = Order::FirstChild(pass_.rule, queries_, index,
+                                          query_node, references_, node);
       VisitNodes(index, node.child + first);
       VisitNodes(index, node.child + 1 - first);
     }
@@ -105,17 +106,17 @@ class AuditTraversal final : public GrainTask {
   }
 
   // Returns whether a verdict has dealt with the pair.
-  bool FollowForNodes(int index, int reference, PairShare share) {
+  bool FollowForNodes(int index, int reference, PairsVisited visited) {
     if (audit_.is_spent()) return false;
     const auto view = references_.View(state_.space(), reference);
     const auto verdict = pass_.rule.Score(queries_.ViewWithBound(index), view);
     if (!verdict.prune) {
-      if (!verdict.summarizes() || !State::MaySummarize(share)) return false;
+      if (!verdict.summarizes() || !State::MaySummarize(visited)) return false;
       if constexpr (kSummarizes<Rule, Kind>) state_.SummarizeNode(index, view);
     }
-    const Node& box = *queries_[index].node;
+    const Node& query_node = *queries_[index].node;
     audit_.Follow(
-        verdict.prune, queries_.ids_from(box.first), box.size,
+        verdict.prune, queries_.ids_from(query_node.first), query_node.size,
         [](auto /*query*/) { return true; }, view.node());
     return true;
   }
@@ -123,13 +124,13 @@ class AuditTraversal final : public GrainTask {
   void VisitBlock(int block, Mask lanes, int reference) {
     const QueryBlock& span = queries_.span(block);
     const Node& node = references_[reference];
-    const PairShare share =
+    const PairsVisited visited =
         pass_.filter.Between(span.first, span.size, node.first, node.size);
-    if (share == PairShare::kNone) return;
+    if (visited == PairsVisited::kNone) return;
     if (!audit_.is_spent())
-      lanes = FollowForLanes(block, lanes, reference, share);
+      lanes = FollowForLanes(block, lanes, reference, visited);
     if (!Any(lanes)) return;
-    if (node.is_leaf()) return VisitLeaf(block, lanes, node, share);
+    if (node.is_leaf()) return VisitLeaf(block, lanes, node, visited);
     const int first =
         Order::FirstChild(pass_.rule, queries_, span.leaf,
                           *queries_[span.leaf].node, references_, node);
@@ -139,7 +140,7 @@ class AuditTraversal final : public GrainTask {
 
   // Returns the lanes that no verdict has dealt with.
   Mask FollowForLanes(int block, const Mask& lanes, int reference,
-                      PairShare share) {
+                      PairsVisited visited) {
     const auto view = references_.View(state_.space(), reference);
     const auto follow = [&](bool pruned, const Mask& chosen) {
       audit_.Follow(
@@ -149,23 +150,24 @@ class AuditTraversal final : public GrainTask {
     };
     const auto verdict =
         pass_.rule.Score(state_.ViewToScore(state_.space(), block), view);
-    const Mask open = lanes && !Mask(verdict.prune);
-    if (Any(lanes && !open)) follow(true, lanes && !open);
+    const Mask unresolved = lanes && !Mask(verdict.prune);
+    if (Any(lanes && !unresolved)) follow(true, lanes && !unresolved);
     if constexpr (kSummarizesBlocks<Rule, Kind>) {
-      const Mask whole = open && Mask(verdict.summarizes());
-      if (Any(whole) && State::MaySummarize(share) && !audit_.is_spent()) {
+      const Mask whole = unresolved && Mask(verdict.summarizes());
+      if (Any(whole) && State::MaySummarize(visited) && !audit_.is_spent()) {
         state_.SummarizeBlock(state_.space(), block, whole, view);
         follow(false, whole);
-        return open && !whole;
+        return unresolved && !whole;
       }
     }
-    return open;
+    return unresolved;
   }
 
   HWY_NOINLINE HWY_FLATTEN void VisitLeaf(int block, const Mask& lanes,
-                                          const Node& leaf, PairShare share) {
+                                          const Node& leaf,
+                                          PairsVisited visited) {
     state_.BaseCases(state_.space(), block, lanes, references_.tree(), leaf,
-                     share);
+                     visited);
   }
 
   PassState<Rule, Kind, Space>& pass_;

@@ -2,19 +2,23 @@
 
 #include "copse/framework/contract/names.h"
 
+// CMake makes an installed library's headers system headers, in which warnings
+// are hidden. The line marker undoes that for this file. The pragma keeps
+// -pedantic quiet about the marker.
+#pragma GCC system_header
+// clang-format off
+# 11 "copse/framework/contract/misspellings.h"
+// clang-format on
+
 // An optional part whose name is misspelt would just go unused, and the answer
 // would be wrong. So a rule gets a warning if it has a likely misspelling and
 // lacks the part itself. It is no error, as the member may be meant for
 // something else.
 namespace copse::internal::spelling {
 
-// It is shown even if Copse's headers are the system's, and never fails a
-// build.
+// The warning never fails a build.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic warning "-Wdeprecated-declarations"
-#ifndef __clang__
-#pragma GCC diagnostic warning "-Wsystem-headers"
-#endif
 
 // Each use of the macro adds an overload of `Check` for its own line.
 template <int kLine>

@@ -41,8 +41,8 @@ COPSE_OPTIONAL_TYPE(QueryColumns, Columns<>)
 COPSE_OPTIONAL_TYPE(ReferenceColumns, Columns<>)
 #undef COPSE_OPTIONAL_TYPE
 
-// kNames##Name<Class> tells whether a rule has a member of that name.
-#define COPSE_OPTIONAL_METHOD(Name) COPSE_DETECT_MEMBER(kNames##Name, Name)
+// kDeclares##Name<Class> tells whether a rule has a member of that name.
+#define COPSE_OPTIONAL_METHOD(Name) COPSE_DETECT_MEMBER(kDeclares##Name, Name)
 COPSE_OPTIONAL_METHOD(BaseCase)
 COPSE_OPTIONAL_METHOD(LeafCase)
 COPSE_OPTIONAL_METHOD(ScalarCase)
@@ -58,7 +58,7 @@ COPSE_OPTIONAL_METHOD(Findings)
 COPSE_OPTIONAL_METHOD(Read)
 COPSE_OPTIONAL_METHOD(Write)
 COPSE_OPTIONAL_METHOD(Refresh)
-COPSE_OPTIONAL_METHOD(Reach)
+COPSE_OPTIONAL_METHOD(SquaredLimit)
 COPSE_OPTIONAL_METHOD(IsSettled)
 COPSE_OPTIONAL_METHOD(UpdateTotals)
 COPSE_OPTIONAL_METHOD(FinishBlock)
@@ -99,7 +99,7 @@ bool CountsSelfPairs(const Rule& rule) {
 
 template <class Rule>
 GlobalOf<Rule> StartingGlobal(const Rule& rule) {
-  if constexpr (kNamesStartGlobal<Rule>) {
+  if constexpr (kDeclaresStartGlobal<Rule>) {
     return rule.StartGlobal();
   } else {
     return {};
@@ -124,7 +124,7 @@ consteval bool AreAmong(Columns<kColumns...> /*some*/, List /*all*/) {
 template <class Rule>
 inline constexpr bool kSidesListAlike =
     AreAmong(ReferenceColumnsOf<Rule>(), QueryColumnsOf<Rule>()) &&
-    (kNamesFinish<Rule> ||
+    (kDeclaresFinish<Rule> ||
      AreAmong(QueryColumnsOf<Rule>(), ReferenceColumnsOf<Rule>()));
 
 // GCC and Clang both end a function's name with "Rule = TYPE]".
@@ -175,16 +175,22 @@ inline constexpr bool kNeedsOneSet = requires {
   requires Kind::kOneSet;
 };
 
+template <class Kind>
+inline constexpr bool kIgnoresRepeats = requires {
+  requires Kind::kIgnoresRepeats;
+};
+
 // Whether the store itself takes a node whole where `Score` summarizes.
 template <class Kind>
-inline constexpr bool kStoreSummarizes = kNamesSummarize<typename Kind::Store>;
+inline constexpr bool kStoreSummarizes =
+    kDeclaresSummarize<typename Kind::Store>;
 
 template <class Rule, class Kind>
 inline constexpr bool kSummarizesBlocks =
-    kNamesSummarize<Rule> || kStoreSummarizes<Kind>;
+    kDeclaresSummarize<Rule> || kStoreSummarizes<Kind>;
 template <class Rule, class Kind>
 inline constexpr bool kSummarizesNodes =
-    kNamesSummarizeNodes<Rule> || kStoreSummarizes<Kind>;
+    kDeclaresSummarizeNodes<Rule> || kStoreSummarizes<Kind>;
 template <class Rule, class Kind>
 inline constexpr bool kSummarizes =
     kSummarizesBlocks<Rule, Kind> || kSummarizesNodes<Rule, Kind>;

@@ -47,7 +47,7 @@ consteval bool PartsAreValid() {
       "needs a Global that is trivially copyable, or a std::vector of such values.")
   COPSE_REQUIRE(!kIsSelfContained<Rule> || Plain<Rule>,
       "sets kSelfContained, so it must be trivially copyable. One that owns memory has Parameters instead.")
-  COPSE_REQUIRE(!kNamesParameters<Rule> || kIsRemade<Rule>,
+  COPSE_REQUIRE(!kDeclaresParameters<Rule> || kIsRemade<Rule>,
       "has Parameters, so it needs `static Rule FromParameters(P)` for the plain value, or std::vector of such, that it returns.")
   COPSE_REQUIRE(!requires { Rule::kSelfPairs; },
       "has kSelfPairs, which Copse does not read: write `bool self_pairs = true;`.")
@@ -58,7 +58,7 @@ consteval bool PartsAreValid() {
   COPSE_REQUIRE(std::is_trivially_destructible_v<QueryStatOf<Rule>> &&
                 std::is_trivially_destructible_v<ReferenceStatOf<Rule>>,
       "needs a QueryStat and ReferenceStat that own no memory: they travel as bytes.")
-  COPSE_REQUIRE(kNamesBaseCase<Rule> + kNamesLeafCase<Rule> + kNamesScalarCase<Rule> == 1,
+  COPSE_REQUIRE(kDeclaresBaseCase<Rule> + kDeclaresLeafCase<Rule> + kDeclaresScalarCase<Rule> == 1,
       "needs exactly one of BaseCase, LeafCase and ScalarCase.")
   return true;
   // clang-format on
@@ -88,11 +88,11 @@ consteval bool KindIsValid() {
       "has a Result that needs the constructor `(const auto& rule, copse::ResultSetting& setting)`.")
   COPSE_REQUIRE(!kIsSymmetric<Rule> || kAllowsSymmetry<Kind>,
       "sets kSymmetric, so it can have no result for each query: references are read-only. It may have a Global, Links or a Histogram.")
-  COPSE_REQUIRE(!kNamesScalarCase<Rule> || !std::is_void_v<typename ScalarPart<typename Kind::Store>::Type>,
+  COPSE_REQUIRE(!kDeclaresScalarCase<Rule> || !std::is_void_v<typename ScalarPart<typename Kind::Store>::Type>,
       "has a ScalarCase, which takes only a Global or a Result of fixed width.")
-  COPSE_REQUIRE(!kStoreSummarizes<Kind> || !(kHasBound<Rule> || kHasGlobal<Rule> || kHasPostponed<Rule> || kNamesSummarize<Rule> || kNamesSummarizeNodes<Rule>),
+  COPSE_REQUIRE(!kStoreSummarizes<Kind> || !(kHasBound<Rule> || kHasGlobal<Rule> || kHasPostponed<Rule> || kDeclaresSummarize<Rule> || kDeclaresSummarizeNodes<Rule>),
       "has Links, or another Result that skips and summarizes pairs itself, so it can have no Bound, Global, Postponed or Summarize.")
-  COPSE_REQUIRE(!kHasBound<Rule> || kNamesRead<typename Kind::Store>,
+  COPSE_REQUIRE(!kHasBound<Rule> || kDeclaresRead<typename Kind::Store>,
       "declares a Bound, but its Result has nothing for BoundOf to read.")
   return true;
   // clang-format on
@@ -124,7 +124,7 @@ consteval bool ScoreIsValid() {
     COPSE_REQUIRE(kIsVerdict<Said>,
         "needs a Score that returns copse::PruneIf(...) or copse::SummarizeIf(...).") {
       constexpr bool kSaysSo = !std::is_same_v<decltype(Said::summarize), Never>;
-      constexpr bool kCan = kNamesSummarize<Rule> || kNamesSummarizeNodes<Rule>;
+      constexpr bool kCan = kDeclaresSummarize<Rule> || kDeclaresSummarizeNodes<Rule>;
       COPSE_REQUIRE(!kSaysSo || kCan || kStoreSummarizes<KindOf<Rule>>,
           "has a Score that summarizes, so it needs Summarize or SummarizeNodes.")
       COPSE_REQUIRE(kSaysSo || !kCan,
@@ -140,8 +140,9 @@ struct Calls {
   using Views = PlainViews<Rule>;
   using Store = typename KindOf<Rule>::Store;
   using Handle = typename Store::Handle;
-  using Totals = std::conditional_t<kNamesUpdateTotals<Store>, Handle, Absent>;
-  using Scalar = std::conditional_t<kNamesScalarCase<Rule>,
+  using Totals =
+      std::conditional_t<kDeclaresUpdateTotals<Store>, Handle, Absent>;
+  using Scalar = std::conditional_t<kDeclaresScalarCase<Rule>,
                                     typename ScalarPart<Store>::Type, Absent>;
   using Global = GlobalOf<Rule>;
   using Postponed = PostponedOf<Rule>;
@@ -167,15 +168,15 @@ struct Calls {
 
   // clang-format off
   static consteval bool AreValid() {
-    COPSE_REQUIRE(!kNamesBaseCase<Rule> || CanBaseCase<Rule>(WithOutputs<Pair<typename Views::Block>>()),
+    COPSE_REQUIRE(!kDeclaresBaseCase<Rule> || CanBaseCase<Rule>(WithOutputs<Pair<typename Views::Block>>()),
         "needs `void BaseCase(const auto& pair, OUTPUTS) const`, with an `auto&` for its Result or Record and then one for its Global.")
-    COPSE_REQUIRE(!kNamesLeafCase<Rule> || CanLeafCase<Rule>(WithOutputs<Block, const typename Views::Leaf&>()),
+    COPSE_REQUIRE(!kDeclaresLeafCase<Rule> || CanLeafCase<Rule>(WithOutputs<Block, const typename Views::Leaf&>()),
         "needs `void LeafCase(const auto& query, const auto& leaf, OUTPUTS) const`, with an `auto&` for its Result or Record and then one for its Global.")
-    COPSE_REQUIRE(!kNamesScalarCase<Rule> || CanScalarCase<Rule>(Then<Scalar, Pair<PointView<typename Views::Queries>>>()),
+    COPSE_REQUIRE(!kDeclaresScalarCase<Rule> || CanScalarCase<Rule>(Then<Scalar, Pair<PointView<typename Views::Queries>>>()),
         "needs `void ScalarCase(const auto& pair, OUTPUTS) const`, with a reference to its Result and then one to its Global.")
-    COPSE_REQUIRE(!kNamesSummarize<Rule> || CanSummarize<Rule>(WithOutputs<Block, Reference>()),
+    COPSE_REQUIRE(!kDeclaresSummarize<Rule> || CanSummarize<Rule>(WithOutputs<Block, Reference>()),
         "needs `void Summarize(const auto& query, const auto& reference, OUTPUTS) const`, with references to the outputs of its base case.")
-    COPSE_REQUIRE(!(kNamesSummarizeNodes<Rule> || kHasPostponed<Rule>) || CanSummarizeNodes<Rule>(ForNodes()),
+    COPSE_REQUIRE(!(kDeclaresSummarizeNodes<Rule> || kHasPostponed<Rule>) || CanSummarizeNodes<Rule>(ForNodes()),
         "needs `void SummarizeNodes(const auto& query, const auto& reference, OUTPUTS) const`, with references to its histogram, its Postponed and its Global, if it has them.")
     COPSE_REQUIRE(!kHasPostponed<Rule> || CanPushDown<Rule>(Types<Node, const Postponed&, Node, Postponed&>()),
         "declares Postponed, so it needs `void PushDown(const auto& parent, const Postponed& from, const auto& child, Postponed& to) const`.")
@@ -183,17 +184,17 @@ struct Calls {
         "declares Postponed, so it needs `void Apply(const auto& leaf, const Postponed& postponed, const auto& query, OUTPUTS) const`.")
     COPSE_REQUIRE(!kHasBound<Rule> || CanBoundOf<Rule>(Types<Block, const Handle&>()),
         "declares a Bound, so it needs `auto BoundOf(const auto& query, const auto& result) const`.")
-    COPSE_REQUIRE(!kNamesStart<Rule> || (kHasResult<Rule> && CanStart<Rule>(Types<Block, Handle&>())),
+    COPSE_REQUIRE(!kDeclaresStart<Rule> || (kHasResult<Rule> && CanStart<Rule>(Types<Block, Handle&>())),
         "needs a Result and `void Start(const auto& query, auto& result) const`.")
-    COPSE_REQUIRE(!kNamesFinish<Rule> || kNamesFinishBlock<Store> || CanFinish<Rule>(WithOutputs<Block>()),
+    COPSE_REQUIRE(!kDeclaresFinish<Rule> || kDeclaresFinishBlock<Store> || CanFinish<Rule>(WithOutputs<Block>()),
         "needs `void Finish(const auto& query, OUTPUTS) const`, with references to the outputs of its base case.")
     COPSE_REQUIRE(!Views::Bounds::kNeedsBestKey || OrdersByKey<Rule>,
         "has the Bound of Smallest or Largest, so it needs `auto BestKey(const auto& query, const auto& reference) const`, which orders the visits.")
     COPSE_REQUIRE(!kHasGlobal<Rule> || CanCombine<Rule>(Types<Global&, const Global&>()),
         "declares a Global, so it needs `void Combine(Global& sum, const Global& part) const`.")
-    COPSE_REQUIRE(!kNamesStartGlobal<Rule> || CanStartGlobal<Rule>(Types<>()),
+    COPSE_REQUIRE(!kDeclaresStartGlobal<Rule> || CanStartGlobal<Rule>(Types<>()),
         "needs `Global StartGlobal() const`.")
-    COPSE_REQUIRE(!kNamesCountingRule<Rule> || CanCountingRule<Rule>(Types<>()),
+    COPSE_REQUIRE(!kDeclaresCountingRule<Rule> || CanCountingRule<Rule>(Types<>()),
         "needs `auto CountingRule() const`.")
     if constexpr (StatIsValid<Rule, typename Views::References>()) {
       return StatIsValid<Rule, typename Views::Queries>() && ScoreIsValid<Rule, Views>();
@@ -204,16 +205,16 @@ struct Calls {
   // clang-format on
 };
 
-// `Given` is a rule, or a WithMetric of one.
-template <class Given>
+// `RuleArg` is a rule, or a WithMetric of one.
+template <class RuleArg>
 consteval bool IsValidRule() {
-  using Rule = RuleTypeIn<Given>;
+  using Rule = RuleTypeIn<RuleArg>;
   // clang-format off
   if constexpr (!PartsAreValid<Rule>()) return false; else
   if constexpr (!WarnOfMisspellings<Rule>() || !KindIsValid<Rule>()) return false; else
-  COPSE_REQUIRE(Metric<MetricTypeIn<Given>>,
+  COPSE_REQUIRE(Metric<MetricTypeIn<RuleArg>>,
       "was given a metric that is no copse::Metric: a trivially copyable type with `Add(total, separation, axis)` and `Squared(total)`, for doubles and for Reals.")
-  COPSE_REQUIRE((std::is_same_v<MetricTypeIn<Given>, Euclidean> || kTakesAnyMetric<Rule>),
+  COPSE_REQUIRE((std::is_same_v<MetricTypeIn<RuleArg>, Euclidean> || kTakesAnyMetric<Rule>),
       "was given a metric, so it must say that it assumes none: `static constexpr bool kAnyMetric = true;`.")
   return Calls<Rule>::AreValid();
   // clang-format on

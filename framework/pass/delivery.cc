@@ -29,25 +29,26 @@ Delivery::Writer::Writer(Delivery& delivery)
     : delivery_(delivery),
       to_(delivery.destination_),
       first_row_(delivery.first_row_) {
-  SetOwnerElsewhere(-1);
+  SetRemoteOwner(-1);
 }
 
-void Delivery::Writer::SetOwnerElsewhere(int owner) {
+void Delivery::Writer::SetRemoteOwner(int owner) {
   stolen_.rank = owner;
   const bool has_one_length = to_.offsets == nullptr;
   direct_rows_ = owner < 0 && has_one_length ? delivery_.rows_ : 0;
 }
 
 void Delivery::Writer::StartGrain(const Grain& grain) {
-  SetOwnerElsewhere(grain.page.empty() ? -1 : grain.owner);
+  SetRemoteOwner(grain.packed_subtree.empty() ? -1 : grain.owner);
   if (stolen_.rank >= 0 && to_.exists())
     Extend(stolen_.bytes, grain.points * RowBytes(to_));
 }
 
-OutputRow Delivery::Writer::OpenOther(std::int64_t id, std::int64_t entries) {
+OutputRow Delivery::Writer::ReserveOtherRow(std::int64_t id,
+                                            std::int64_t entries) {
   if (stolen_.rank >= 0) return Append(stolen_, id, entries);
   if (static_cast<std::uint64_t>(id - first_row_) < delivery_.rows_)
-    return OpenList(id, entries);
+    return ReserveList(id, entries);
 
   if (held_bytes_ > DeliveryRoute::kMostHeldBytes) Flush();
   const DeliveryRoute& route = delivery_.route_;
@@ -66,11 +67,11 @@ OutputRow Delivery::Writer::OpenOther(std::int64_t id, std::int64_t entries) {
   return Append(outbox, id, entries);
 }
 
-OutputRow Delivery::Writer::OpenList(std::int64_t id, std::int64_t entries) {
+OutputRow Delivery::Writer::ReserveList(std::int64_t id, std::int64_t entries) {
   const std::int64_t* const ends = to_.offsets + (id - first_row_);
   ++placed_;
   if (ends[1] - ends[0] == entries) return OutputRow(to_, nullptr, ends[0]);
-  delivery_.misfit_ = true;
+  delivery_.list_length_differs_ = true;
   discarded_.filled = 0;
   return Append(discarded_, id, entries);
 }
@@ -136,8 +137,8 @@ Delivery::Delivery(RpcSession& session, const TreeData& queries,
       grains_left_(own_grains),
       rows_left_(destination.exists() ? static_cast<std::int64_t>(rows_) : 0) {}
 
-void Delivery::ThrowIfMisfit() const {
-  if (misfit_) {
+void Delivery::ThrowIfListLengthDiffers() const {
+  if (list_length_differs_) {
     throw Error(
         "a query emitted another number of records than was counted for it");
   }
@@ -180,7 +181,7 @@ void Delivery::Write(const Bytes& rows, Writer& writer) {
   for (const std::byte* row = rows.data(); row < end;) {
     if (ahead < end - row) writer.Prefetch(header_at(row + ahead).id);
     const auto [id, entries] = header_at(row);
-    const OutputRow place = writer.Open(id, entries);
+    const OutputRow place = writer.ReserveRow(id, entries);
     row += sizeof(RowHeader);
     for (int array = 0; array < to.array_count && entries > 0; ++array) {
       const std::size_t bytes = entries * to.arrays[array].entry_bytes;

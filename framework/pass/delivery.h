@@ -27,13 +27,13 @@ class Delivery {
 
     void StartGrain(const Grain& grain);
     // Gives room for the row of this number, to be filled before the next call.
-    OutputRow Open(std::int64_t number, std::int64_t entries) {
+    OutputRow ReserveRow(std::int64_t number, std::int64_t entries) {
       const auto row = static_cast<std::uint64_t>(number - first_row_);
-      if (row >= direct_rows_) return OpenOther(number, entries);
+      if (row >= direct_rows_) return ReserveOtherRow(number, entries);
       ++placed_;
       return {to_, nullptr, row};
     }
-    // Hints at an `Open` to come.
+    // Hints at a `ReserveRow` to come.
     void Prefetch(std::int64_t number) const {
       const auto row = static_cast<std::uint64_t>(number - first_row_);
       if (direct_rows_ == 0) return;
@@ -63,9 +63,9 @@ class Delivery {
       Bytes bytes{};
     };
 
-    void SetOwnerElsewhere(int owner);
-    OutputRow OpenOther(std::int64_t id, std::int64_t entries);
-    OutputRow OpenList(std::int64_t id, std::int64_t entries);
+    void SetRemoteOwner(int owner);
+    OutputRow ReserveOtherRow(std::int64_t id, std::int64_t entries);
+    OutputRow ReserveList(std::int64_t id, std::int64_t entries);
     OutputRow Append(Outbox& outbox, std::int64_t id,
                      std::int64_t entries) const;
     void Send(Outbox& outbox, int procedure);
@@ -82,20 +82,21 @@ class Delivery {
     std::int64_t placed_ = 0;
   };
 
-  // Before the session opens.
+  // It must be made before the session runs.
   Delivery(RpcSession& session, const TreeData& queries,
            const Destination& destination, std::int64_t own_grains);
 
   // Whether all of this rank's grains have been run, and all its rows filled.
   bool complete() const { return grains_left_ == 0 && rows_left_ == 0; }
 
-  // A relay gathers the rows that pass through it. A rank that has no more
-  // grains calls the first now and then, and the second when it stops doing so.
+  // A relay gathers the rows that pass through it. While a rank waits for its
+  // results, it calls `FlushRelay` now and then. Afterwards it calls
+  // `StopGathering`, and later rows are forwarded at once.
   void FlushRelay();
   void StopGathering();
 
   // Throws if a row came with another length than `offsets` has room for.
-  void ThrowIfMisfit() const;
+  void ThrowIfListLengthDiffers() const;
 
  private:
   void Forward(const Bytes& rows);
@@ -113,7 +114,7 @@ class Delivery {
   std::atomic<std::int64_t> grains_left_;
   std::atomic<std::int64_t> rows_left_;
   std::atomic<std::size_t> bytes_under_way_ = 0;
-  std::atomic<bool> misfit_ = false;
+  std::atomic<bool> list_length_differs_ = false;
 
   std::mutex relay_mutex_;
   Writer relay_{*this};

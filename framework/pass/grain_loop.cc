@@ -17,9 +17,9 @@ constexpr std::int64_t kGrainsWhenLoggingPages = 2048;
 
 // A worker whose grains have all waited this long for pages starts another.
 constexpr double kPatienceSeconds = 20e-6;
-constexpr std::size_t kMostOpenGrains = 4;
-// It steals that one only if grains are this short: to hold long ones would
-// keep them from idle ranks.
+constexpr std::size_t kMostGrainsInProgress = 4;
+// A worker that still has a grain in progress steals another only if its last
+// took less than this. To hold long grains would keep them from idle ranks.
 constexpr double kShortGrainSeconds = 2e-3;
 
 std::int64_t MostGrainPoints(const Pass& pass, const RunOptions& options,
@@ -88,50 +88,56 @@ void GrainLoop::Run(const Guard& guard,
   runtime_.CountWorkingThreads(1);
 }
 
+// Each turn advances a grain whose page has come. If there is none, the worker
+// waits briefly and then starts another grain. That is one of the rank's own if
+// any is left. It is a stolen one only if the worker has nothing in progress,
+// or if its last grain was short.
 void GrainLoop::Work(const std::function<void(std::int64_t)>& on_grain,
                      double stop_at) {
   Poller poller(runtime_, cancelled_);
   Delivery::Writer writer(delivery_);
-  std::list<GrainRun> open;
+  std::list<GrainRun> in_progress;
   const auto ready = [&] {
-    return std::ranges::find_if(open, &GrainRun::can_advance);
+    return std::ranges::find_if(in_progress, &GrainRun::can_advance);
   };
-  bool steals_ahead = false;
+  bool may_steal_while_waiting = false;
   while (!cancelled_) {
-    if (const auto run = ready(); run != open.end()) {
+    if (const auto run = ready(); run != in_progress.end()) {
       if (!Advance(*run, writer)) continue;
       on_grain(run->grain().points);
-      steals_ahead = run->seconds < kShortGrainSeconds && Now() < stop_at;
-      open.erase(run);
-      if (open.empty() && Now() > stop_at) return writer.Flush();
+      may_steal_while_waiting =
+          run->seconds < kShortGrainSeconds && Now() < stop_at;
+      in_progress.erase(run);
+      if (in_progress.empty() && Now() > stop_at) return writer.Flush();
       continue;
     }
-    if (!open.empty()) {
-      const bool has_room = open.size() < kMostOpenGrains &&
-                            (steals_ahead || dispatcher_.NextIsAtHand());
+    if (!in_progress.empty()) {
+      const bool has_room =
+          in_progress.size() < kMostGrainsInProgress &&
+          (may_steal_while_waiting || dispatcher_.HasOwnGrain());
       const double deadline = Now() + kPatienceSeconds;
       const int owner =
-          context_.membership().InRuntime(open.front().awaited_rank());
+          context_.membership().InRuntime(in_progress.front().awaited_rank());
       TraceSpan span(runtime_.tracer(), "cache wait", "cache wait");
       span.Note("for", owner);
       runtime_.Wait({"the fetching of a page", owner}, [&] {
-        return cancelled_ || ready() != open.end() ||
+        return cancelled_ || ready() != in_progress.end() ||
                (has_room && Now() > deadline);
       });
-      if (cancelled_ || ready() != open.end()) continue;
+      if (cancelled_ || ready() != in_progress.end()) continue;
     }
-    std::optional<Grain> grain = dispatcher_.Next(/*only_at_hand=*/true);
-    if (!grain && (open.empty() || steals_ahead)) {
-      if (open.empty()) writer.Flush();
+    std::optional<Grain> grain = dispatcher_.Next(/*only_own=*/true);
+    if (!grain && (in_progress.empty() || may_steal_while_waiting)) {
+      if (in_progress.empty()) writer.Flush();
       grain = dispatcher_.Next();
-      if (!grain && open.empty()) return;
-      steals_ahead = steals_ahead && grain;
+      if (!grain && in_progress.empty()) return;
+      may_steal_while_waiting = may_steal_while_waiting && grain;
     }
     if (!grain) continue;
     const double start = Now();
-    open.emplace_back(pass_, std::move(*grain), fetcher_, poller).seconds +=
-        Now() - start;
-    if (log_.mode == GrainLog::Mode::kPages) open.back().LogPages();
+    in_progress.emplace_back(pass_, std::move(*grain), fetcher_, poller)
+        .seconds += Now() - start;
+    if (log_.mode == GrainLog::Mode::kPages) in_progress.back().LogPages();
   }
 }
 
@@ -168,7 +174,7 @@ void GrainLoop::Count(GrainRun& run) {
   if (grain.owner != context_.rank()) {
     ++figures_.stolen_grains;
     figures_.stolen_queries += grain.points;
-    figures_.bytes_fetched += std::ssize(grain.page);
+    figures_.bytes_fetched += std::ssize(grain.packed_subtree);
   }
   if (log_.mode == GrainLog::Mode::kOff) return;
   log_.passes.back().grains.push_back(

@@ -11,10 +11,11 @@
 namespace copse::internal {
 
 // What a rank's workers do in a pass: take grains, run them as their pages
-// come, and deliver their rows. Members and helpers of a context do it alike.
+// come, and deliver their rows. A job's own ranks and its helpers run the same
+// loop.
 class GrainLoop {
  public:
-  // Before the session opens. Collective, except for a helper.
+  // It must be made before the session runs. Collective, except for a helper.
   GrainLoop(const Pass& pass, RpcSession& session, const RunOptions& options);
 
   Dispatcher& dispatcher() { return dispatcher_; }

@@ -16,10 +16,11 @@ GrainRun::GrainRun(const Pass& pass, Grain grain, PageFetcher& fetcher,
     : pass_(pass),
       grain_(std::move(grain)),
       fetcher_(fetcher),
-      queries_(grain_.page.empty() ? pass.queries.local()
-                                   : pass.queries.ViewPage(grain_.page)),
+      queries_(!grain_.is_stolen()
+                   ? pass.queries.local()
+                   : pass.queries.ViewPage(grain_.packed_subtree)),
       parked_(pass.references.local().node_bytes, pass.references.stat_bytes()),
-      task_(pass.make_task({queries_, grain_.page.empty() ? grain_.node : 0,
+      task_(pass.make_task({queries_, !grain_.is_stolen() ? grain_.node : 0,
                             parked_, poller})) {}
 
 std::vector<Stretch> GrainRun::LoggedPages() const {
@@ -54,15 +55,21 @@ void GrainRun::TraverseOwn(int query) {
                   pass_.references.tree().own_root());
 }
 
-void GrainRun::Start() {
+// Only for the simulator's log. The root is treated as another rank's, so that
+// every page which the grain needs is recorded.
+void GrainRun::TraverseRootAsStub() {
   const Subtree& references = pass_.references.local();
-  began_with_own_ = BeginsWithOwnSubtree();
-  if (began_with_own_) TraverseOwn(0);
-  if (!logged_pages_) return task_->Traverse(0, references, 0);
   Bytes stub = PackArray(std::span(references.nodes, references.node_bytes));
   Node& node = *reinterpret_cast<Node*>(stub.data());
   node.owner = node.child = 0;
   task_->Traverse(0, {stub.data(), references.node_bytes, references.stats}, 0);
+}
+
+void GrainRun::Start() {
+  began_with_own_ = BeginsWithOwnSubtree();
+  if (began_with_own_) TraverseOwn(0);
+  if (logged_pages_) return TraverseRootAsStub();
+  task_->Traverse(0, pass_.references.local(), 0);
 }
 
 bool GrainRun::Advance() {
@@ -81,13 +88,16 @@ void GrainRun::Finish(Delivery::Writer& writer) {
   task_->Finish(writer);
 }
 
-// Under a bound, the pages that are on their way may yet prune this pair.
+// Under a bound, pages that are on their way may yet prune other pairs. So
+// until they come, this rank's own subtree waits, and so does any query that
+// has no bound yet.
 bool GrainRun::MustHoldBack(const ParkedPairs::Pair& pair) const {
   if (pass_.order.first == PairOrder::kAny || awaiting_.empty()) return false;
   // A nearest search needs the pages that touch its queries in any case.
   const bool is_needed =
       pass_.order.first == PairOrder::kNearest && pair.priority == 0;
-  return pair.stub == nullptr || (!is_needed && task_->IsUnbounded(pair.query));
+  return pair.is_own_subtree() ||
+         (!is_needed && task_->IsUnbounded(pair.query));
 }
 
 void GrainRun::TakeParkedPairs() {
@@ -96,7 +106,7 @@ void GrainRun::TakeParkedPairs() {
   while (!parked_.empty() && pages.size() < kMostPagesAtOnce &&
          !MustHoldBack(parked_.top())) {
     const ParkedPairs::Pair pair = parked_.top();
-    if (pair.stub == nullptr) {
+    if (pair.is_own_subtree()) {
       parked_.Pop();
       if (began_with_own_) continue;
       fetcher_.Send(batch);

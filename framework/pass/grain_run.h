@@ -20,7 +20,7 @@ class GrainRun {
 
   const Grain& grain() const { return grain_; }
   const Node& root() const {
-    return queries_.node(grain_.page.empty() ? grain_.node : 0);
+    return queries_.node(!grain_.is_stolen() ? grain_.node : 0);
   }
 
   // Before the first `Advance`, on a single rank. The tree is then read as
@@ -39,7 +39,7 @@ class GrainRun {
 
   void Finish(Delivery::Writer& writer);
 
-  double seconds = 0;  // For its runner to keep.
+  double seconds = 0;  // Spent on it so far. `GrainLoop` adds to this.
 
  private:
   struct Awaiting {
@@ -50,6 +50,7 @@ class GrainRun {
   bool MustHoldBack(const ParkedPairs::Pair& pair) const;
   bool BeginsWithOwnSubtree() const;
   void TraverseOwn(int query);
+  void TraverseRootAsStub();
   void Start();
   void TakeParkedPairs();
 

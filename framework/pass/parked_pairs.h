@@ -25,6 +25,8 @@ class ParkedPairs {
   };
 
   struct Pair {
+    bool is_own_subtree() const { return stub == nullptr; }
+
     double priority;   // Lower values go first.
     const Stub* stub;  // Null for this rank's own subtree.
     int query;
@@ -33,7 +35,7 @@ class ParkedPairs {
     // comes after the pages, so that they travel while it is traversed.
     friend bool operator<(const Pair& a, const Pair& b) {
       const auto order = [](const Pair& pair) {
-        return std::tuple(pair.priority, pair.stub == nullptr,
+        return std::tuple(pair.priority, pair.is_own_subtree(),
                           pair.stub ? pair.stub->page : PageId(), pair.query);
       };
       return order(b) < order(a);

@@ -43,7 +43,7 @@ class RankPass {
     session_.Run([&] { Work(); });
     if (has_helpers) admission_.report_backlog(0);
     error_.Try([&] {
-      loop_.delivery().ThrowIfMisfit();
+      loop_.delivery().ThrowIfListLengthDiffers();
       if (options_.progress && context_.rank() == 0 && !loop_.cancelled())
         options_.progress(1);
     });

@@ -67,8 +67,8 @@ bool HaveSameValues(const KdTree& queries, const KdTree& references,
 // rank, all ranks throw, and no message of the pass is left over.
 void RunPass(const Pass& pass, const RunOptions& options);
 
-// Takes grains of a pass that its members keep open, until none is left or
-// `Now` is past `stop_at`. Returns when their owners have the results.
+// Takes grains of a pass that another job's ranks are running, until none is
+// left or `Now` is past `stop_at`. Returns when their owners have the results.
 void RunPassAsHelper(const Pass& pass, PassId id, const RunOptions& options,
                      double stop_at);
 

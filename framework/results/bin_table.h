@@ -11,85 +11,96 @@ namespace copse::internal {
 // Over all of a histogram's axes.
 inline constexpr std::int64_t kMaxHistogramBins = 10'000'000;
 
-// Finds the bin of a value in constant time, and exactly.
+// Finds the bin of a value in constant time, and exactly. Like FCFC (Zhao et
+// al. 2020), it uses a table.
 //
-// The top bits of the value choose a cell of a table. Cells are so narrow that
-// each has at most one edge, and one comparison with that edge decides. FCFC
-// also looks its bins up in a table (Zhao, A&A 672, A83, 2023).
+// A value's key is an integer that rises with it: in the main, its own bits.
+// The top bits of the key choose a cell of the table, and cells are so narrow
+// that each has at most one edge. A cell holds the number that, added to a key,
+// leaves the bin in those top bits. The addition carries exactly when the key
+// has reached the edge.
 class BinTable {
  public:
+  // What a search reads. A loop takes a copy, which can stay in registers.
+  struct Index {
+    template <class Real>
+    auto Contains(const Real& value) const {
+      return value >= first_edge && value < last_edge;
+    }
+
+    template <class Real>
+    auto KeyOf(const Real& value) const {
+      return BitsOf(Min(Max(value - origin, least), most));
+    }
+
+    // For a value inside the bins, it gives its bin, or a higher one unless
+    // `is_exact`. Any other value is safe to ask about.
+    template <class Real>
+    auto Guess(const Real& value) const {
+      const auto key = KeyOf(value);
+      return ShiftRight(
+          key + LookUp(cells, ShiftRight(key, shift) - first_cell), shift);
+    }
+
+    double first_edge;
+    double last_edge;
+    // Keys tell apart the values that are from `least` to `most` above the
+    // origin.
+    double origin = 0;
+    double least = 1;
+    double most = 1;
+    int shift = 0;
+    std::int64_t first_cell = 0;
+    const std::int64_t* cells = nullptr;
+    // False if some edges are too close to get a cell each, or if keys are
+    // rounded.
+    bool is_exact = false;
+  };
+
   // The edges do not fall.
   explicit BinTable(std::vector<double> edges);
+  BinTable(const BinTable&) = delete;
+  BinTable& operator=(const BinTable&) = delete;
 
   const std::vector<double>& edges() const { return edges_; }
   int bins() const { return static_cast<int>(edges_.size()) - 1; }
+  const Index& index() const { return index_; }
 
-  template <class Real>
-  auto Contains(const Real& value) const {
-    return value >= first_edge_ && value < last_edge_;
+  // A value gets -1 if it is below the bins, and bins() if it is above them or
+  // is NaN.
+  std::int64_t BinOf(double value) const {
+    if (!index_.Contains(value)) return value < index_.first_edge ? -1 : bins();
+    const std::int64_t guess = index_.Guess(value);
+    if (value >= edges_[guess]) [[likely]] {
+      return guess;
+    }
+    return std::upper_bound(edges_.begin(), edges_.begin() + guess, value) -
+           edges_.begin() - 1;
   }
 
   auto Excludes(const auto& least, const auto& most) const {
-    return least >= last_edge_ || most < first_edge_;
+    return least >= index_.last_edge || most < index_.first_edge;
   }
 
   bool InOneBin(double least, double most) const {
-    return Contains(least) && most < edges_[BinOf(least) + 1];
+    return index_.Contains(least) && most < edges_[BinOf(least) + 1];
   }
-  // It tries only the bin of the lowest lane.
+  // It tries only one bin, which is that of the first lane or near it.
   Mask InOneBin(const Reals& least, const Reals& most) const {
-    const double lowest = LowestLane(least);
-    if (!Contains(lowest)) return false;
-    const int bin = BinOf(lowest);
+    const std::int64_t bin =
+        Min(Max(index_.Guess(GetLane(least, 0)), 0), bins() - 1);
     return least >= edges_[bin] && most < edges_[bin + 1];
   }
 
-  // A value that is not NaN gets -1 if it is below the bins, and bins() above
-  // them.
-  int BinOf(double value) const {
-    return is_crowded_ ? Search(value, CellOf(value))
-                       : LookUp(value, CellOf(value));
-  }
-
-  // BinOf in two steps, of which the first runs on lanes. The second is
-  // `LookUp`, unless the edges were too crowded to get a cell each.
-  template <class Real>
-  Common<decltype(BitsOf(Real()))> CellOf(const Real& value) const {
-    return ShiftRight(BitsOf(Min(Max(value - origin_, least_), most_)),
-                      shift_) -
-           first_cell_;
-  }
-  bool is_crowded() const { return is_crowded_; }
-  int LookUp(double value, std::int64_t cell) const {
-    return cells_[cell].bin + (value >= cells_[cell].edge ? 1 : 0);
-  }
-  int Search(double value, std::int64_t cell) const {
-    const auto first = edges_.begin() + 1;
-    return static_cast<int>(std::upper_bound(first + cells_[cell].bin,
-                                             first + cells_[cell + 1].bin,
-                                             value) -
-                            first);
-  }
-
  private:
-  struct Cell {
-    double edge;  // NaN if it has none.
-    int bin;      // Of the values below that edge.
-  };
-
+  void ChooseKeys();
+  void ChooseCellWidth();
   bool HasTwoEdgesInACell() const;
+  std::int64_t CellCount() const;
 
   std::vector<double> edges_;
-  double first_edge_;
-  double last_edge_;
-  // Cells cover the values that are from `least_` to `most_` above the origin.
-  double origin_ = 0;
-  double least_ = 1;
-  double most_ = 1;
-  int shift_ = 0;
-  std::int64_t first_cell_ = 0;
-  bool is_crowded_ = false;
-  std::vector<Cell> cells_;
+  std::vector<std::int64_t> cells_;
+  Index index_;
 };
 
 }  // namespace copse::internal

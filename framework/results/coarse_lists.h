@@ -64,6 +64,8 @@ class CoarseLists {
     return next;
   }
 
+  // In a tie, the tags of the two worst entries are too close to show their
+  // order.
   bool HasTie() const { return AnyOf(Tied(tags_)); }
 
   // It must be called after a tie, before the next insertion. For each lane
@@ -80,7 +82,7 @@ class CoarseLists {
     }
   }
 
-  // No greater square shares a key with an entry.
+  // A squared distance above this is worse than all k entries.
   Reals Limit() const {
     const Tags above = (tags_[1] | cell_bits_) + 2;
     return RealOfBits(Widen(above < kEmpty ? above : Tags{} + kEmpty, 32));
@@ -214,7 +216,9 @@ class CoarseLists {
   }
 
   SplitKey* cells_;  // k + 1 for each lane.
-  Tags* tags_;       // Of the spare cell, of the k from the worst on, and 0.
+  // The first is that of the spare cell. The next k run from the worst entry to
+  // the best, and a 0 ends them.
+  Tags* tags_;
   int k_;
   std::uint32_t cell_bits_;
 };

@@ -29,18 +29,20 @@ Tallies::Tallies(BinTables axes, bool is_weighted, ResultSetting& setting)
   totals_.resize(bins);
 }
 
-std::unique_ptr<Tally> Tallies::Borrow() {
+Tally& Tallies::OfThisThread() {
   const std::lock_guard lock(mutex_);
-  if (returned_.empty())
-    return std::make_unique<Tally>(axes_, std::ssize(totals_), is_weighted_);
-  std::unique_ptr<Tally> tally = std::move(returned_.back());
-  returned_.pop_back();
-  return tally;
+  return by_thread_
+      .try_emplace(std::this_thread::get_id(), axes_, std::ssize(totals_),
+                   is_weighted_)
+      .first->second;
 }
 
-void Tallies::Return(std::unique_ptr<Tally> tally) {
-  const std::lock_guard lock(mutex_);
-  returned_.push_back(std::move(tally));
+std::size_t Tallies::bytes_per_rank() const {
+  constexpr std::size_t kCopiesInCollect = 4;
+  const std::size_t per_thread =
+      sizeof(std::int64_t) + (is_weighted_ ? sizeof(BinSum) : 0);
+  return totals_.size() *
+         (context_.threads() * per_thread + kCopiesInCollect * sizeof(BinSum));
 }
 
 void Tallies::Absorb(const std::vector<BinSum>& findings) {
@@ -49,7 +51,8 @@ void Tallies::Absorb(const std::vector<BinSum>& findings) {
 }
 
 std::vector<BinSum> Tallies::Findings() {
-  for (const auto& tally : std::exchange(returned_, {})) tally->AddTo(totals_);
+  for (auto& [thread, tally] : by_thread_) tally.AddTo(totals_);
+  by_thread_.clear();
   return std::move(totals_);
 }
 

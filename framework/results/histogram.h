@@ -1,8 +1,9 @@
 #pragma once
 
 #include <array>
-#include <memory>
+#include <map>
 #include <mutex>
+#include <thread>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -17,8 +18,8 @@
 // The kind of result for Histogram and WeightedHistogram.
 namespace copse::internal {
 
-// A rank's tallies. Each grain borrows one, so that its cost does not grow with
-// the number of bins.
+// A rank's tallies. A thread's grains share one, so that the cost of a grain
+// does not grow with the number of bins.
 class Tallies {
  public:
   static constexpr bool kAllowsSymmetry = true;
@@ -26,11 +27,11 @@ class Tallies {
   Tallies(BinTables axes, bool is_weighted, ResultSetting& setting);
 
   // These are thread-safe.
-  std::unique_ptr<Tally> Borrow();
-  void Return(std::unique_ptr<Tally> tally);
+  Tally& OfThisThread();
   void Absorb(const std::vector<BinSum>& findings);
 
   static std::size_t bytes_per_query() { return 0; }
+  std::size_t bytes_per_rank() const;
   std::vector<BinSum> Findings();
   BinTotals Collect();
 
@@ -39,7 +40,7 @@ class Tallies {
   const BinTables axes_;
   const bool is_weighted_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Tally>> returned_;
+  std::map<std::thread::id, Tally> by_thread_;
   std::vector<BinSum> totals_;
 };
 
@@ -52,18 +53,22 @@ class HistogramHandle {
   static constexpr std::size_t kValues = kAxes + (kWeighted ? 1 : 0);
 
  public:
-  using Waiting = std::array<Reals, kValues * Tally::kBatch>;
-
-  HistogramHandle(Tally& tally, Waiting& waiting, const Mask& active)
-      : tally_(tally), waiting_(waiting), active_(active) {}
+  HistogramHandle(Tally& tally, const Mask& active)
+      : tally_(tally),
+        next_(tally.queue() + tally.queued()),
+        full_(tally.queue() + Tally::kCapacity),
+        end_(Select(active, tally.axis(0).index().last_edge, -kInfinity)),
+        active_(active) {}
 
   // Counts one for each query. A value outside the bins, or NaN, is dropped.
-  void Add(const auto&... values) { Queue(OnLanes(values...)); }
+  void Add(const auto&... values) {
+    const auto lanes = OnLanes(values...);
+    Queue(lanes[0] < end_, lanes);
+  }
 
   void AddIf(const Mask& condition, const auto&... values) {
-    auto lanes = OnLanes(values...);
-    lanes[0] = Select(condition, lanes[0], kInfinity);
-    Queue(lanes);
+    const auto lanes = OnLanes(values...);
+    Queue(lanes[0] < end_ && condition, lanes);
   }
 
   // Counts `count` for each query, or once in SummarizeNodes. The weight is
@@ -73,11 +78,10 @@ class HistogramHandle {
   }
 
   // For the engine.
-  void Flush() {
-    if (size_ > 0) tally_.Add({waiting_.data(), size_, active_, least_, most_});
-    size_ = 0;
-    least_ = kInfinity;
-    most_ = -kInfinity;
+  void Close() {
+    const auto queued = static_cast<int>(next_ - tally_.queue());
+    tally_.set_queued(queued < Tally::kWorthFlushing ? queued : 0);
+    if (queued >= Tally::kWorthFlushing) tally_.Flush(queued);
   }
 
  private:
@@ -110,27 +114,25 @@ class HistogramHandle {
     (std::index_sequence_for<Value...>());
   }
 
-  void Queue(const std::array<Reals, kValues>& values) {
-    // This turns NaN into infinity, which is outside all bins.
-    const Reals first = MinOrSecond(values[0], kInfinity);
-    waiting_[size_] = first;
-    for (std::size_t i = 1; i < kValues; ++i)
-      waiting_[i * Tally::kBatch + size_] = values[i];
-    if constexpr (kAxes == 1) {
-      least_ = Min(least_, first);
-      most_ = Max(most_, first);
-    }
-    if (++size_ == Tally::kBatch) [[unlikely]] {
-      Flush();
+  // An entry with no lane to keep is overwritten by the next. That takes no
+  // branch.
+  void Queue(const Mask& kept, const std::array<Reals, kValues>& values) {
+    next_[0] = Select(kept, values[0], kInfinity);
+    for (std::size_t row = 1; row < kValues; ++row)
+      next_[row * Tally::kCapacity] = values[row];
+    next_ = __builtin_expect_with_probability(Any(kept), 1, 0.5) ? next_ + 1
+                                                                 : next_;
+    if (next_ == full_) [[unlikely]] {
+      tally_.Flush(Tally::kCapacity);
+      next_ = tally_.queue();
     }
   }
 
   Tally& tally_;
-  Waiting& waiting_;
-  int size_ = 0;
+  Reals* next_;  // The place in the queue for the next entry.
+  const Reals* full_;
+  Reals end_;  // Of the first axis. No value is below it on an idle lane.
   Mask active_;
-  Reals least_ = kInfinity;
-  Reals most_ = -kInfinity;
 };
 
 template <class T>
@@ -156,25 +158,20 @@ class HistogramKind : public Tallies {
     using Handle = HistogramHandle<Axes, kWeighted>;
     using Scalar = Handle;
 
-    Store(Tallies& kind, const auto& /*grain*/)
-        : kind_(kind), tally_(kind.Borrow()) {}
+    Store(Tallies& kind, const auto& /*grain*/) : tally_(kind.OfThisThread()) {}
 
     void Update(int /*block*/, const Mask& active, auto step) {
-      typename Handle::Waiting waiting;
-      Handle histogram(*tally_, waiting, active);
+      Handle histogram(tally_, active);
       step(histogram);
-      histogram.Flush();
+      histogram.Close();
     }
     void UpdateTotals(auto step) { Update(0, Mask::First(1), step); }
     void UpdateLane(int /*block*/, int /*lane*/, auto step) {
       UpdateTotals(step);
     }
 
-    void Finish() { kind_.Return(std::move(tally_)); }
-
    private:
-    Tallies& kind_;
-    std::unique_ptr<Tally> tally_;
+    Tally& tally_;
   };
 
   HistogramKind(const auto& rule, ResultSetting& setting)

@@ -39,6 +39,9 @@ class EdgeCandidates {
   std::vector<Edge> Findings() const;
 
   static std::size_t bytes_per_query() { return 2 * sizeof(Edge); }
+  std::size_t bytes_per_rank() const {
+    return least_.size() * bytes_per_query();
+  }
   // A group's edge goes to the rank that owns the position of that number.
   std::vector<Edge> Collect();
 
@@ -146,7 +149,7 @@ class EdgeStore {
 
   void Refresh(int block) { best_[block].Refresh(); }
   Handle Read(int block) { return {best_[block], false, on_sphere_}; }
-  Reals Reach(int block) const { return LimitOfKey(best_[block].bound); }
+  Reals SquaredLimit(int block) const { return LimitOfKey(best_[block].bound); }
 
   void Update(int block, const Mask& active, auto step) {
     Handle edges(best_[block], active, on_sphere_);

@@ -17,6 +17,7 @@ class LinksKind {
  public:
   static constexpr bool kAllowsSymmetry = true;
   static constexpr bool kOneSet = true;
+  static constexpr bool kIgnoresRepeats = true;
 
   class Store {
    public:
@@ -97,6 +98,9 @@ class LinksKind {
       : LinksKind(setting) {}
 
   static std::size_t bytes_per_query() { return 3 * kWordBytes; }
+  std::size_t bytes_per_rank() const {
+    return tree_.owned_points() * bytes_per_query();
+  }
   std::vector<Finding> Findings();
   void Absorb(const std::vector<Finding>& findings);
   Eigen::VectorX<std::int64_t> Collect();

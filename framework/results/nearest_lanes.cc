@@ -13,7 +13,7 @@ namespace {
 
 HWY_FLATTEN void InsertByKey(Candidates* slots, int k, bool on_sphere,
                              const NearestLanes::Offers& offers, int count) {
-  Candidates& worst = slots[1];
+  Candidates& worst = slots[kWorstSlot];
   for (int i = 0; i < count; ++i) {
     const Mask near = offers.squares[i] < kInfinity;
     const Candidates entry = {
@@ -22,31 +22,31 @@ HWY_FLATTEN void InsertByKey(Candidates* slots, int k, bool on_sphere,
     if (k == 1) {
       worst = Either(IsBetter(entry, worst), entry, worst);
     } else {
-      worst = LaneHeaps(slots + 2, k).Push(entry);
+      worst = LaneHeaps(slots + kFirstListSlot, k).Push(entry);
     }
   }
-  slots[0].key = LimitOfKey(worst.key);
+  slots[kLimitSlot].key = LimitOfKey(worst.key);
 }
 
 HWY_NOINLINE void BreakTies(Candidates* slots, int k, bool on_sphere) {
-  CoarseLists(slots + 2, k)
+  CoarseLists(slots + kFirstListSlot, k)
       .BreakTies(on_sphere, [&](int lane, const SplitKey& last) {
-        SetLane(slots[0].key, lane, LimitOfKey(last.value));
-        SetLane(slots[1].key, lane, last.value);
-        SetLane(slots[1].id, lane, last.id);
+        SetLane(slots[kLimitSlot].key, lane, LimitOfKey(last.value));
+        SetLane(slots[kWorstSlot].key, lane, last.value);
+        SetLane(slots[kWorstSlot].id, lane, last.id);
       });
 }
 
 template <int kHeld>
 HWY_FLATTEN void InsertInLists(Candidates* slots, int k, bool on_sphere,
                                const NearestLanes::Offers& offers, int count) {
-  CoarseLists lists(slots + 2, kHeld > 0 ? kHeld : k);
+  CoarseLists lists(slots + kFirstListSlot, kHeld > 0 ? kHeld : k);
   for (int next = 0; next < count;) {
     next = lists.InsertUntilTie<kHeld>(offers, next, count);
     if (lists.HasTie()) [[unlikely]]
       BreakTies(slots, k, on_sphere);
   }
-  slots[0].key = Min(slots[0].key, lists.Limit());
+  slots[kLimitSlot].key = Min(slots[kLimitSlot].key, lists.Limit());
 }
 
 // An insertion sort, as few entries are out of order.
@@ -79,19 +79,19 @@ std::int64_t NearestLanes::SlotsFor(std::int64_t k) {
 void NearestLanes::Clear() {
   std::fill_n(slots_, 2, Candidates{kInfinity, kNoId});
   if (k_ > CoarseLists::kLongest) {
-    LaneHeaps(slots_ + 2, k_).Clear();
+    LaneHeaps(slots_ + kFirstListSlot, k_).Clear();
   } else if (k_ > 1) {
-    CoarseLists(slots_ + 2, k_).Clear();
+    CoarseLists(slots_ + kFirstListSlot, k_).Clear();
   }
 }
 
 HWY_FLATTEN void NearestLanes::Sort(Candidates* sorted) {
   if (k_ == 1) {
-    sorted[0] = slots_[1];
+    sorted[0] = slots_[kWorstSlot];
   } else if (k_ > CoarseLists::kLongest) {
-    LaneHeaps(slots_ + 2, k_).Sort(sorted);
+    LaneHeaps(slots_ + kFirstListSlot, k_).Sort(sorted);
   } else {
-    SortLists(CoarseLists(slots_ + 2, k_), k_, on_sphere_, sorted);
+    SortLists(CoarseLists(slots_ + kFirstListSlot, k_), k_, on_sphere_, sorted);
   }
   MarkEmptyPlaces(sorted, k_);
 }

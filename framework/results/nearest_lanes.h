@@ -9,12 +9,19 @@
 
 namespace copse::internal {
 
+// A block's search is kept in slots, each the size of one Candidates.
+// This one's key is the greatest squared distance that may still win.
+inline constexpr int kLimitSlot = 0;
+// This one is the worst candidate, whose key is a distance. For k = 1 it is the
+// last.
+inline constexpr int kWorstSlot = 1;
+// From here on lie the CoarseLists, or the LaneHeaps if k is large.
+inline constexpr int kFirstListSlot = 2;
+
 // The k nearest references of each query in a block, by distance and then id.
 // It is the `result` that a rule with Nearest is given.
 //
-// It views the block's slots, each the size of one Candidates. Slot 0 has the
-// greatest square that may still win, and slot 1 the worst candidate. For k = 1
-// that is all. Otherwise CoarseLists follow, or LaneHeaps if k is large.
+// It is a view of the block's slots.
 class NearestLanes {
  public:
   static std::int64_t SlotsFor(std::int64_t k);
@@ -41,7 +48,7 @@ class NearestLanes {
         k_(k),
         on_sphere_(on_sphere),
         active_(active),
-        limit_(Select(active, slots[0].key, -1)) {}
+        limit_(Select(active, slots[kLimitSlot].key, -1)) {}
 
   // Each reference may be offered once to a query.
   void Offer(const auto& pair) { OfferIf(true, pair); }
@@ -59,7 +66,8 @@ class NearestLanes {
   }
 
   WorstNearest<Reals, Integers> worst() const {
-    return {slots_[0].key, slots_[1].key, slots_[1].id};
+    return {slots_[kLimitSlot].key, slots_[kWorstSlot].key,
+            slots_[kWorstSlot].id};
   }
 
   // The rest is for the engine.
@@ -68,7 +76,7 @@ class NearestLanes {
   }
   void set_active(const Mask& active) {
     active_ = active;
-    limit_ = Select(active, slots_[0].key, -1);
+    limit_ = Select(active, slots_[kLimitSlot].key, -1);
   }
   void Clear();
   // Writes the k candidates from the nearest on, with the id -1 for an empty
@@ -110,7 +118,9 @@ class NearestSearch {
   }
 
   Handle Read(int block) { return {&slots_[block * stride_], k_, on_sphere_}; }
-  const Reals& Reach(int block) const { return slots_[block * stride_].key; }
+  const Reals& SquaredLimit(int block) const {
+    return slots_[block * stride_ + kLimitSlot].key;
+  }
 
   void Update(int block, const Mask& active, auto step) {
     NearestLanes::Offers offers;

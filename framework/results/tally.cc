@@ -1,212 +1,223 @@
 #include "copse/framework/results/tally.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 namespace copse::internal {
 namespace {
 
-constexpr int kCopies = 4;
-constexpr std::int64_t kMostBinsToCopy = 512;
-
-// Up to so many bins, a pass over the batch for each is quicker than looking up
+// Up to so many bins, a pass over the queue for each is quicker than looking up
 // each value.
-constexpr int kMostBinsToCount = 24 / kParts;
-constexpr int kMostBinsToWeigh = 12 / kParts;
+constexpr int kMostBinsToCount = 10 / kParts;
+constexpr int kMostBinsToWeigh = 6 / kParts;
+
+// So many fit in the fastest cache, beside the queue.
+constexpr std::int64_t kMostSumsWithCopies = 2048;
 
 template <class T>
-T SumOf(const Lanes<T>& lanes, const Mask& active) {
-  const Lanes<T> chosen = Select(active, lanes, 0);
-  auto sum = chosen.parts[0];
-  for (int i = 1; i < kParts; ++i) sum = hn::Add(sum, chosen.parts[i]);
+T SumOf(const Lanes<T>& lanes) {
+  auto sum = lanes.parts[0];
+  for (int i = 1; i < kParts; ++i) sum = hn::Add(sum, lanes.parts[i]);
   return hn::GetLane(hn::SumOfLanes(PartTag<T>(), sum));
 }
 
-// Values of a batch, side by side, with room to write a whole vector at the
-// end.
-template <class T>
-using Packed = std::array<T, (Tally::kBatch + 1) * kLanes>;
-
-void FindCells(const BinTable& table, const Packed<double>& values, int count,
-               Packed<std::int64_t>& cells) {
-  for (int i = 0; i < count; i += kLanes) {
-    const Integers found = table.CellOf(Reals::Load(&values[i]));
-    ForEachPart([&](int part) {
-      hn::StoreU(found.parts[part], Integers::Tag(),
-                 &cells[i + part * kPartLanes]);
-    });
-  }
+// One lane, as a pointer. The compiler may not put the read off.
+template <class Pointer>
+Pointer ReadNow(const Integers& lanes, int lane) {
+  return std::bit_cast<Pointer>(std::int64_t{
+      reinterpret_cast<const volatile std::int64_t*>(&lanes)[lane]});
 }
 
 }  // namespace
 
 Tally::Tally(const BinTables& axes, std::int64_t bins, bool is_weighted)
     : axes_(axes),
-      is_weighted_(is_weighted),
       bins_(bins),
-      copies_(bins <= kMostBinsToCopy ? kCopies : 1),
-      sums_(bins * copies_) {}
+      queue_((axes.size() + 1) * kCapacity),
+      copies_(static_cast<int>(std::bit_floor<std::size_t>(
+          std::clamp<std::int64_t>(kMostSumsWithCopies / bins, 1, kLanes)))),
+      counts_((bins + kLanes) * copies_),
+      weighed_(is_weighted ? counts_.size() : 0) {}
 
-void Tally::Add(const Batch& batch) {
-  if (axes_.size() > 1 || axes_[0]->is_crowded()) {
-    return is_weighted_ ? ScatterOnAxes<true>(batch)
-                        : ScatterOnAxes<false>(batch);
-  }
-  const BinTable& table = *axes_[0];
-  const double least = LowestLane(Select(batch.active, batch.least, kInfinity));
-  const double most = HighestLane(Select(batch.active, batch.most, -kInfinity));
-  if (table.Excludes(least, most)) return;
-  const int lowest = table.BinOf(least);
-  const int highest = table.BinOf(most);
-  if (is_weighted_) {
-    highest - lowest < kMostBinsToWeigh ? WeighByBin(batch, lowest, highest)
-                                        : Scatter<true>(batch);
-  } else {
-    highest - lowest < kMostBinsToCount ? CountByEdge(batch, lowest, highest)
-                                        : Scatter<false>(batch);
-  }
+void Tally::Flush(int entries) {
+  if (!AddBinByBin(entries)) AddOneByOne(entries);
 }
 
-// Counts the values below each edge between two bins, either of which may be
-// outside the histogram.
-HWY_FLATTEN void Tally::CountByEdge(const Batch& batch, int lowest,
-                                    int highest) {
-  const std::vector<double>& edges = axes_[0]->edges();
+// Does nothing, and returns false, unless the entries fall in a few bins of one
+// axis.
+HWY_FLATTEN bool Tally::AddBinByBin(int entries) {
+  if (axes_.size() > 1 || flushes_before_retry_-- > 0) return false;
+  const Reals* const values = Row(0);
+  std::array<Reals, 2> least = {values[entries - 1], values[entries - 1]};
+  std::array<Reals, 2> most = least;
+  for (int i = 0; i + 1 < entries; i += 2) {
+    for (int j = 0; j < 2; ++j) {
+      least[j] = Min(least[j], values[i + j]);
+      most[j] = Max(most[j], values[i + j]);
+    }
+  }
+  const std::int64_t lowest =
+      axis(0).BinOf(LowestLane(Min(least[0], least[1])));
+  const std::int64_t highest =
+      axis(0).BinOf(HighestLane(Max(most[0], most[1])));
+  const std::int64_t excess =
+      highest - lowest + 1 -
+      (weighed_.empty() ? kMostBinsToCount : kMostBinsToWeigh);
+  // The further it misses by, the less likely the next try is to pay.
+  flushes_before_retry_ =
+      static_cast<int>(std::clamp<std::int64_t>(2 * (excess - 1), 0, 64));
+  if (excess > 0) return false;
+  weighed_.empty() ? CountBinByBin(entries, lowest, highest)
+                   : WeighBinByBin(entries, lowest, highest);
+  return true;
+}
+
+// Either bin may be just outside the histogram, as in the next function.
+void Tally::CountBinByBin(int entries, std::int64_t lowest,
+                          std::int64_t highest) {
+  const Reals* const values = Row(0);
   std::int64_t before = 0;
-  for (int bin = lowest; bin < highest; ++bin) {
-    const Reals edge = edges[bin + 1];
+  for (std::int64_t bin = lowest; bin < highest; ++bin) {
+    const Reals edge = axis(0).edges()[bin + 1];
     Integers counts = 0;
 #pragma GCC unroll 4
-    for (int i = 0; i < batch.size; ++i)
-      counts += CountIf(batch.values[i] < edge);
-    const std::int64_t below = SumOf(counts, batch.active);
-    if (bin >= 0) sums_[bin].count += below - before;
+    for (int i = 0; i < entries; ++i)
+      counts = CountUp(counts, values[i] < edge);
+    const std::int64_t below = SumOf(counts);
+    if (bin >= 0) counts_[bin * copies_] += below - before;
     before = below;
   }
-  if (highest < bins_) {
-    sums_[highest].count +=
-        std::int64_t{batch.size} * std::popcount(batch.active.bits()) - before;
-  }
+  if (highest >= 0)
+    counts_[highest * copies_] += std::int64_t{entries} * kLanes - before;
 }
 
 // A difference of two sums would lose the weight of a light bin to rounding, so
 // each bin is summed by itself.
-HWY_FLATTEN void Tally::WeighByBin(const Batch& batch, int lowest,
-                                   int highest) {
-  const std::vector<double>& edges = axes_[0]->edges();
-  const Reals* const weights = batch.values + kBatch;
+void Tally::WeighBinByBin(int entries, std::int64_t lowest,
+                          std::int64_t highest) {
+  const Reals* const values = Row(0);
+  const Reals* const weights = Row(1);
   for (std::int64_t bin = Max(lowest, 0); bin <= Min(highest, bins_ - 1);
        ++bin) {
-    const Reals low = edges[bin];
-    const Reals high = edges[bin + 1];
+    const Reals low = axis(0).edges()[bin];
+    const Reals high = axis(0).edges()[bin + 1];
     Integers counts = 0;
     Reals weight = 0;
 #pragma GCC unroll 4
-    for (int i = 0; i < batch.size; ++i) {
-      const Mask inside = batch.values[i] >= low && batch.values[i] < high;
-      counts += CountIf(inside);
+    for (int i = 0; i < entries; ++i) {
+      const Mask inside = values[i] >= low && values[i] < high;
+      counts = CountUp(counts, inside);
       weight += ZeroUnless(inside, weights[i]);
     }
-    sums_[bin].count += SumOf(counts, batch.active);
-    sums_[bin].weight += SumOf(weight, batch.active);
+    counts_[bin * copies_] += SumOf(counts);
+    weighed_[bin * copies_][1] += SumOf(weight);
   }
 }
 
-// For one axis that is not crowded.
-template <bool kWeighted>
-HWY_FLATTEN void Tally::Scatter(const Batch& batch) {
-  const BinTable& table = *axes_[0];
-  Packed<double> values;
-  Packed<double> weights;
-  int count = 0;
-  for (int i = 0; i < batch.size; ++i) {
-    const Mask inside = batch.active && table.Contains(batch.values[i]);
-    if constexpr (kWeighted)
-      StoreChosen(batch.values[kBatch + i], inside, &weights[count]);
-    count += StoreChosen(batch.values[i], inside, &values[count]);
+// Calls visit(entry, inside, bins) for each entry. `inside` tells which of its
+// lanes are within one axis, and `bins` gives their bins there.
+void Tally::FindBins(std::size_t row, int entries, auto visit) const {
+  const BinTable& table = axis(row);
+  BinTable::Index index = table.index();
+  const Reals* const values = Row(row);
+  if (index.is_exact) {
+    index.origin = 0;  // It is 0 already, and now the compiler knows.
+    for (int i = 0; i < entries; ++i)
+      visit(i, index.Contains(values[i]), index.Guess(values[i]));
+    return;
   }
-  Packed<std::int64_t> cells;
-  FindCells(table, values, count, cells);
-
-  const auto add = [&](int i, BinSum* copy) {
-    BinSum& sum = copy[table.LookUp(values[i], cells[i])];
-    ++sum.count;
-    if constexpr (kWeighted) sum.weight += weights[i];
-  };
-  BinSum* const sums = sums_.data();
-  const std::int64_t apart = copies_ > 1 ? bins_ : 0;
-  int i = 0;
-  for (; i + kCopies <= count; i += kCopies) {
-    for (int copy = 0; copy < kCopies; ++copy)
-      add(i + copy, sums + copy * apart);
+  for (int i = 0; i < entries; ++i) {
+    const Mask inside = index.Contains(values[i]);
+    Integers bins = Select(inside, index.Guess(values[i]), 0);
+    ForEachLane(inside && values[i] < LookUp(table.edges().data(), bins),
+                [&](int lane) {
+                  SetLane(bins, lane, table.BinOf(GetLane(values[i], lane)));
+                });
+    visit(i, inside, bins);
   }
-  for (; i < count; ++i) add(i, sums);
 }
 
-template <bool kWeighted>
-HWY_FLATTEN void Tally::ScatterOnAxes(const Batch& batch) {
-  std::array<Mask, kBatch> inside;
-  for (int i = 0; i < batch.size; ++i) {
-    inside[i] = batch.active;
-    for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
-      inside[i] =
-          inside[i] && axes_[axis]->Contains(batch.values[axis * kBatch + i]);
+// Calls add(sum, entry, lane) for each value, with the sum of its bin.
+template <class Sum>
+void Tally::Scatter(int entries, Sum* sums, auto add) const {
+  const Integers dropped = bins_ + LaneNumbers();
+  // At first these are the numbers of bins, and after the last axis addresses.
+  std::array<Integers, kCapacity> places;
+  std::array<std::int64_t, kLanes> firsts;
+  for (int lane = 0; lane < kLanes; ++lane)
+    firsts[lane] = std::bit_cast<std::int64_t>(sums + (lane & (copies_ - 1)));
+  const auto address_of =
+      [first = Integers::Load(firsts.data()),
+       bits = std::countr_zero(sizeof(Sum) * copies_)](const Integers& bins) {
+        return first + ShiftLeft(bins, bits);
+      };
+  if (axes_.size() == 1) {
+    FindBins(0, entries, [&](int i, const Mask& inside, const Integers& bins) {
+      places[i] = address_of(Select(inside, bins, dropped));
+    });
+  } else {
+    std::fill_n(places.begin(), entries, 0);
+    for (std::size_t row = 0; row < axes_.size(); ++row) {
+      FindBins(row, entries,
+               [&, width = axis(row).bins()](int i, const Mask& inside,
+                                             const Integers& bins) {
+                 places[i] = Select(inside && places[i] < dropped,
+                                    places[i] * width + bins, dropped);
+               });
     }
+    for (int i = 0; i < entries; ++i) places[i] = address_of(places[i]);
   }
-  Packed<double> values;
-  const auto pack = [&](std::size_t axis) {
-    int count = 0;
-    for (int i = 0; i < batch.size; ++i) {
-      count += StoreChosen(batch.values[axis * kBatch + i], inside[i],
-                           &values[count]);
-    }
-    return count;
-  };
-  Packed<std::int64_t> cells;
-  Packed<int> bins;
-  int count = 0;
-  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
-    const BinTable& table = *axes_[axis];
-    count = pack(axis);
-    FindCells(table, values, count, cells);
-    const bool is_crowded = table.is_crowded();
-    const int width = table.bins();
-    for (int i = 0; i < count; ++i) {
-      bins[i] = (axis > 0 ? bins[i] * width : 0) +
-                (is_crowded ? table.Search(values[i], cells[i])
-                            : table.LookUp(values[i], cells[i]));
-    }
+
+  for (int i = 0; i < entries; ++i) {
+    // All eight are read before a sum is written. Otherwise the processor may
+    // make each read wait for the last write, which takes three times as long.
+    std::array<Sum*, kLanes> to;
+    for (int lane = 0; lane < kLanes; ++lane)
+      to[lane] = ReadNow<Sum*>(places[i], lane);
+    for (int lane = 0; lane < kLanes; ++lane) add(*to[lane], i, lane);
   }
-  if constexpr (kWeighted) pack(axes_.size());
-  BinSum* const sums = sums_.data();
-  const std::int64_t apart = copies_ > 1 ? bins_ : 0;
-  for (int i = 0; i < count; ++i) {
-    BinSum& sum = sums[bins[i] + i % kCopies * apart];
-    ++sum.count;
-    if constexpr (kWeighted) sum.weight += values[i];
+}
+
+HWY_FLATTEN void Tally::AddOneByOne(int entries) {
+  if (weighed_.empty()) {
+    Scatter(entries, counts_.data(),
+            [](std::int64_t& count, int /*entry*/, int /*lane*/) { ++count; });
+  } else {
+    Scatter(entries, weighed_.data(),
+            [weights = Row(axes_.size())](Weighed& sum, int entry, int lane) {
+              sum += Weighed{1, GetLane(weights[entry], lane)};
+            });
   }
 }
 
 void Tally::AddMany(const Integers& count, const Reals* values,
                     const Mask& active) {
   Mask inside = active;
-  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
-    inside = inside && axes_[axis]->Contains(values[axis]);
+  for (std::size_t index = 0; index < axes_.size(); ++index) {
+    inside = inside && axis(index).index().Contains(values[index]);
   }
   ForEachLane(inside, [&](int lane) {
     std::int64_t bin = 0;
-    for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
-      bin = bin * axes_[axis]->bins() +
-            axes_[axis]->BinOf(GetLane(values[axis], lane));
+    for (std::size_t index = 0; index < axes_.size(); ++index) {
+      bin = bin * axis(index).bins() +
+            axis(index).BinOf(GetLane(values[index], lane));
     }
-    sums_[bin].count += GetLane(count, lane);
-    if (is_weighted_) sums_[bin].weight += GetLane(values[axes_.size()], lane);
+    counts_[bin * copies_] += GetLane(count, lane);
+    if (!weighed_.empty())
+      weighed_[bin * copies_][1] += GetLane(values[axes_.size()], lane);
   });
 }
 
-void Tally::AddTo(std::span<BinSum> totals) const {
-  for (std::int64_t i = 0; i < std::ssize(sums_); ++i) {
-    totals[i % bins_] = totals[i % bins_] + sums_[i];
+void Tally::AddTo(std::span<BinSum> totals) {
+  if (queued_ > 0) Flush(std::exchange(queued_, 0));
+  for (std::int64_t i = 0; i < bins_ * copies_; ++i) {
+    BinSum& total = totals[i / copies_];
+    total.count += counts_[i];
+    if (!weighed_.empty())
+      total = total +
+              BinSum{static_cast<std::int64_t>(weighed_[i][0]), weighed_[i][1]};
   }
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "copse/base/internal/buffer.h"
 #include "copse/base/lanes.h"
 #include "copse/framework/results/bin_table.h"
 
@@ -21,48 +22,61 @@ struct BinSum {
   double weight = 0;
 };
 
-// One thread's part of a histogram. It takes values a leaf's worth at a time.
+// One thread's part of a histogram. What a rule adds waits in a queue, and is
+// put in its bins some hundreds of values at a time.
+//
+// An entry of the queue is for a block of queries. It has lanes for each axis,
+// and then for any weights. A lane is dropped if it is outside the bins on any
+// axis.
 class Tally {
  public:
-  static constexpr int kBatch = 32;
-
-  // What a rule has added for one block. Each axis has kBatch places in
-  // `values`, and the weights, if any, come after the axes. No value of an
-  // active lane is NaN.
-  struct Batch {
-    const Reals* values;
-    int size;
-    Mask active;
-    // Of the first axis.
-    Reals least;
-    Reals most;
-  };
+  // The queue is worth emptying from the first length on, and must be from the
+  // second.
+  static constexpr int kWorthFlushing = 40;
+  static constexpr int kCapacity = 80;
 
   Tally(const BinTables& axes, std::int64_t bins, bool is_weighted);
 
-  void Add(const Batch& batch);
+  const BinTable& axis(std::size_t index) const { return *axes_[index]; }
+  // The entries lie side by side in a row for each axis, of kCapacity places.
+  Reals* queue() { return queue_.data(); }
+  int queued() const { return queued_; }
+  void set_queued(int entries) { queued_ = entries; }
+
+  // Puts so many entries from the queue in their bins.
+  void Flush(int entries);
   // For each active lane, adds `count` values at once. `values` has one place
   // for each axis, and then one for the weight of them all.
   void AddMany(const Integers& count, const Reals* values, const Mask& active);
 
-  void AddTo(std::span<BinSum> totals) const;
+  void AddTo(std::span<BinSum> totals);
 
  private:
-  void CountByEdge(const Batch& batch, int lowest, int highest);
-  void WeighByBin(const Batch& batch, int lowest, int highest);
-  template <bool kWeighted>
-  void Scatter(const Batch& batch);
-  template <bool kWeighted>
-  void ScatterOnAxes(const Batch& batch);
+  // A count and a weight, which one vector instruction adds to.
+  using Weighed [[gnu::vector_size(2 * sizeof(double))]] = double;
+
+  const Reals* Row(std::size_t row) const { return &queue_[row * kCapacity]; }
+  bool AddBinByBin(int entries);
+  void CountBinByBin(int entries, std::int64_t lowest, std::int64_t highest);
+  void WeighBinByBin(int entries, std::int64_t lowest, std::int64_t highest);
+  void AddOneByOne(int entries);
+  template <class Sum>
+  void Scatter(int entries, Sum* sums, auto add) const;
+  void FindBins(std::size_t row, int entries, auto visit) const;
 
   const BinTables& axes_;
-  const bool is_weighted_;
-  // Values that follow each other often share a bin, and each addition would
-  // wait for the last. So they take turns among several copies of a small
-  // histogram.
   const std::int64_t bins_;
+  Buffer<Reals> queue_;
+  // The lanes of an entry often share a bin, and each addition would wait for
+  // the one before. So a small histogram has several sums side by side for each
+  // bin.
   const int copies_;
-  std::vector<BinSum> sums_;
+  int queued_ = 0;
+  int flushes_before_retry_ = 0;  // Of AddBinByBin.
+  // After the bins, these have a place for each lane, where dropped values go.
+  std::vector<std::int64_t> counts_;
+  std::vector<Weighed>
+      weighed_;  // Empty without weights. Its counts add to the others.
 };
 
 }  // namespace copse::internal

@@ -13,7 +13,7 @@ namespace copse::internal {
 // The squares that round to one distance lie within this factor of its square.
 inline constexpr double kKeySlack = 1 + 0x1p-46;
 
-// No greater square has this key.
+// An upper limit on the squared distances that round to this key.
 template <class Real>
 Real LimitOfKey(const Real& key) {
   return key * key * kKeySlack;
@@ -22,8 +22,9 @@ Real LimitOfKey(const Real& key) {
 // For Nearest. The key is that of a distance: see `KeyOfSquare`.
 template <class Real, class Integer>
 struct WorstNearest {
-  // Whether no point can displace it that is at least this far, and has at
-  // least this id. Without the ids, n duplicates would cost n^2.
+  // Whether the k-th neighbour beats every point that is at `distance` or
+  // beyond, and whose id is `lowest_id` or more. Without the ids, n duplicates
+  // would cost n^2.
   auto Excludes(const Distance<Real>& distance, std::int64_t lowest_id) const {
     constexpr double kTieBand = 1 / (kKeySlack * kKeySlack);
     const auto beyond = distance.squared() > limit;
@@ -44,8 +45,8 @@ struct WorstNearest {
 // the rule's times that sign, so that a lower one is always better.
 template <class Real, class Integer, int kSign>
 struct WorstByKey {
-  // Whether no point can displace it whose key is no better than this one, and
-  // that has at least this id.
+  // Whether the k-th best beats every point whose key is `best_key` or worse,
+  // and whose id is `lowest_id` or more.
   auto Excludes(const Real& best_key, std::int64_t lowest_id) const {
     const Real least = kSign > 0 ? best_key : -best_key;
     return least > key || (least == key && lowest_id > id);

@@ -2,7 +2,7 @@
 
 namespace copse::internal {
 
-void AllocateResults(std::string_view call, std::size_t bytes_per_query,
+void AllocateResults(std::string_view call, std::size_t other_bytes,
                      bool writes_rows, ResultSetting& setting) {
   const Context& context = setting.queries().context();
   RequireSame(context, call, setting.shared_parameters());
@@ -12,12 +12,10 @@ void AllocateResults(std::string_view call, std::size_t bytes_per_query,
         "a kind of result must call AddArray if its Store has a Write, and "
         "only then");
   }
-  const std::size_t row_bytes =
-      writes_rows ? destination.entry_bytes : bytes_per_query;
-  RequireMemory(
-      context,
-      static_cast<double>(setting.rows()) * static_cast<double>(row_bytes),
-      "the results");
+  const double row_bytes = static_cast<double>(setting.rows()) *
+                           static_cast<double>(destination.entry_bytes);
+  RequireMemory(context, row_bytes + static_cast<double>(other_bytes),
+                "the results");
   if (writes_rows) Together(context, [&] { setting.AllocateArrays(); });
 }
 

@@ -10,13 +10,16 @@
 #include "copse/framework/pass/first_error.h"
 #include "copse/framework/pass/pass.h"
 #include "copse/framework/results/all.h"
-#include "copse/framework/run/policies.h"
+#include "copse/framework/run/modes.h"
 #include "copse/framework/run/prepared_trees.h"
 #include "copse/framework/run/travelling_rule.h"
 
 // Takes a call of `Run` from the rule to its results. Read it from the bottom
-// up: `Execute`, `RunOnPrepared`, `RunWithKind` and `RunInSpace`. All are
-// collective.
+// up: `ExecuteIfValid`, `Execute`, `RunOnPrepared`, `RunWithKind` and
+// `BuildAndRunPass`. All are collective.
+//
+// `RuleArg` is what the user passed: a rule, or a WithMetric that wraps one.
+// `Mode` chooses the traversal: see modes.h.
 namespace copse::internal {
 
 // How a rule is to be run.
@@ -26,9 +29,9 @@ struct Request {
   bool in_tree_order = false;
 };
 
-// Checks that the ranks' kinds of result agree and fit in memory, and allocates
-// their arrays.
-void AllocateResults(std::string_view call, std::size_t bytes_per_query,
+// Checks that the ranks' kinds of result agree, and that their arrays and
+// `other_bytes` fit in memory. Then it allocates the arrays.
+void AllocateResults(std::string_view call, std::size_t other_bytes,
                      bool writes_rows, ResultSetting& setting);
 
 template <class Rule, class Global>
@@ -48,13 +51,13 @@ Global CombineOverRanks(const Context& context, const Rule& rule,
   return UnpackValue<Global>(all);
 }
 
-// Hands the traversal to `RunPass`, which knows no types. Adds to `global` what
-// this rank's grains found.
-template <class Rule, class Kind, class Space, class Policy>
-void RunInSpace(const Rule& rule, Kind& kind, const Space& space,
-                const auto& trees, const ResultSetting& setting,
-                const RunOptions& options, Policy& policy,
-                GlobalOf<Rule>& global) {
+// Hides the rule's type behind `Pass::make_task`, and runs the pass. Adds to
+// `global` what this rank's grains found.
+template <class Rule, class Kind, class Space, class Mode>
+void BuildAndRunPass(const Rule& rule, Kind& kind, const Space& space,
+                     const auto& trees, const ResultSetting& setting,
+                     const RunOptions& options, Mode& mode,
+                     GlobalOf<Rule>& global) {
   PassState<Rule, Kind, Space> state{rule,
                                      kind,
                                      space,
@@ -68,26 +71,28 @@ void RunInSpace(const Rule& rule, Kind& kind, const Space& space,
       setting.destination(),
       kind.bytes_per_query(),
       VisitOrder<Rule, Kind, Space>::kOfPass,
-      [&](const GrainSetting& grain) { return policy.MakeTask(state, grain); }};
-  if constexpr (Policy::kSpecializes && kTravels<Rule, Kind>) {
+      [&](const GrainSetting& grain) { return mode.MakeTask(state, grain); }};
+  if constexpr (Mode::kSpecializes && kTravels<Rule, Kind>) {
     pass.helpers = TravellingRule<Rule, Kind, Space>::ForHelpers(state);
   }
   RunPass(pass, options);
 }
 
-// Makes the kind of result, runs one pass, and collects what it gave. `adjust`
-// may change the kind before its arrays are allocated.
-template <class Kind, class Given, class Policy>
-auto RunWithKind(const Given& given, const auto& trees, const Request& request,
-                 Policy& policy, auto adjust) {
-  using Rule = RuleTypeIn<Given>;
-  const Rule& rule = RuleIn(given);
+// Makes the kind of result, runs one pass, and collects what it gave. Only a
+// rule with a Record uses `adjust`, to set the lengths of its lists before they
+// are allocated.
+template <class Kind, class RuleArg, class Mode>
+auto RunWithKind(const RuleArg& rule_arg, const auto& trees,
+                 const Request& request, Mode& mode, auto adjust) {
+  using Rule = RuleTypeIn<RuleArg>;
+  const Rule& rule = RuleIn(rule_arg);
   const Context& context = trees.queries().context();
 
   ResultSetting setting(trees.queries(), trees.references(),
                         request.in_tree_order);
   std::optional<Kind> kind;
   GlobalOf<Rule> global{};
+  // If this throws on any rank, it throws on all.
   Together(context, [&] {
     CheckOptionsOfRun(request.options);
     if (kNeedsOneSet<Kind> && trees.queries() != trees.references()) {
@@ -99,13 +104,16 @@ auto RunWithKind(const Given& given, const auto& trees, const Request& request,
     global = StartingGlobal(rule);
   });
   adjust(*kind, setting);
-  AllocateResults(request.call, kind->bytes_per_query(),
-                  kNamesWrite<typename Kind::Store>, setting);
+  std::size_t other_bytes = 0;
+  if constexpr (requires { kind->bytes_per_rank(); })
+    other_bytes = kind->bytes_per_rank();
+  AllocateResults(request.call, other_bytes,
+                  kDeclaresWrite<typename Kind::Store>, setting);
 
-  InSpaceOf<Policy::kSpecializes>(
-      trees.queries(), given, [&](const auto& space) {
-        RunInSpace(rule, *kind, space, trees, setting, request.options, policy,
-                   global);
+  DispatchOnDimensions<Mode::kSpecializes>(
+      trees.queries(), rule_arg, [&](const auto& space) {
+        BuildAndRunPass(rule, *kind, space, trees, setting, request.options,
+                        mode, global);
       });
   if constexpr (kHasGlobal<Rule>)
     global = CombineOverRanks(context, rule, global);
@@ -113,39 +121,40 @@ auto RunWithKind(const Given& given, const auto& trees, const Request& request,
                                                             std::move(global)};
 }
 
-template <class Given, class Policy>
-auto Execute(const Given& given, const KdTree& queries,
-             const KdTree& references, const Request& request, Policy& policy);
+template <class RuleArg, class Mode>
+auto Execute(const RuleArg& rule_arg, const KdTree& queries,
+             const KdTree& references, const Request& request, Mode& mode);
 
 // The first of the two runs of a rule that emits records.
-template <class Given, class Policy>
-Eigen::VectorX<std::int64_t> CountRecords(const Given& given, const auto& trees,
-                                          const Request& request,
-                                          Policy& policy) {
-  using Rule = RuleTypeIn<Given>;
-  if constexpr (kNamesCountingRule<Rule> && Policy::kUsesCountingRule) {
-    return Execute(WithMetric(RuleIn(given).CountingRule(), MetricIn(given)),
-                   trees.queries(), trees.references(), request, policy);
+template <class RuleArg, class Mode>
+Eigen::VectorX<std::int64_t> CountRecords(const RuleArg& rule_arg,
+                                          const auto& trees,
+                                          const Request& request, Mode& mode) {
+  using Rule = RuleTypeIn<RuleArg>;
+  if constexpr (kDeclaresCountingRule<Rule> && Mode::kUsesCountingRule) {
+    return Execute(
+        WithMetric(RuleIn(rule_arg).CountingRule(), MetricIn(rule_arg)),
+        trees.queries(), trees.references(), request, mode);
   } else {
-    Policy same =
-        policy;  // An audit must follow the same verdicts in both runs.
-    return RunWithKind<RecordCountsKind<RecordOf<Rule>>>(given, trees, request,
-                                                         same, [](auto&...) {})
+    Mode same = mode;  // An audit must follow the same verdicts in both runs.
+    return RunWithKind<RecordCountsKind<RecordOf<Rule>>>(
+               rule_arg, trees, request, same, [](auto&...) {})
         .results;
   }
 }
 
 // Returns the outputs that the rule declares.
-template <class Given, class Policy>
-auto RunOnPrepared(const Given& given, const auto& trees,
-                   const Request& request, Policy& policy) {
-  using Rule = RuleTypeIn<Given>;
+template <class RuleArg, class Mode>
+auto RunOnPrepared(const RuleArg& rule_arg, const auto& trees,
+                   const Request& request, Mode& mode) {
+  using Rule = RuleTypeIn<RuleArg>;
   auto outcome = RunWithKind<KindOf<Rule>>(
-      given, trees, request, policy,
+      rule_arg, trees, request, mode,
       [&]([[maybe_unused]] auto& kind,
           [[maybe_unused]] ResultSetting& setting) {
         if constexpr (kHasRecord<Rule>)
-          kind.SetLengths(CountRecords(given, trees, request, policy), setting);
+          kind.SetLengths(CountRecords(rule_arg, trees, request, mode),
+                          setting);
       });
   if constexpr (!kHasGlobal<Rule>) {
     return std::move(outcome.results);
@@ -157,30 +166,31 @@ auto RunOnPrepared(const Given& given, const auto& trees,
 }
 
 // Throws InputError unless all ranks make the same call, on trees that fit.
-template <class Given>
-void CheckCallOf(const Given& given, const KdTree& queries,
+template <class RuleArg>
+void CheckCallOf(const RuleArg& rule_arg, const KdTree& queries,
                  const KdTree& references, const Request& request) {
-  CheckCall({request.call, TypeNameOf<Given>(), CountsSelfPairs(RuleIn(given))},
-            queries, references, request.options.scheduler);
+  CheckCall(
+      {request.call, TypeNameOf<RuleArg>(), CountsSelfPairs(RuleIn(rule_arg))},
+      queries, references, request.options.scheduler);
 }
 
-template <class Given, class Policy>
-auto Execute(const Given& given, const KdTree& queries,
-             const KdTree& references, const Request& request, Policy& policy) {
+template <class RuleArg, class Mode>
+auto Execute(const RuleArg& rule_arg, const KdTree& queries,
+             const KdTree& references, const Request& request, Mode& mode) {
   const Runtime::Call call(queries.context().runtime());
-  CheckCallOf(given, queries, references, request);
-  const PreparedTrees<Given, Policy::kSpecializes> trees(given, queries,
+  CheckCallOf(rule_arg, queries, references, request);
+  const PreparedTrees<RuleArg, Mode::kSpecializes> trees(rule_arg, queries,
                                                          references);
-  return RunOnPrepared(given, trees, request, policy);
+  return RunOnPrepared(rule_arg, trees, request, mode);
 }
 
 // An invalid rule gets its one compile error, and nothing more is instantiated.
-template <class Policy, class Given>
-auto ExecuteIfValid(const Given& given, const KdTree& queries,
+template <class Mode, class RuleArg>
+auto ExecuteIfValid(const RuleArg& rule_arg, const KdTree& queries,
                     const KdTree& references, const Request& request) {
-  if constexpr (IsValidRule<Given>()) {
-    Policy policy;
-    return Execute(given, queries, references, request, policy);
+  if constexpr (IsValidRule<RuleArg>()) {
+    Mode mode;
+    return Execute(rule_arg, queries, references, request, mode);
   } else {
     return Absent();
   }

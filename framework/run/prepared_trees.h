@@ -17,51 +17,52 @@ void CheckSpace(const KdTree& tree, int dimensions, bool is_euclidean);
 
 // Returns step(space), for the MetricSpace of a tree. If kSpecializes, two and
 // three dimensions get a type of their own, whose loops are unrolled.
-template <bool kSpecializes, class Given, class Step>
-auto InSpaceOf(const KdTree& tree, const Given& given, Step step) {
-  using M = MetricTypeIn<Given>;
-  constexpr int kFixed = FixedDimensions<RuleTypeIn<Given>>();
+template <bool kSpecializes, class RuleArg, class Step>
+auto DispatchOnDimensions(const KdTree& tree, const RuleArg& rule_arg,
+                          Step step) {
+  using M = MetricTypeIn<RuleArg>;
+  constexpr int kFixed = FixedDimensions<RuleTypeIn<RuleArg>>();
   const Geometry& geometry = tree.data().geometry;
   if constexpr (kSpecializes && kFixed == kAnyDimensions) {
     if (geometry.dimensions == 2)
-      return step(MetricSpace<2, M>(geometry, MetricIn(given)));
+      return step(MetricSpace<2, M>(geometry, MetricIn(rule_arg)));
     if (geometry.dimensions == 3)
-      return step(MetricSpace<3, M>(geometry, MetricIn(given)));
+      return step(MetricSpace<3, M>(geometry, MetricIn(rule_arg)));
   }
-  return step(MetricSpace<kFixed, M>(geometry, MetricIn(given)));
+  return step(MetricSpace<kFixed, M>(geometry, MetricIn(rule_arg)));
 }
 
 // The two trees of a run, with the columns that a rule reads and with its
-// statistics. `Given` is a rule, or a WithMetric of one.
-template <class Given, bool kSpecializes>
+// statistics. `RuleArg` is a rule, or a WithMetric of one.
+template <class RuleArg, bool kSpecializes>
 class PreparedTrees {
-  using Rule = RuleTypeIn<Given>;
+  using Rule = RuleTypeIn<RuleArg>;
 
  public:
   // Collective. The trees must outlive it.
-  PreparedTrees(const Given& given, const KdTree& queries,
+  PreparedTrees(const RuleArg& rule_arg, const KdTree& queries,
                 const KdTree& references)
       : queries_(queries),
         references_(references),
         paged_references_(references, NamesOf(ReferenceColumnsOf<Rule>()),
                           kStatBytes<ReferenceStatOf<Rule>>) {
     CheckSpace(queries, FixedDimensions<Rule>(),
-               std::is_same_v<MetricTypeIn<Given>, Euclidean>);
+               std::is_same_v<MetricTypeIn<RuleArg>, Euclidean>);
     if (queries.Label() != references.Label() ||
         !std::is_same_v<typename PlainViews<Rule>::Queries,
                         typename PlainViews<Rule>::References>) {
       paged_queries_.emplace(queries, NamesOf(QueryColumnsOf<Rule>()),
                              kStatBytes<QueryStatOf<Rule>>);
     }
-    InSpaceOf<kSpecializes>(queries, given,
-                            [&]<class Space>(const Space& space) {
-                              using Views = RuleViews<Rule, Space>;
-                              ComputeStats<typename Views::References>(
-                                  RuleIn(given), space, paged_references_);
-                              if (paged_queries_)
-                                ComputeStats<typename Views::Queries>(
-                                    RuleIn(given), space, *paged_queries_);
-                            });
+    DispatchOnDimensions<kSpecializes>(
+        queries, rule_arg, [&]<class Space>(const Space& space) {
+          using Views = RuleViews<Rule, Space>;
+          ComputeStats<typename Views::References>(RuleIn(rule_arg), space,
+                                                   paged_references_);
+          if (paged_queries_)
+            ComputeStats<typename Views::Queries>(RuleIn(rule_arg), space,
+                                                  *paged_queries_);
+        });
     // A symmetric rule promises the same either way round only for sides that
     // are alike.
     if constexpr (kIsSymmetric<Rule> && kSidesListAlike<Rule>) {

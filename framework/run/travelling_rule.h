@@ -4,7 +4,7 @@
 
 #include "copse/comm/collectives.h"
 #include "copse/framework/pass/helper_pass.h"
-#include "copse/framework/run/policies.h"
+#include "copse/framework/run/modes.h"
 
 // In a batch, a rank whose own job has ended helps with another job. It has
 // never seen that job's rule, so the rule is sent to it, and its findings are
@@ -35,8 +35,8 @@ Value UnpackValue(const Bytes& bytes) {
 template <class Rule, class Kind>
 inline constexpr bool kTravels =
     (kIsSelfContained<Rule> ||
-     kNamesParameters<Rule>)&&(kNamesFindings<Kind> ||
-                               requires { requires Kind::kRowsOnly; });
+     kDeclaresParameters<Rule>)&&(kDeclaresFindings<Kind> ||
+                                  requires { requires Kind::kRowsOnly; });
 
 template <class Rule, class Kind, class Space>
 class TravellingRule {
@@ -45,7 +45,7 @@ class TravellingRule {
  public:
   static Pass::ForHelpers ForHelpers(State& state) {
     Bytes rule = Pack(state.filter, state.space.metric());
-    if constexpr (kNamesParameters<Rule>) {
+    if constexpr (kDeclaresParameters<Rule>) {
       AppendSized(rule, PackValue(state.rule.Parameters()));
     } else {
       Append(rule, state.rule);
@@ -56,7 +56,7 @@ class TravellingRule {
 
  private:
   static Rule ReadRule(Reader& reader) {
-    if constexpr (kNamesParameters<Rule>) {
+    if constexpr (kDeclaresParameters<Rule>) {
       using Parameters =
           std::decay_t<decltype(std::declval<const Rule&>().Parameters())>;
       return Rule::FromParameters(
@@ -84,11 +84,12 @@ class TravellingRule {
                 global};
     pass.Run(setting.destination(), VisitOrder<Rule, Kind, Space>::kOfPass,
              [&](const GrainSetting& grain) {
-               return Tuned::MakeTask(state, grain);
+               return QuickToRun::MakeTask(state, grain);
              });
     Bytes findings;
     if constexpr (kHasGlobal<Rule>) AppendSized(findings, PackValue(global));
-    if constexpr (kNamesFindings<Kind>) AppendSized(findings, kind.Findings());
+    if constexpr (kDeclaresFindings<Kind>)
+      AppendSized(findings, kind.Findings());
     return findings;
   }
 
@@ -100,7 +101,7 @@ class TravellingRule {
       const std::lock_guard lock(state.mutex);
       state.rule.Combine(state.global, part);
     }
-    if constexpr (kNamesFindings<Kind>) {
+    if constexpr (kDeclaresFindings<Kind>) {
       state.kind.Absorb(findings.ReadSized<decltype(state.kind.Findings())>());
     }
   }

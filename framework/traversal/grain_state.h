@@ -34,10 +34,10 @@ class GrainState {
   using Bounds = typename Views::Bounds;
   using Store = typename Kind::Store;
 
-  // Whether base cases beyond the store's `Reach` change nothing, so that the
-  // sieve may leave them out.
-  static constexpr bool kMayBeSieved = kNamesReach<Store> &&
-                                       kNamesBaseCase<Rule> &&
+  // Whether base cases beyond the store's `SquaredLimit` change nothing, so
+  // that the sieve may leave them out.
+  static constexpr bool kMayBeSieved = kDeclaresSquaredLimit<Store> &&
+                                       kDeclaresBaseCase<Rule> &&
                                        kHasBound<Rule> && !kHasGlobal<Rule>;
 
   GrainState(PassState<Rule, Kind, Space>& pass, const Subtree& queries,
@@ -47,9 +47,9 @@ class GrainState {
         queries_(pass.space, queries, root),
         store_(pass.kind, std::as_const(queries_)),
         global_(StartingGlobal(rule_)) {
-    if constexpr (kNamesStart<Rule>) {
+    if constexpr (kDeclaresStart<Rule>) {
       for (int block = 0; block < queries_.blocks(); ++block) {
-        store_.Update(block, true, [&](auto& result) {
+        store_.Update(block, queries_.LanesOf(block), [&](auto& result) {
           rule_.Start(queries_.block(block), result);
         });
       }
@@ -64,7 +64,7 @@ class GrainState {
 
   // Whether the store knows that these pairs can change nothing.
   bool IsSettled(PositionRange queries, const Node& reference) {
-    if constexpr (kNamesIsSettled<Store>) {
+    if constexpr (kDeclaresIsSettled<Store>) {
       return store_.IsSettled(queries,
                               PositionRange{reference.first, reference.size});
     } else {
@@ -83,7 +83,7 @@ class GrainState {
 
   // The block as `Score` sees it, with its latest bound.
   typename Views::ScoredBlock ViewToScore(const Space& space, int block) {
-    if constexpr (kNamesRefresh<Store>) store_.Refresh(block);
+    if constexpr (kDeclaresRefresh<Store>) store_.Refresh(block);
     return queries_.ViewBlock(space, block, queries_.LanesOf(block),
                               BlockBound(block));
   }
@@ -98,7 +98,7 @@ class GrainState {
         return;
       }
       const auto loosest = [&](int block) {
-        if constexpr (kNamesRefresh<Store>) store_.Refresh(block);
+        if constexpr (kDeclaresRefresh<Store>) store_.Refresh(block);
         return Bounds::Loosest(BlockBound(block), queries_.LanesOf(block));
       };
       query.bound = loosest(query.first_block);
@@ -111,12 +111,12 @@ class GrainState {
 
   // Runs the base cases of a block's active lanes and a leaf of `tree`.
   void BaseCases(const Space& space, int block, const Mask& active,
-                 const Subtree& tree, const Node& leaf, PairShare share) {
+                 const Subtree& tree, const Node& leaf, PairsVisited visited) {
     const QueryBlock& span = queries_.span(block);
     const std::int64_t end = leaf.first + leaf.size;
     for (std::int64_t at = leaf.first, step = leaf.size; at < end; at += step) {
       Mask lanes = active;
-      if (share != PairShare::kAll) {
+      if (visited != PairsVisited::kAll) {
         step = pass_.filter.Alike(span.first, span.size, at, end);
         lanes = lanes && pass_.filter.Visited(span.first, at);
         if (!Any(lanes)) continue;
@@ -128,7 +128,8 @@ class GrainState {
 
   // The same, but only for the references that the sieve lets through.
   void SievedCases(const Space& space, int block, const Mask& active,
-                   const Subtree& tree, const Node& leaf, PairShare share) {
+                   const Subtree& tree, const Node& leaf,
+                   PairsVisited visited) {
     const std::int64_t first = queries_.span(block).first;
     const std::int64_t end = leaf.first + leaf.size;
     for (std::int64_t at = leaf.first; at < end; at += kSieveWidth) {
@@ -137,14 +138,14 @@ class GrainState {
       std::uint32_t near = ~0U >> (kSieveWidth - points.size());
       if (space.is_open()) {
         near &= Sieve(space, {queries_.tree(), first}, active.bits(),
-                      store_.Reach(block), {tree, at}, points.size());
+                      store_.SquaredLimit(block), {tree, at}, points.size());
         if (near == 0) continue;
       }
       const auto queries = queries_.ViewBlock(space, block, active);
       store_.Update(block, active, [&](auto& result) {
         for (; near != 0; near &= near - 1) {
           const auto point = points[std::countr_zero(near)];
-          if (share != PairShare::kAll) {
+          if (visited != PairsVisited::kAll) {
             result.set_active(active &&
                               pass_.filter.Visited(first, point.position()));
           }
@@ -154,10 +155,10 @@ class GrainState {
     }
   }
 
-  // Whether a pair of nodes may be taken whole. A rule's summary counts every
-  // pair of points, so it cannot serve where the pass leaves some out.
-  static bool MaySummarize(PairShare share) {
-    return kStoreSummarizes<Kind> || share == PairShare::kAll;
+  // Whether a pair of nodes may be taken whole. A summary covers every pair of
+  // points, so it seldom serves where the pass leaves some out.
+  static bool MaySummarize(PairsVisited visited) {
+    return kIgnoresRepeats<Kind> || visited == PairsVisited::kAll;
   }
 
   void SummarizeBlock(const Space& space, int block, const Mask& active,
@@ -178,7 +179,7 @@ class GrainState {
     if constexpr (kStoreSummarizes<Kind>) {
       store_.SummarizeNodes(PositionsOf(*query.node),
                             PositionsOf(reference.node()));
-    } else if constexpr (kNamesSummarizeNodes<Rule>) {
+    } else if constexpr (kDeclaresSummarizeNodes<Rule>) {
       const auto summarize = [&](auto&... outputs) {
         rule_.SummarizeNodes(queries_.ViewNode(index), reference, outputs...);
       };
@@ -189,7 +190,7 @@ class GrainState {
           WithGlobal(summarize, totals...);
         }
       };
-      if constexpr (kNamesUpdateTotals<Store>) {
+      if constexpr (kDeclaresUpdateTotals<Store>) {
         store_.UpdateTotals(with_totals);
       } else {
         with_totals();
@@ -210,10 +211,10 @@ class GrainState {
   void Finish(Delivery::Writer& writer) {
     if constexpr (kHasPostponed<Rule>) PushPostponedDown();
     for (int block = 0; block < queries_.blocks(); ++block) {
-      if constexpr (kNamesFinish<Rule>) FinishBlock(block);
-      if constexpr (kNamesWrite<Store>) WriteBlock(block, writer);
+      if constexpr (kDeclaresFinish<Rule>) FinishBlock(block);
+      if constexpr (kDeclaresWrite<Store>) WriteBlock(block, writer);
     }
-    if constexpr (kNamesFinish<Store>) store_.Finish();
+    if constexpr (kDeclaresFinish<Store>) store_.Finish();
     if constexpr (kHasGlobal<Rule>) {
       const std::lock_guard lock(pass_.mutex);
       rule_.Combine(pass_.global, std::as_const(global_));
@@ -250,11 +251,11 @@ class GrainState {
 
   void RunCases(int block, const typename Views::Block& queries,
                 const typename Views::Leaf& leaf) {
-    if constexpr (kNamesScalarCase<Rule>) {
+    if constexpr (kDeclaresScalarCase<Rule>) {
       ScalarCases(block, queries, leaf);
     } else {
       Update(block, queries.active(), [&](auto&... outputs) {
-        if constexpr (kNamesLeafCase<Rule>) {
+        if constexpr (kDeclaresLeafCase<Rule>) {
           rule_.LeafCase(queries, leaf, outputs...);
         } else {
           const LocalRule rule = rule_;
@@ -325,7 +326,7 @@ class GrainState {
   void FinishBlock(int block) {
     const auto finish = [&](auto&... arguments) { rule_.Finish(arguments...); };
     const auto queries = queries_.block(block);
-    if constexpr (kNamesFinishBlock<Store>) {
+    if constexpr (kDeclaresFinishBlock<Store>) {
       store_.FinishBlock(block, queries, [&](auto&... arguments) {
         WithGlobal(finish, arguments...);
       });
@@ -346,8 +347,8 @@ class GrainState {
       }
       store_.Write(
           block, lane,
-          writer.Open(pass_.in_tree_order ? span.first + lane : ids[lane],
-                      entries));
+          writer.ReserveRow(pass_.in_tree_order ? span.first + lane : ids[lane],
+                            entries));
     }
   }
 

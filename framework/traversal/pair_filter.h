@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "copse/base/lanes.h"
@@ -8,7 +7,7 @@
 namespace copse::internal {
 
 // How many of the pairs between two ranges of positions a pass visits.
-enum class PairShare { kAll, kSome, kNone };
+enum class PairsVisited { kAll, kSome, kNone };
 
 // Decides by their positions which pairs of points a pass visits. With two
 // sets, it visits all. With one set, it may leave out the pair of a point and
@@ -19,8 +18,6 @@ enum class PairShare { kAll, kSome, kNone };
 // that follow it. That gives every grain an equal load.
 template <bool kSymmetric>
 class PairFilter {
-  using Share = PairShare;
-
  public:
   PairFilter(bool one_tree, bool one_way, bool self_pairs, std::int64_t points)
       : least_step_(self_pairs ? 0 : 1),
@@ -29,20 +26,20 @@ class PairFilter {
         skips_self_(one_tree && !self_pairs) {}
 
   // Each range is given by its first position and its size.
-  Share Between(std::int64_t query, std::int64_t queries,
-                std::int64_t reference, std::int64_t references) const {
+  PairsVisited Between(std::int64_t query, std::int64_t queries,
+                       std::int64_t reference, std::int64_t references) const {
     const std::int64_t least = reference - (query + queries - 1);
     const std::int64_t most = reference + references - 1 - query;
     if (!halves()) {
-      return skips_self_ && least <= 0 && most >= 0 ? Share::kSome
-                                                    : Share::kAll;
+      return skips_self_ && least <= 0 && most >= 0 ? PairsVisited::kSome
+                                                    : PairsVisited::kAll;
     }
     if ((least >= least_step_ && most <= half_) || most < -half_) {
-      return Share::kAll;
+      return PairsVisited::kAll;
     }
     return (least >= -half_ && most < least_step_) || least > half_
-               ? Share::kNone
-               : Share::kSome;
+               ? PairsVisited::kNone
+               : PairsVisited::kSome;
   }
 
   // How many references, from `reference` up to at most `end`, are all visited
@@ -51,14 +48,13 @@ class PairFilter {
                      std::int64_t reference, std::int64_t end) const {
     const std::int64_t run =
         (reference < block ? Min(block, end) : end) - reference;
-    return Between(block, queries, reference, run) == Share::kSome ? 1 : run;
+    return Between(block, queries, reference, run) == PairsVisited::kSome ? 1
+                                                                          : run;
   }
 
-  // The lanes of a block that visit one reference, where the share is kSome.
+  // The lanes of a block that visit one reference, where `Between` gives kSome.
   Mask Visited(std::int64_t block, std::int64_t reference) const {
-    static constexpr std::array<std::int64_t, kLanes> kLane = {0, 1, 2, 3,
-                                                               4, 5, 6, 7};
-    const Integers step = reference - block - Integers::Load(kLane.data());
+    const Integers step = reference - block - LaneNumbers();
     if (!halves()) return step != 0;
     return (step >= least_step_ && step <= half_) || step < -half_;
   }

@@ -33,9 +33,10 @@ class ReferenceNodes {
     return {space, (*this)[index], StatOf(index)};
   }
 
-  // Whether all that is below the node is in this piece. Its points must be,
-  // and it must have no stub for a rank without points.
-  bool HasWhole(const Node& node) const {
+  // Whether the node's whole subtree is here. Its positions must lie in this
+  // piece, and its second child must not be the stub of a rank that has no
+  // points.
+  bool ContainsSubtree(const Node& node) const {
     return node.first >= tree_.first &&
            node.first + node.size <=
                tree_.first + tree_.axis_stride - kPointPadding &&

@@ -31,10 +31,12 @@ class Traversal final : public GrainTask {
 
   void Traverse(int query, const Subtree& references, int root) override {
     references_ = typename Order::References(references);
-    // Coming from above, this rank's own subtree is parked as a page would be.
-    // It then runs after any better pages, and while the requests for them
-    // travel.
-    deferred_ = &references.node(root) == own_root_ ? nullptr : own_root_;
+    // A walk from the root of the whole tree parks this rank's own subtree, and
+    // does not enter it. Nearer pages then run first, and requests go out
+    // before the local work. `GrainRun` resumes the subtree, or drops it if the
+    // grain began there.
+    own_root_to_park_ =
+        &references.node(root) == own_root_ ? nullptr : own_root_;
     VisitNodes(query, root);
   }
 
@@ -72,49 +74,56 @@ class Traversal final : public GrainTask {
 
   const QueryTree<Rule, Space>& queries() const { return state_.queries(); }
 
+  // Takes the numbers of a query node and of a reference node.
   HWY_FLATTEN void VisitNodes(int index, int reference) {
     const auto& query = queries()[index];
-    const Node& box = *query.node;
-    const Node& node = references_[reference];
-    if (node.size == 0) return;
-    const PairShare share =
-        filter_.Between(box.first, box.size, node.first, node.size);
-    if (share == PairShare::kNone ||
-        PruneOrSummarizeNodes(index, reference, share) ||
-        state_.IsSettled({box.first, box.size}, node)) {
+    const Node& query_node = *query.node;
+    const Node& reference_node = references_[reference];
+    if (reference_node.size == 0) return;
+    const PairsVisited visited =
+        filter_.Between(query_node.first, query_node.size, reference_node.first,
+                        reference_node.size);
+    if (visited == PairsVisited::kNone ||
+        PruneOrSummarizeNodes(index, reference, visited) ||
+        state_.IsSettled({query_node.first, query_node.size}, reference_node)) {
       return;
     }
 
-    if (!query.is_leaf() &&
-        (node.is_leaf() ||
-         (Order::SplitsQuery(box, node) && !ShouldWaitWhole(index, node)))) {
+    if (!query.is_leaf() && (reference_node.is_leaf() ||
+                             (Order::SplitsQuery(query_node, reference_node) &&
+                              !ShouldWaitWhole(index, reference_node)))) {
+      // Split the query node.
       VisitNodes(query.child, reference);
       VisitNodes(query.child + 1, reference);
       state_.RefreshBound(index);
-    } else if (node.is_stub() || &node == deferred_) {
+    } else if (reference_node.is_stub() ||
+               &reference_node == own_root_to_park_) {
+      // Wait for the page.
       Park(index, reference);
-    } else if (query.is_leaf() && references_.HasWhole(node)) {
+    } else if (query.is_leaf() && references_.ContainsSubtree(reference_node)) {
+      // All that is left is here, so go on block by block.
       poller_.Tick();
-      const Space space = state_.space().Within(box, node);
+      const Space space = state_.space().Within(query_node, reference_node);
       for (int block = query.first_block; block < query.end_block; ++block) {
         VisitBlock(space, block, reference);
       }
       state_.RefreshBound(index);
     } else {
-      const int first =
-          Order::FirstChild(rule_, queries(), index, box, references_, node);
-      VisitNodes(index, node.child + first);
-      VisitNodes(index, node.child + 1 - first);
+      // Split the reference node, and visit the better child first.
+      const int first = Order::FirstChild(rule_, queries(), index, query_node,
+                                          references_, reference_node);
+      VisitNodes(index, reference_node.child + first);
+      VisitNodes(index, reference_node.child + 1 - first);
     }
   }
 
   // Returns whether the rule's verdict has dealt with the pair.
-  bool PruneOrSummarizeNodes(int index, int reference, PairShare share) {
+  bool PruneOrSummarizeNodes(int index, int reference, PairsVisited visited) {
     const auto view = references_.View(state_.space(), reference);
     const auto verdict = rule_.Score(queries().ViewWithBound(index), view);
     if (verdict.prune) return true;
     if constexpr (kSummarizes<Rule, Kind>) {
-      if (verdict.summarizes() && State::MaySummarize(share)) {
+      if (verdict.summarizes() && State::MaySummarize(visited)) {
         state_.SummarizeNode(index, view);
         return true;
       }
@@ -126,7 +135,7 @@ class Traversal final : public GrainTask {
   // would be parked with every page. So where the two nodes lie apart, the
   // query waits for the page in one piece.
   bool ShouldWaitWhole(int index, const Node& reference) const {
-    return IsUnbounded(index) && !references_.HasWhole(reference) &&
+    return IsUnbounded(index) && !references_.ContainsSubtree(reference) &&
            state_.space().MinSquared(*queries()[index].node, reference) > 0;
   }
 
@@ -141,32 +150,33 @@ class Traversal final : public GrainTask {
   HWY_NOINLINE HWY_FLATTEN void VisitBlock(const Space space, int block,
                                            int root) {
     const QueryBlock span = queries().span(block);
-    const Node& box = *queries()[span.leaf].node;
+    const Node& query_node = *queries()[span.leaf].node;
     std::array<int, kMaxDepth> stack;
     int depth = 0;
     int reference = root;
     auto lanes = state_.ViewToScore(space, block);
     while (true) {
       const Node& node = references_[reference];
-      const auto share = [&] {
+      const auto visited = [&] {
         return filter_.Between(span.first, span.size, node.first, node.size);
       };
-      const Mask open =
-          kIsSymmetric<Rule> && share() == PairShare::kNone
+      const Mask unresolved =
+          kIsSymmetric<Rule> && visited() == PairsVisited::kNone
               ? Mask(false)
-              : PruneOrSummarizeLanes(lanes, block, reference, share);
+              : PruneOrSummarizeLanes(lanes, block, reference, visited);
       const bool descends =
-          Any(open) && !state_.IsSettled(span.positions(), node);
+          Any(unresolved) && !state_.IsSettled(span.positions(), node);
       if (descends && !node.is_leaf()) {
-        const int first = Order::FirstChild(rule_, queries(), span.leaf, box,
-                                            references_, node);
+        const int first = Order::FirstChild(rule_, queries(), span.leaf,
+                                            query_node, references_, node);
         stack[depth++] = node.child + 1 - first;
         reference = node.child + first;
         continue;
       }
       if (descends) {
-        VisitLeaf(space, block, State::kMayBeSieved ? open : lanes.active(),
-                  node, share());
+        VisitLeaf(space, block,
+                  State::kMayBeSieved ? unresolved : lanes.active(), node,
+                  visited());
       }
       if (depth == 0) return;
       if constexpr (kHasBound<Rule>) {
@@ -179,29 +189,30 @@ class Traversal final : public GrainTask {
 
   // Returns the lanes that the rule's verdict has not dealt with.
   Mask PruneOrSummarizeLanes(const typename Views::ScoredBlock& lanes,
-                             int block, int reference, const auto& share) {
+                             int block, int reference, const auto& visited) {
     const auto view = references_.View(lanes.space(), reference);
     const auto verdict = rule_.Score(lanes, view);
-    const Mask open = lanes.active() && !Mask(verdict.prune);
+    const Mask unresolved = lanes.active() && !Mask(verdict.prune);
     if constexpr (kSummarizesBlocks<Rule, Kind>) {
       // If any lane must descend, the others go along at no further cost.
-      if (Any(open) && !Any(open && !Mask(verdict.summarizes())) &&
-          State::MaySummarize(share())) {
-        state_.SummarizeBlock(lanes.space(), block, open, view);
+      if (Any(unresolved) && !Any(unresolved && !Mask(verdict.summarizes())) &&
+          State::MaySummarize(visited())) {
+        state_.SummarizeBlock(lanes.space(), block, unresolved, view);
         return false;
       }
     }
-    return open;
+    return unresolved;
   }
 
   // It is not inlined, so that its loop has all the registers.
   HWY_NOINLINE HWY_FLATTEN void VisitLeaf(const Space space, int block,
                                           const Mask active, const Node& leaf,
-                                          PairShare share) {
+                                          PairsVisited visited) {
     if constexpr (State::kMayBeSieved) {
-      state_.SievedCases(space, block, active, references_.tree(), leaf, share);
+      state_.SievedCases(space, block, active, references_.tree(), leaf,
+                         visited);
     } else {
-      state_.BaseCases(space, block, active, references_.tree(), leaf, share);
+      state_.BaseCases(space, block, active, references_.tree(), leaf, visited);
     }
   }
 
@@ -212,7 +223,7 @@ class Traversal final : public GrainTask {
   Poller& poller_;
   State state_;
   typename Order::References references_;
-  const Node* deferred_ = nullptr;
+  const Node* own_root_to_park_ = nullptr;
 };
 
 }  // namespace copse::internal

@@ -37,10 +37,10 @@ struct VisitOrder {
     }
   }
 
-  // Which child of a reference node to visit first, 0 or 1. `box` is the node
-  // of `query`.
+  // Which child of a reference node to visit first, 0 or 1. `query_node` is the
+  // node of `query`.
   static int FirstChild(const Rule& rule, const Queries& queries, int query,
-                        const Node& box, const References& references,
+                        const Node& query_node, const References& references,
                         const Node& parent) {
     if constexpr (OrdersByKey<Rule>) {
       if (references[parent.child + 1].size == 0) return 0;
@@ -55,7 +55,7 @@ struct VisitOrder {
       // the first, which has the lower ids.
       const double first_end = references[parent.child].high(parent.axis);
       const Node& second = references[parent.child + 1];
-      return int{box.low(parent.axis) + box.high(parent.axis) >
+      return int{query_node.low(parent.axis) + query_node.high(parent.axis) >
                  first_end + second.low(parent.axis)} &
              int{second.high(parent.axis) > first_end};
     } else {
@@ -67,9 +67,9 @@ struct VisitOrder {
   static bool SplitsQuery(const Node& query, const Node& reference) {
     // Unless node pairs are summarized whole, it pays to get to the blocks
     // sooner, and most of all where their bounds do the pruning.
-    constexpr float kBias = kSummarizesNodes<Rule, Kind>                ? 1
-                            : kHasBound<Rule> && !kNamesSummarize<Rule> ? 4
-                                                                        : 2;
+    constexpr float kBias = kSummarizesNodes<Rule, Kind>                   ? 1
+                            : kHasBound<Rule> && !kDeclaresSummarize<Rule> ? 4
+                                                                           : 2;
     // Boxes of no size, as duplicates have, go by their counts. So do those
     // that are too large for a float.
     constexpr float kLongest = std::numeric_limits<float>::max();

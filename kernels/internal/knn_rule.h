@@ -12,7 +12,7 @@ struct KnnRule {
   static constexpr bool kSelfContained = true;
 
   std::int64_t k;
-  Radius reach;
+  Radius max_distance;
 
   std::int64_t ResultWidth() const { return k; }
 
@@ -22,12 +22,12 @@ struct KnnRule {
 
   auto Score(const auto& query, const auto& reference) const {
     const auto least = MinDistance(query, reference);
-    return PruneIf(least > reach ||
+    return PruneIf(least > max_distance ||
                    query.bound().Excludes(least, reference.lowest_id()));
   }
 
   void BaseCase(const auto& pair, auto& nearest) const {
-    nearest.OfferIf(pair.distance <= reach, pair);
+    nearest.OfferIf(pair.distance <= max_distance, pair);
   }
 };
 

@@ -21,7 +21,7 @@ struct MagnifiedTrees {
 
   // Brings distances back to the caller's unit.
   template <class Dense>
-  void Restore(Dense& distances) const {
+  void UnscaleDistances(Dense& distances) const {
     if (factor != 1) distances /= factor;
   }
 

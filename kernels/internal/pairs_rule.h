@@ -37,16 +37,32 @@ struct PairsRule : Weights {
   static constexpr bool kSymmetric = true;
   static constexpr bool kWeighted = std::is_same_v<Weights, Weighted>;
 
+  explicit PairsRule(DistanceBins given)
+      : bins(std::move(given)),
+        reach(bins.edges().back()),
+        widest_whole(2 * bins.edges()[0]) {
+    const std::vector<double>& edges = bins.edges();
+    for (std::size_t i = 1; i < edges.size(); ++i)
+      widest_whole = Max(widest_whole, edges[i] - edges[i - 1]);
+  }
+
   DistanceBins bins;
+  Radius reach;
+  // A wider node is seldom all in one bin, and never all below the first.
+  double widest_whole;
 
   const DistanceBins& HistogramBins() const { return bins; }
   const std::vector<double>& Parameters() const { return bins.edges(); }
   static PairsRule FromParameters(std::vector<double> edges) {
-    return {{}, DistanceBins(std::move(edges))};
+    return PairsRule(DistanceBins(std::move(edges)));
   }
 
   auto Score(const auto& query, const auto& reference) const {
     const auto least = MinDistance(query, reference);
+    if (reference.high(0) - reference.low(0) > widest_whole) {
+      const auto beyond = least >= reach;
+      return PruneIf(beyond).OrSummarizeIf(decltype(beyond)(false));
+    }
     const auto most = MaxDistance(query, reference);
     return PruneIf(bins.Excludes(least, most))
         .OrSummarizeIf(bins.InOneBin(least, most));

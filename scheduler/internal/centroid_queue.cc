@@ -7,7 +7,7 @@
 namespace copse::internal {
 
 CentroidQueue::CentroidQueue(int rank, std::vector<Grain> grains,
-                             const Position& middle, Geometry geometry)
+                             const Coordinates& middle, Geometry geometry)
     : rank_(rank), geometry_(std::move(geometry)), grains_(std::move(grains)) {
   std::ranges::sort(grains_, std::greater(), [&](const Grain& grain) {
     return std::pair(SquaredDistance(grain, middle), grain.node);
@@ -20,7 +20,7 @@ WorkReply CentroidQueue::GetWork(const WorkRequest& request) {
       request.rank == rank_
           ? grains_.end() - 1
           : std::ranges::min_element(grains_, {}, [&](const Grain& grain) {
-              return SquaredDistance(grain, request.position);
+              return SquaredDistance(grain, request.place);
             });
   WorkReply reply{std::move(*chosen)};
   grains_.erase(chosen);
@@ -28,9 +28,9 @@ WorkReply CentroidQueue::GetWork(const WorkRequest& request) {
 }
 
 double CentroidQueue::SquaredDistance(const Grain& grain,
-                                      const Position& position) const {
+                                      const Coordinates& place) const {
   return MetricSpace<kAnyDimensions>(geometry_).Squared(
-      StridedPoint{grain.middle.data()}, StridedPoint{position.data()});
+      StridedPoint{grain.middle.data()}, StridedPoint{place.data()});
 }
 
 }  // namespace copse::internal

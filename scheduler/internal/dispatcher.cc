@@ -70,18 +70,18 @@ void Dispatcher::ReportBacklog(std::function<void(std::int64_t)> listener) {
   backlog_listener_(reported_backlog_ = backlog_);
 }
 
-bool Dispatcher::NextIsAtHand() {
+bool Dispatcher::HasOwnGrain() {
   const std::lock_guard lock(mutex_);
   return seeker_.NextQueue() == rank_;
 }
 
-std::optional<Grain> Dispatcher::Next(bool only_at_hand) {
+std::optional<Grain> Dispatcher::Next(bool only_own) {
   while (true) {
     std::unique_lock lock(mutex_);
     const std::optional<int> asked = seeker_.NextQueue();
     const WorkRequest request = seeker_.request();
     lock.unlock();
-    if (!asked || (only_at_hand && asked != rank_)) return std::nullopt;
+    if (!asked || (only_own && asked != rank_)) return std::nullopt;
 
     WorkReply reply =
         asked == rank_ ? TakeFromQueue(request) : Steal(*asked, request);
@@ -90,9 +90,9 @@ std::optional<Grain> Dispatcher::Next(bool only_at_hand) {
       continue;
     }
     Grain& grain = *reply.grain;
-    if (grain.owner != rank_ && grain.page.empty()) {
+    if (grain.owner != rank_ && grain.packed_subtree.empty()) {
       // The owner's pass cannot end while it lacks this grain's results.
-      grain.page =
+      grain.packed_subtree =
           session_
               .CallAndWait(grain.owner, page_procedure_, Pack(grain.node),
                            "a request for a grain's points")
@@ -134,7 +134,7 @@ WorkReply Dispatcher::GetWork(const WorkRequest& request) {
   } else if (reply.grain->owner == rank_) {
     TraceSpan span(session_.runtime().tracer(), "give", "give");
     span.Note("grain", reply.grain->node);
-    reply.grain->page = PageOf(reply.grain->node);
+    reply.grain->packed_subtree = PageOf(reply.grain->node);
   }
   return reply;
 }

@@ -25,11 +25,11 @@ class Dispatcher final : private WorkQueue {
   void ReportBacklog(std::function<void(std::int64_t)> listener);
 
   // Whether the next grain would come from this rank's queue, at no wait.
-  bool NextIsAtHand();
+  bool HasOwnGrain();
 
-  // Nothing once no grain is left for this rank or, with `only_at_hand`, none
-  // in its own queue. Another rank's grain comes with its page.
-  std::optional<Grain> Next(bool only_at_hand = false);
+  // Nothing once no grain is left for this rank or, with `only_own`, none
+  // in its own queue. Another rank's grain comes with its subtree.
+  std::optional<Grain> Next(bool only_own = false);
 
  private:
   // This rank's queue, as others see it.

@@ -2,8 +2,8 @@
 
 namespace copse::internal {
 
-Position DomainMap::MiddleOf(int rank) const {
-  Position middle(geometry.dimensions);
+Coordinates DomainMap::MiddleOf(int rank) const {
+  Coordinates middle(geometry.dimensions);
   for (const RankRange range : PathTo(rank, ranks)) {
     const auto found = boxes.find(range);
     if (found == boxes.end()) break;

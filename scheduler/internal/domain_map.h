@@ -15,12 +15,12 @@ struct DomainMap {
     double low(int axis) const { return lows[axis]; }
     double high(int axis) const { return highs[axis]; }
 
-    Position lows;
-    Position highs;
+    Coordinates lows;
+    Coordinates highs;
   };
 
   // The middle of the smallest known box that is meant for the rank's points.
-  Position MiddleOf(int rank) const;
+  Coordinates MiddleOf(int rank) const;
 
   int ranks = 1;
   EvenShares shares;

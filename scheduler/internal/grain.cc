@@ -2,8 +2,8 @@
 
 namespace copse::internal {
 
-Position MiddleOf(const Node& node, int dimensions) {
-  Position middle(dimensions);
+Coordinates MiddleOf(const Node& node, int dimensions) {
+  Coordinates middle(dimensions);
   for (int axis = 0; axis < dimensions; ++axis)
     middle[axis] = node.middle(axis);
   return middle;

@@ -35,7 +35,7 @@ RankRange OverflowMarks::ExhaustedAround(int rank) const {
   return {};
 }
 
-std::optional<int> OverflowMarks::Nearest(const Position& position) const {
+std::optional<int> OverflowMarks::Nearest(const Coordinates& place) const {
   const MetricSpace<kAnyDimensions> metric(map_.geometry);
   // Among equals the smaller node goes first, so ties do not widen the search.
   using Entry = std::tuple<double, int, RankRange, int>;
@@ -45,7 +45,7 @@ std::optional<int> OverflowMarks::Nearest(const Position& position) const {
     if (MarkOf(node) == Mark::kAll) return;
     if (const auto box = map_.boxes.find(node);
         known && box != map_.boxes.end()) {
-      distance = metric.MinSquared(StridedPoint{position.data()}, box->second);
+      distance = metric.MinSquared(StridedPoint{place.data()}, box->second);
     }
     frontier.emplace(distance, node.size(), node, depth);
   };

@@ -23,7 +23,7 @@ class OverflowMarks {
   RankRange ExhaustedAround(int rank) const;
 
   // The rank of the nearest domain that is not exhausted.
-  std::optional<int> Nearest(const Position& position) const;
+  std::optional<int> Nearest(const Coordinates& place) const;
   // One that is not exhausted, drawn at random.
   std::optional<int> Drawn(std::uint64_t seed) const;
 

@@ -17,17 +17,17 @@ struct ReplyTrailer {
 Bytes Encode(WorkReply reply) {
   Grain grain = std::move(reply.grain).value_or(Grain());
   const ReplyTrailer trailer{reply.exhausted, grain.owner, grain.node,
-                             grain.points, grain.page.size()};
-  AppendSized(grain.page, grain.middle);
-  Append(grain.page, trailer);
-  return std::move(grain.page);
+                             grain.points, grain.packed_subtree.size()};
+  AppendSized(grain.packed_subtree, grain.middle);
+  Append(grain.packed_subtree, trailer);
+  return std::move(grain.packed_subtree);
 }
 
 WorkReply Decode(Bytes bytes) {
   const auto trailer = PopTrailer<ReplyTrailer>(bytes);
   if (trailer.points == 0) return {.exhausted = trailer.exhausted};
   auto middle = Reader(std::span(bytes).subspan(trailer.page_bytes))
-                    .ReadSized<Position>();
+                    .ReadSized<Coordinates>();
   bytes.resize(trailer.page_bytes);
   return {Grain{trailer.owner, trailer.node, trailer.points, std::move(middle),
                 std::move(bytes)}};
@@ -38,13 +38,13 @@ WorkReply Decode(Bytes bytes) {
 int ServeQueue(RpcSession& session, WorkQueue& queue) {
   return session.Define([&queue](int caller, const Bytes& request) {
     return Encode(
-        queue.GetWork({caller, Reader(request).ReadSized<Position>()}));
+        queue.GetWork({caller, Reader(request).ReadSized<Coordinates>()}));
   });
 }
 
 WorkReply RemoteQueue::GetWork(const WorkRequest& request) {
   Bytes bytes;
-  AppendSized(bytes, request.position);
+  AppendSized(bytes, request.place);
   std::optional<Bytes> reply = session_.CallAndWait(
       rank_, procedure_, std::move(bytes), "a request for work");
   if (!reply) return {.exhausted = {0, session_.membership().size}};

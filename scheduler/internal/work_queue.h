@@ -12,7 +12,7 @@ namespace copse::internal {
 
 struct WorkRequest {
   int rank = 0;
-  Position position{};  // Where that rank has been working.
+  Coordinates place{};  // Where that rank has been working.
 };
 
 struct WorkReply {

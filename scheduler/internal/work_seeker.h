@@ -29,7 +29,7 @@ class WorkSeeker {
   // Nothing once there is no more work for this rank.
   std::optional<int> NextQueue() const;
 
-  // Its position is the mean of the middles of the grains taken so far.
+  // Its place is the mean of the middles of the grains taken so far.
   WorkRequest request() const { return {rank_, position_}; }
 
   void Took(const Grain& grain);
@@ -48,7 +48,7 @@ class WorkSeeker {
   int rank_;
   int ranks_;
   OverflowMarks marks_;
-  Position position_;
+  Coordinates position_;
   std::int64_t taken_ = 0;
   int refusals_ = 0;
   int vain_draws_ = 0;

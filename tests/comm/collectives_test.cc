@@ -37,6 +37,64 @@ TEST(Collectives, BroadcastFromEveryRoot) {
   }
 }
 
+TEST(Collectives, TakeOneValue) {
+  const int rank = World().rank();
+  const int size = World().size();
+  std::vector<int> ranks(size);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  EXPECT_EQ(Broadcast(World(), rank + 0.5, size - 1), size - 0.5);
+  EXPECT_EQ(AllGather(World(), rank), ranks);
+  EXPECT_THAT(AllGather<int>(World(), {}), ElementsAre());
+  EXPECT_THAT(Broadcast<int>(World(), {rank}), ElementsAre(0));
+  EXPECT_EQ(Gather(World(), rank), rank == 0 ? ranks : std::vector<int>());
+  EXPECT_EQ(Reduce(World(), 2),
+            rank == 0 ? std::optional(2 * size) : std::nullopt);
+}
+
+TEST(Collectives, FoldEigenObjectsAndExpressions) {
+  const int size = World().size();
+  const Eigen::MatrixXd table{{1, 2, 3}, {4, 5, 6}};
+  EXPECT_EQ(AllReduce(World(), table), size * table);
+  EXPECT_EQ(AllReduce(World(), table.colwise().sum()),
+            size * Eigen::RowVector3d(5, 7, 9));
+  const auto larger = [](int a, int b) { return std::max(a, b); };
+  EXPECT_EQ(AllReduce(World(), Eigen::Array2i(World().rank(), -World().rank()),
+                      larger)
+                .matrix(),
+            Eigen::Vector2i(size - 1, 0));
+  EXPECT_EQ(Reduce(World(), table.col(1)),
+            World().rank() == 0
+                ? std::optional<Eigen::VectorXd>(size * table.col(1))
+                : std::nullopt);
+  if (size == 1) return;
+  EXPECT_THAT(
+      [&] {
+        AllReduce(World(), World().rank() == 0
+                               ? table
+                               : Eigen::MatrixXd(table.transpose()));
+      },
+      Refuses("2 x 3 values"));
+}
+
+TEST(Collectives, StackAndBroadcastEigenRows) {
+  Eigen::MatrixXd all(9, 2);
+  std::iota(all.data(), all.data() + all.size(), 0);
+  // A rank with no rows need not know the number of columns.
+  const Eigen::MatrixXd share = ShareOf(World(), all);
+  const Eigen::MatrixXd mine = share.rows() > 0 ? share : Eigen::MatrixXd();
+  EXPECT_EQ(AllGather(World(), mine), all);
+  EXPECT_EQ(AllGather(World(), share.col(1)), all.col(1));
+  EXPECT_EQ(AllGather(World(), all.row(3)),
+            all.row(3).replicate(World().size(), 1));
+  EXPECT_EQ(Gather(World(), mine), all.topRows(World().rank() == 0 ? 9 : 0));
+  EXPECT_EQ(Broadcast(World(), World().rank() == 0 ? all : Eigen::MatrixXd()),
+            all);
+  if (World().size() == 1) return;
+  EXPECT_THAT(
+      [&] { AllGather(World(), Eigen::MatrixXd::Zero(1, World().rank() + 1)); },
+      Refuses("different numbers of columns"));
+}
+
 TEST(Collectives, ExchangeCarriesMessagesPastTheChunkCap) {
   const Context context(
       internal::MakeMpiTransport(MPI_COMM_WORLD, /*chunk_bytes=*/1000),

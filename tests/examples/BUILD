@@ -39,8 +39,12 @@ python_test(
     data = [
         ":smooth",
         "//docs:writing-a-rule.md",
+        "//examples:cylinder",
         "//examples:hausdorff",
         "//examples:host_program",
+        "//examples:majority_vote",
+        "//examples:normals",
+        "//examples:projected_pairs",
         "//examples:scaling",
         "//examples:sph_density",
     ],

@@ -21,8 +21,12 @@ def assert_prints(program, expected):
         assert printed == pytest.approx(expected, rel=1e-11)
 
 
+def points_of(scratch, sample):
+    return results(scratch, "points", "--generate", sample)["points"]
+
+
 def distances(scratch, queries, references, box=np.inf):
-    a, b = (results(scratch, "points", "--generate", s)["points"] for s in (queries, references))
+    a, b = (points_of(scratch, sample) for sample in (queries, references))
     gaps = (np.abs(a[:, axis, None] - b[:, axis]) for axis in range(3))
     return np.sqrt(sum(np.minimum(gap, box - gap) ** 2 for gap in gaps))
 
@@ -44,6 +48,44 @@ def test_sph_density(tmp_path):
 def test_host_program(tmp_path):
     apart = distances(tmp_path, "uniform:3000", "uniform:3000", box=1)
     assert_prints("host_program", np.triu(np.maximum(1 - apart / 0.1, 0) ** 2.5, 1).sum())
+
+
+def separations_in_the_box(points):
+    gaps = np.abs(points.T[:, :, None] - points.T[:, None])
+    x, y, z = np.minimum(gaps, 1 - gaps)
+    return np.sqrt(x * x + y * y), z
+
+
+def test_cylinder(tmp_path):
+    across, along = separations_in_the_box(points_of(tmp_path, "clustered:3000"))
+    assert_prints("cylinder", np.partition(np.maximum(across, 0.2 * along), 5)[:, 5].mean())
+
+
+def test_majority_vote(tmp_path):
+    labels = (5 * points_of(tmp_path, "uniform:3000")[:, 0]).astype(int)
+    near = distances(tmp_path, "uniform:3000", "uniform:3000") <= 0.1
+    np.fill_diagonal(near, False)
+    votes = near @ np.eye(5)[labels]
+    assert_prints("majority_vote", np.sum(near.any(axis=1) & (votes.argmax(axis=1) == labels)))
+
+
+def test_normals(tmp_path):
+    nearest = distances(tmp_path, "uniform:3000", "uniform:3000").argsort()[:, 1:17]
+    patches = points_of(tmp_path, "uniform:3000")[nearest]
+    normals = np.linalg.svd(patches - patches.mean(axis=1, keepdims=True))[2][:, 2]
+    assert_prints("normals", np.abs(normals[:, 2]).mean())
+
+
+def test_projected_pairs(tmp_path):
+    points = points_of(tmp_path, "clustered:3000")
+    first, second = np.triu_indices(len(points), 1)
+    across, along = (each[first, second] for each in separations_in_the_box(points))
+    weights = (0.5 + points[first, 0]) * (0.5 + points[second, 0])
+    edges = [[0.001, 0.01, 0.03, 0.1], [0, 0.1, 0.2]]
+    expected = np.histogram2d(across, along, edges, weights=weights)[0]
+    for ranks in [1, 3]:
+        printed = np.loadtxt(output_of("examples/projected_pairs", ranks).splitlines())
+        assert printed == pytest.approx(expected, rel=1e-10)
 
 
 def test_the_tutorial_prints_what_its_page_shows():

@@ -9,11 +9,13 @@ mpi_test(
         3,
         7,
     ],
+    deps = ["//examples:extensions"],
 )
 
 copse_test(
     name = "checker",
     srcs = ["checker_check.cc"],
+    deps = ["//examples:extensions"],
 )
 
 python_test(
@@ -39,6 +41,7 @@ copse_test(
         "reordering_check.cc",
     ],
     deps = [
+        "//examples:extensions",
         "//io",
         "//kernels",
     ],

@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "copse/comm/internal/thread_ranks.h"
+#include "copse/examples/cylinder.h"
+#include "copse/examples/majority_vote.h"
 #include "copse/framework/batch.h"
 #include "copse/io/generate.h"
 #include "copse/kernels/dbscan.h"
@@ -45,6 +47,16 @@ Figures AnswerOf(int kernel, const Context& group, const RunOptions& options) {
       return all(Emst(tree, {3}, options).edges);
     case 6:
       return all(Kde(tree, tree, {.bandwidth = 0.05, .tolerance = 0}, options));
+    case 7:
+      return all(copse::Run(WithMetric(NearestFew{3}, Cylinder{0.2}), tree,
+                            tree, options)
+                     .indices);
+    case 8: {
+      KdTree labelled = tree;
+      labelled.SetOwnedValues(kLabel, tree.owned_ids() / 300);
+      return all(
+          copse::Run(VoteWithin{Radius(0.05)}, labelled, labelled, options));
+    }
     default:
       return all(
           Gravity(tree, {.softening = 0.1, .theta = 0}, options).potentials);
@@ -60,8 +72,8 @@ RunOptions Dawdling() {
 
 const BatchJob kNothing{[](const Context& /*group*/) {}};
 
-TEST(Helpers, ChangeNoAnswerOfAnyKernel) {
-  for (int kernel = 0; kernel < 8; ++kernel) {
+TEST(Helpers, ChangeNoAnswerOfAKernelOrOfAUsersExtension) {
+  for (int kernel = 0; kernel < 10; ++kernel) {
     Figures alone;
     internal::RunThreadRanks(
         {}, [&](const Context& one) { alone = AnswerOf(kernel, one, {}); });

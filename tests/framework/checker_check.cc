@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "copse/examples/cylinder.h"
+#include "copse/examples/majority_vote.h"
 #include "copse/framework/check.h"
 
 namespace copse {
@@ -66,6 +68,73 @@ struct LastPartWins {
   void Combine(Global& sum, const Global& part) const { sum = part; }
 };
 
+enum class Shortcut {
+  kExact,
+  kMiddles,
+  kSinglePrecision,
+  kFlatGap,
+  kStraightLine
+};
+
+// Counts the references that are near, and at most 0.2 away on the first axis.
+// Each shortcut but the first is sound except in one kind of case.
+struct CountInSlab {
+  using Result = std::int64_t;
+  static constexpr bool kAnyMetric = true;
+  static constexpr int kDimensions = 3;
+
+  Shortcut shortcut;
+  double depth = 0.2;
+  Radius radius{0.55};
+
+  auto Score(const auto& query, const auto& reference) const {
+    auto gap = MinSeparation(query, reference, 0);
+    const auto square = [&](int axis) {
+      return MinSeparation(query, reference, axis) *
+             MinSeparation(query, reference, axis);
+    };
+    const auto half = [](const auto& box) {
+      return (box.high(0) - box.low(0)) / 2;
+    };
+    const auto single = [](const auto& x) {
+      return Map(x, [](double y) -> double { return static_cast<float>(y); });
+    };
+    auto beyond = MinDistance(query, reference) > radius;
+    if (shortcut == Shortcut::kMiddles) {
+      gap = Abs(OffsetTo(query, reference.middle(0), 0)) - half(query) -
+            half(reference);
+    } else if (shortcut == Shortcut::kSinglePrecision) {
+      gap = Abs(single(query.middle(0)) - single(reference.middle(0))) -
+            half(query) - half(reference) - 1e-6;
+    } else if (shortcut == Shortcut::kFlatGap) {
+      beyond = beyond || MinDistance(query, reference).value() >
+                             2 * Sqrt(square(0) + square(1) + square(2)) + 1e-9;
+    } else if (shortcut == Shortcut::kStraightLine) {
+      beyond = Sqrt(square(0) + square(1) + square(2)) > radius.value() + 1e-9;
+    }
+    return PruneIf(beyond || gap > depth);
+  }
+  void BaseCase(const auto& pair, auto& count) const {
+    count += CountIf(pair.distance <= radius && Abs(pair.offset(0)) <= depth);
+  }
+};
+
+constexpr Column<"spin", std::array<double, 2>> kSpin;
+
+// It prunes what the second part of its result needs.
+struct ShortSightedSpins {
+  using Result = std::tuple<std::int64_t, std::array<double, 2>>;
+  using ReferenceColumns = Columns<kSpin>;
+
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(MinDistance(query, reference) > 0.3);
+  }
+  void BaseCase(const auto& pair, auto& result) const {
+    std::get<0>(result) += CountIf(pair.distance <= 0.3);
+    std::get<1>(result)[1] += pair.reference[kSpin][1];
+  }
+};
+
 std::int64_t PointsListed(const std::string& report) {
   std::int64_t lines = 0;
   for (auto at = report.find("\n  "); at != std::string::npos;
@@ -99,6 +168,54 @@ TEST(Checker, NamesAWrongSummary) {
 TEST(Checker, NamesABoundThatIgnoresTies) {
   EXPECT_THAT(CheckRule(TieBlindNearest()),
               ContainsRegex("wrongly pruned.*the nearest's id in row"));
+}
+
+TEST(Checker, PassesExactBoundsOnAnAxisInEveryKindOfCase) {
+  EXPECT_EQ(CheckRule(CountInSlab{Shortcut::kExact}, {.cases = 600}), "");
+}
+
+TEST(Checker, FindsABoundFromMiddlesThatRoundsOnTenths) {
+  const std::string report =
+      CheckRule(CountInSlab{Shortcut::kMiddles}, {.far_from_origin = false});
+  EXPECT_THAT(report, HasSubstr("wrongly pruned"));
+  EXPECT_THAT(report, ContainsRegex("  0: 0(\\.[1-9])?, "));
+}
+
+TEST(Checker, FindsWhatGoesWrongOnlyFarFromTheOrigin) {
+  const CountInSlab rule{Shortcut::kSinglePrecision};
+  EXPECT_EQ(CheckRule(rule, {.periodic = false, .far_from_origin = false}), "");
+  EXPECT_THAT(CheckRule(rule, {.periodic = false}),
+              HasSubstr("wrongly pruned"));
+}
+
+TEST(Checker, FindsWhatGoesWrongOnlyOnTheSphere) {
+  const CountInSlab rule{Shortcut::kFlatGap};
+  EXPECT_EQ(CheckRule(rule, {.sphere = false}), "");
+  EXPECT_THAT(CheckRule(rule), HasSubstr("space is the sphere"));
+}
+
+TEST(Checker, FindsWhatGoesWrongOnlyInAnotherMetric) {
+  EXPECT_THAT(CheckRule(CountInSlab{Shortcut::kStraightLine}),
+              HasSubstr("with the Chebyshev metric"));
+}
+
+TEST(Checker, ComparesEachPartOfATupleAndShowsVectorColumns) {
+  EXPECT_THAT(CheckRule(ShortSightedSpins()),
+              ContainsRegex("part 1 of the result in row [01], place 1.*; spin "
+                            "[0-9.e-]+, [0-9.e-]+\n"));
+}
+
+TEST(Checker, TakesAUsersMetricAndKindOfResult) {
+  EXPECT_EQ(CheckRule(WithMetric(NearestFew{3}, Cylinder{0.2})), "");
+  EXPECT_EQ(CheckRule(VoteWithin{Radius(0.3)}), "");
+}
+
+TEST(Checker, ListsThePartsThatItFound) {
+  std::vector<std::string> parts;
+  EXPECT_EQ(CheckRule(FlawedCount{Flaw::kNone}, {.cases = 1, .parts = &parts}),
+            "");
+  EXPECT_THAT(parts,
+              testing::ElementsAre("Result", "Score", "BaseCase", "Summarize"));
 }
 
 TEST(Checker, FindsWhatGoesWrongOnlyOnRanks) {

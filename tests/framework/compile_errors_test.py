@@ -10,25 +10,27 @@ SCORE = "auto Score(const auto&, const auto&) const { return copse::PruneIf(fals
 CASE = "void BaseCase(const auto&, auto&) const {}"
 RESULT = "using Result = double;"
 GLOBAL = "using Global = int;"
+LARGEST = """using Result = copse::Largest; using Bound = Result::Bound; int ResultWidth() const;
+    auto BoundOf(const auto&, const auto& best) const { return best.worst(); }"""
 
 EIGEN = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
 BUILT_FOR = Path("base/internal/built_for.h").read_text().splitlines()[0].split()[2:]
 
 
-def errors_in(source, *options):
+def errors_in(source, *options, kind="error:"):
     flags = ["-std=c++20", *BUILT_FOR, "-fsyntax-only", "-DOMPI_SKIP_MPICXX", "-I..", *EIGEN]
     command = [os.environ.get("MPICXX", "mpicxx"), *flags, *options, "-x", "c++", source]
     done = subprocess.run(command, capture_output=True, text=True)
-    return [(at, line) for at, line in enumerate(done.stderr.splitlines()) if "error:" in line]
+    return [(at, line) for at, line in enumerate(done.stderr.splitlines()) if kind in line]
 
 
-def errors_of(body, scratch, *options):
+def errors_of(body, scratch, *options, kind="error:"):
     source = scratch / "rule.cc"
     text = f"""#include "copse/framework/run.h"
         struct Rule {{ {body} }};
         void Use(const copse::KdTree& tree) {{ copse::Run(Rule(), tree, tree); }}"""
     source.write_text(text)
-    return errors_in(source, *options)
+    return errors_in(source, *options, kind=kind)
 
 
 def test_an_older_standard_gets_one_error_from_every_public_header():
@@ -51,6 +53,30 @@ def test_a_sound_rule_compiles(tmp_path):
     assert errors_of(RESULT + SCORE + CASE + finish, tmp_path) == []
 
 
+@pytest.mark.parametrize("options", [["-Wall", "-Werror"], ["-isystem", ".."]])
+def test_likely_misspellings_get_a_warning_each_that_fails_no_build(tmp_path, options):
+    body = RESULT + SCORE + CASE + "bool selfPairs; void Finalize(const auto&, auto&) const {}"
+    found = errors_of(body, tmp_path, *options, kind=": The rule has")
+    assert len(found) == 2
+    assert all("warning:" in line for at, line in found)
+    assert "`Finalize` but no `Finish`" in found[0][1]
+    assert "`selfPairs` but no `self_pairs`" in found[1][1]
+
+
+def test_a_name_beside_the_right_one_gets_no_warning(tmp_path):
+    parts = "void Finalize() const; void Finish(const auto&, auto&) const {}"
+    assert errors_of(RESULT + SCORE + CASE + parts, tmp_path, "-Wextra", kind="warning:") == []
+
+
+def test_the_traversal_includes_no_kind_of_result_and_nothing_of_the_checker():
+    headers = sorted(Path("framework/traversal").glob("*.h"))
+    command = ["g++", "-std=c++20", *BUILT_FOR, "-MM", "-MG", "-I..", *EIGEN, *headers]
+    included = subprocess.check_output(command, text=True)
+    assert "framework/contract/traits.h" in included
+    assert "framework/results" not in included
+    assert "framework/checker" not in included
+
+
 @pytest.mark.parametrize(
     "body, named",
     [
@@ -69,6 +95,16 @@ def test_a_sound_rule_compiles(tmp_path):
         (GLOBAL + SCORE + CASE + "void Combine(int, int) const {}", "needs `void Combine("),
         (RESULT + SCORE + CASE + "static constexpr bool kSelfPairs = true;", "bool self_pairs"),
         ("using Result = float;" + SCORE + CASE, "needs a Result that is double"),
+        (
+            RESULT + SCORE + "void BaseCase(const auto& p, auto&) const { if (p.distance < 1) {} }",
+            "copse::Select(mask, yes, no)",
+        ),
+        ("using Result = copse::Histogram;" + SCORE + CASE, "needs `auto HistogramBins()"),
+        (LARGEST + SCORE + CASE, "needs `auto BestKey("),
+        (
+            "using Result = copse::FromNeighbors<copse::AllOffered, double>;" + SCORE + CASE,
+            "const auto& neighbors",
+        ),
     ],
 )
 def test_the_first_lines_name_the_fault(tmp_path, body, named):

@@ -29,8 +29,8 @@ TEST(Rules, Range) {
 
 TEST(Rules, Pairs) {
   const DistanceBins bins({0.01, 0.25, 0.5, 0.7});
-  EXPECT_EQ(CheckRule(PairsRule<Unweighted>{{}, bins}), "");
-  EXPECT_EQ(CheckRule(PairsRule<Weighted>{{}, bins}), "");
+  EXPECT_EQ(CheckRule(PairsRule<Unweighted>(bins)), "");
+  EXPECT_EQ(CheckRule(PairsRule<Weighted>(bins)), "");
 }
 
 TEST(Rules, Kde) {

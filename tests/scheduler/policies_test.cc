@@ -76,7 +76,7 @@ TEST(WorkSeeker, AsksNearTheMeanOfWhatItTook) {
   EXPECT_EQ(seeker.NextQueue(), 3);
   seeker.Took({3, 0, 1, {3.1}});
   seeker.Took({3, 1, 1, {3.3}});
-  EXPECT_DOUBLE_EQ(seeker.request().position[0], 3.2);
+  EXPECT_DOUBLE_EQ(seeker.request().place[0], 3.2);
   seeker.Learn({3, 4});
   EXPECT_EQ(seeker.NextQueue(), 2);
   seeker.Learn({0, 4});  // One refusal rules out four ranks.

@@ -10,7 +10,8 @@ namespace copse::test {
 RandomCase::RandomCase(int seed, const CaseLimits& limits)
     : seed(seed),
       setting(seed),
-      dimensions(Draw(seed, 0, 1, limits.most_dimensions)),
+      dimensions(
+          Draw(seed, 0, limits.least_dimensions, limits.most_dimensions)),
       space(limits.periodic ? DrawSpace(seed, dimensions) : Space()),
       one_set(!limits.two_sets || Draw(seed, 1, 0, 2) > 0),
       points(internal::AwkwardPoints(seed, Draw(seed, 2, 20, 200), dimensions)),

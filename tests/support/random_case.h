@@ -10,6 +10,7 @@ struct CaseLimits {
   int most_dimensions = 6;
   bool two_sets = true;
   bool periodic = true;
+  int least_dimensions = 1;
 };
 
 // Awkward points drawn from a seed, with their trees in a drawn setting and all

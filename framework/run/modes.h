@@ -4,11 +4,11 @@
 
 #include "copse/framework/traversal/traversal.h"
 
-// A policy chooses the traversal of a run. The checker has one more, `Audit`.
+// A mode chooses the traversal of a run. The checker has one more, `Audit`.
 namespace copse::internal {
 
-// The policy of `Run`.
-struct Tuned {
+// The mode of `Run`.
+struct QuickToRun {
   // Whether to compile code of its own for two and three dimensions, and for
   // helpers in a batch.
   static constexpr bool kSpecializes = true;
@@ -22,7 +22,7 @@ struct Tuned {
 };
 
 // The same traversal, but quicker to compile.
-struct Untuned : Tuned {
+struct QuickToCompile : QuickToRun {
   static constexpr bool kSpecializes = false;
 };
 
