@@ -131,8 +131,8 @@ void Components::SettleFarRuns() {
 }
 
 // Hooks each root under the lowest that it is linked to, and then halves the
-// chains until all are flat. Every two turns at least halve the linked roots.
-// Sets the labels of the local roots only.
+// chains until all are flat, as in Shiloach and Vishkin (1982). Every two turns
+// at least halve the linked roots. Sets the labels of the local roots only.
 void Components::MergeOverRanks(std::vector<std::int64_t> ends,
                                 Eigen::VectorX<std::int64_t>& labels) {
   const internal::RowShares shares{offsets_};

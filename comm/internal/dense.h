@@ -22,17 +22,15 @@ template <class T>
 concept OneValue = Plain<T> && !EigenDense<T>;
 
 // The type for the rows of several such objects, one below the other.
-template <class Dense, class Stored = typename Dense::PlainObject>
+template <class Dense, class Stored = typename Dense::PlainObject,
+          int kColumns = Stored::ColsAtCompileTime,
+          int kLayout =
+              (kColumns != 1 && Stored::IsRowMajor != 0 ? Eigen::RowMajor
+                                                        : Eigen::ColMajor)>
 using Stacked = std::conditional_t<
     std::is_base_of_v<Eigen::ArrayBase<Stored>, Stored>,
-    Eigen::Array<
-        typename Stored::Scalar, Eigen::Dynamic, Stored::ColsAtCompileTime,
-        Stored::ColsAtCompileTime == 1 ? Eigen::ColMajor
-                                       : Stored::Options & Eigen::RowMajor>,
-    Eigen::Matrix<
-        typename Stored::Scalar, Eigen::Dynamic, Stored::ColsAtCompileTime,
-        Stored::ColsAtCompileTime == 1 ? Eigen::ColMajor
-                                       : Stored::Options & Eigen::RowMajor>>;
+    Eigen::Array<typename Stored::Scalar, Eigen::Dynamic, kColumns, kLayout>,
+    Eigen::Matrix<typename Stored::Scalar, Eigen::Dynamic, kColumns, kLayout>>;
 
 template <class Scalar>
 using RowsOf =

@@ -18,6 +18,11 @@ struct Audit {
   static constexpr bool kSpecializes = false;
   static constexpr bool kUsesCountingRule = false;
 
+  // Its traversal never parks this rank's own subtree, so a grain may not begin
+  // there.
+  template <class Rule, class Kind, class Space>
+  static constexpr PairOrder kOrder = {PairOrder::kAny, false};
+
   struct FollowedVerdict {
     bool pruned = false;
     std::vector<std::int64_t> queries;  // Their ids.

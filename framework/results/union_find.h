@@ -15,7 +15,8 @@
 namespace copse::internal {
 
 // One rank's union-find over positions, which many threads may use at once. It
-// halves paths and links roots by compare-and-swap.
+// halves paths and links roots by compare-and-swap, like that of Jayanti and
+// Tarjan (PODC 2016).
 //
 // A position's entry is called its slot. This rank's own positions have the
 // first slots, and other ranks' get theirs when they are first met. The root of

@@ -70,7 +70,7 @@ void BuildAndRunPass(const Rule& rule, Kind& kind, const Space& space,
       trees.paged_references(),
       setting.destination(),
       kind.bytes_per_query(),
-      VisitOrder<Rule, Kind, Space>::kOfPass,
+      Mode::template kOrder<Rule, Kind, Space>,
       [&](const GrainSetting& grain) { return mode.MakeTask(state, grain); }};
   if constexpr (Mode::kSpecializes && kTravels<Rule, Kind>) {
     pass.helpers = TravellingRule<Rule, Kind, Space>::ForHelpers(state);

@@ -15,6 +15,9 @@ struct QuickToRun {
   static constexpr bool kUsesCountingRule = true;
 
   template <class Rule, class Kind, class Space>
+  static constexpr PairOrder kOrder = VisitOrder<Rule, Kind, Space>::kOfPass;
+
+  template <class Rule, class Kind, class Space>
   static std::unique_ptr<GrainTask> MakeTask(PassState<Rule, Kind, Space>& pass,
                                              const GrainSetting& grain) {
     return std::make_unique<Traversal<Rule, Kind, Space>>(pass, grain);

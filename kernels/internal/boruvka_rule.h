@@ -15,7 +15,8 @@ struct CoreDistanceRule : KnnRule {
   using Result = LastOfNearest;
 };
 
-// Each component's lightest edge to another.
+// Each component's lightest edge to another. It is one round of the dual-tree
+// Boruvka algorithm of March, Ram and Gray (KDD 2010).
 template <bool kMutual>
 struct BoruvkaRule {
   using Result = LightestEdges<kComponent>;

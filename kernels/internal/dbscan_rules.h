@@ -4,6 +4,7 @@
 
 #include "copse/framework/run.h"
 
+// The passes of DBSCAN, as Ester et al. define it (KDD 1996).
 namespace copse::internal {
 
 // Only a point with some neighbour, but too few, can be on a border.

@@ -9,8 +9,9 @@
 
 namespace copse::internal {
 
-// A fast multipole method. Multipoles are about the centre of mass, and locals
-// about the middle of the box. Missing axes, of up to three, count as zero.
+// A fast multipole method, after Dehnen, "A Hierarchical O(N) Force Calculation
+// Algorithm" (2002). Multipoles are about the centre of mass, and locals about
+// the middle of the box. Missing axes, of up to three, count as zero.
 struct GravityRule {
   // The sum of mass / distance, and then its gradient: the acceleration.
   using Result = std::array<double, 4>;

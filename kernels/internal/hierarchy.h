@@ -7,7 +7,8 @@
 
 namespace copse::internal {
 
-// Condenses a whole spanning tree into clusters, and labels all its points.
+// Condenses a whole spanning tree into clusters, and labels all its points, as
+// in Campello, Moulavi and Sander (PAKDD 2013).
 HdbscanClusters ExtractClusters(const SpanningTree& tree,
                                 std::int64_t min_cluster_size);
 

@@ -6,6 +6,9 @@
 
 #include "copse/framework/run.h"
 
+// Dual-tree density estimation, after Gray and Moore, "Nonparametric Density
+// Estimation: Toward Computational Tractability" (SDM 2003).
+//
 // Both rules give the logarithm of the sum of share * kernel, with the kernel 1
 // at its peak. Lengths are in bandwidths.
 namespace copse::internal {

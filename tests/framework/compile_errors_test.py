@@ -63,6 +63,12 @@ def test_likely_misspellings_get_a_warning_each_that_fails_no_build(tmp_path, op
     assert "`selfPairs` but no `self_pairs`" in found[1][1]
 
 
+def test_if_on_a_mask_gets_one_error_that_names_select(tmp_path):
+    case = "void BaseCase(const auto& pair, auto&) const { if (pair.distance < 1) {} }"
+    [(at, line)] = errors_of(RESULT + SCORE + case, tmp_path)
+    assert "copse::Select(mask, yes, no)" in line
+
+
 def test_a_name_beside_the_right_one_gets_no_warning(tmp_path):
     parts = "void Finalize() const; void Finish(const auto&, auto&) const {}"
     assert errors_of(RESULT + SCORE + CASE + parts, tmp_path, "-Wextra", kind="warning:") == []
@@ -95,10 +101,6 @@ def test_the_traversal_includes_no_kind_of_result_and_nothing_of_the_checker():
         (GLOBAL + SCORE + CASE + "void Combine(int, int) const {}", "needs `void Combine("),
         (RESULT + SCORE + CASE + "static constexpr bool kSelfPairs = true;", "bool self_pairs"),
         ("using Result = float;" + SCORE + CASE, "needs a Result that is double"),
-        (
-            RESULT + SCORE + "void BaseCase(const auto& p, auto&) const { if (p.distance < 1) {} }",
-            "copse::Select(mask, yes, no)",
-        ),
         ("using Result = copse::Histogram;" + SCORE + CASE, "needs `auto HistogramBins()"),
         (LARGEST + SCORE + CASE, "needs `auto BestKey("),
         (

@@ -73,8 +73,8 @@ class MetricSpace {
   // The least and the greatest `Offset` from a point of `a` to a point of `b`.
   template <class A, class B>
   auto OffsetRange(const A& a, const B& b, int axis) const {
-    const std::array range = {Offset(a.high(axis), b.low(axis), axis),
-                              Offset(a.low(axis), b.high(axis), axis)};
+    std::array range = {Offset(a.high(axis), b.low(axis), axis),
+                        Offset(a.low(axis), b.high(axis), axis)};
     if (is_open()) return range;
     // If the nearest image changes within the range, offsets reach both ends.
     const double period = periods_[axis];
