@@ -57,18 +57,19 @@ class HistogramHandle {
       : tally_(tally),
         next_(tally.queue() + tally.queued()),
         full_(tally.queue() + Tally::kCapacity),
+        begin_(tally.axis(0).index().first_edge),
         end_(Select(active, tally.axis(0).index().last_edge, -kInfinity)),
         active_(active) {}
 
   // Counts one for each query. A value outside the bins, or NaN, is dropped.
   void Add(const auto&... values) {
     const auto lanes = OnLanes(values...);
-    Queue(lanes[0] < end_, lanes);
+    Queue(MayBeInside(lanes[0]), lanes);
   }
 
   void AddIf(const Mask& condition, const auto&... values) {
     const auto lanes = OnLanes(values...);
-    Queue(lanes[0] < end_ && condition, lanes);
+    Queue(MayBeInside(lanes[0]) && condition, lanes);
   }
 
   // Counts `count` for each query, or once in SummarizeNodes. The weight is
@@ -114,6 +115,15 @@ class HistogramHandle {
     (std::index_sequence_for<Value...>());
   }
 
+  Mask MayBeInside(const Reals& first) const {
+    if constexpr (std::is_same_v<std::tuple_element_t<0, Axes>, DistanceBins>) {
+      return first < end_;  // Distances are seldom too short, and the tally
+                            // drops those.
+    } else {
+      return first >= begin_ && first < end_;
+    }
+  }
+
   // An entry with no lane to keep is overwritten by the next. That takes no
   // branch.
   void Queue(const Mask& kept, const std::array<Reals, kValues>& values) {
@@ -131,7 +141,10 @@ class HistogramHandle {
   Tally& tally_;
   Reals* next_;  // The place in the queue for the next entry.
   const Reals* full_;
-  Reals end_;  // Of the first axis. No value is below it on an idle lane.
+  // The first and last edge of the first axis. Nothing lies between them on an
+  // idle lane.
+  double begin_;
+  Reals end_;
   Mask active_;
 };
 

@@ -38,7 +38,7 @@ Tally::Tally(const BinTables& axes, std::int64_t bins, bool is_weighted)
       queue_((axes.size() + 1) * kCapacity),
       copies_(static_cast<int>(std::bit_floor<std::size_t>(
           std::clamp<std::int64_t>(kMostSumsWithCopies / bins, 1, kLanes)))),
-      counts_((bins + kLanes) * copies_),
+      counts_(SlotOf(bins + kLanes)),
       weighed_(is_weighted ? counts_.size() : 0) {}
 
 void Tally::Flush(int entries) {
@@ -86,11 +86,10 @@ void Tally::CountBinByBin(int entries, std::int64_t lowest,
     for (int i = 0; i < entries; ++i)
       counts = CountUp(counts, values[i] < edge);
     const std::int64_t below = SumOf(counts);
-    if (bin >= 0) counts_[bin * copies_] += below - before;
+    counts_[SlotOf(bin)] += below - before;
     before = below;
   }
-  if (highest >= 0)
-    counts_[highest * copies_] += std::int64_t{entries} * kLanes - before;
+  counts_[SlotOf(highest)] += std::int64_t{entries} * kLanes - before;
 }
 
 // A difference of two sums would lose the weight of a light bin to rounding, so
@@ -111,8 +110,8 @@ void Tally::WeighBinByBin(int entries, std::int64_t lowest,
       counts = CountUp(counts, inside);
       weight += ZeroUnless(inside, weights[i]);
     }
-    counts_[bin * copies_] += SumOf(counts);
-    weighed_[bin * copies_][1] += SumOf(weight);
+    counts_[SlotOf(bin)] += SumOf(counts);
+    weighed_[SlotOf(bin)][1] += SumOf(weight);
   }
 }
 
@@ -120,10 +119,9 @@ void Tally::WeighBinByBin(int entries, std::int64_t lowest,
 // lanes are within one axis, and `bins` gives their bins there.
 void Tally::FindBins(std::size_t row, int entries, auto visit) const {
   const BinTable& table = axis(row);
-  BinTable::Index index = table.index();
+  const BinTable::Index index = table.index();
   const Reals* const values = Row(row);
   if (index.is_exact) {
-    index.origin = 0;  // It is 0 already, and now the compiler knows.
     for (int i = 0; i < entries; ++i)
       visit(i, index.Contains(values[i]), index.Guess(values[i]));
     return;
@@ -139,57 +137,79 @@ void Tally::FindBins(std::size_t row, int entries, auto visit) const {
   }
 }
 
-// Calls add(sum, entry, lane) for each value, with the sum of its bin.
+// Calls add(sum, entry, lane) for each value, with the sum of the bin that
+// bins_of(entry) gives it.
 template <class Sum>
-void Tally::Scatter(int entries, Sum* sums, auto add) const {
-  const Integers dropped = bins_ + LaneNumbers();
-  // At first these are the numbers of bins, and after the last axis addresses.
-  std::array<Integers, kCapacity> places;
+void Tally::Scatter(int entries, auto bins_of, std::vector<Sum>& sums,
+                    auto add) const {
   std::array<std::int64_t, kLanes> firsts;
-  for (int lane = 0; lane < kLanes; ++lane)
-    firsts[lane] = std::bit_cast<std::int64_t>(sums + (lane & (copies_ - 1)));
-  const auto address_of =
-      [first = Integers::Load(firsts.data()),
-       bits = std::countr_zero(sizeof(Sum) * copies_)](const Integers& bins) {
-        return first + ShiftLeft(bins, bits);
-      };
-  if (axes_.size() == 1) {
-    FindBins(0, entries, [&](int i, const Mask& inside, const Integers& bins) {
-      places[i] = address_of(Select(inside, bins, dropped));
-    });
-  } else {
-    std::fill_n(places.begin(), entries, 0);
-    for (std::size_t row = 0; row < axes_.size(); ++row) {
-      FindBins(row, entries,
-               [&, width = axis(row).bins()](int i, const Mask& inside,
-                                             const Integers& bins) {
-                 places[i] = Select(inside && places[i] < dropped,
-                                    places[i] * width + bins, dropped);
-               });
-    }
-    for (int i = 0; i < entries; ++i) places[i] = address_of(places[i]);
+  for (int lane = 0; lane < kLanes; ++lane) {
+    firsts[lane] =
+        std::bit_cast<std::int64_t>(&sums[SlotOf(0) + (lane & (copies_ - 1))]);
   }
-
-  for (int i = 0; i < entries; ++i) {
+  const Integers first = Integers::Load(firsts.data());
+  const int bits = std::countr_zero(sizeof(Sum) * copies_);
+  std::array<Integers, kCapacity> addresses;
+  const auto locate = [&](int entry) {
+    addresses[entry] = first + ShiftLeft(bins_of(entry), bits);
+  };
+  const auto add_entry = [&](int entry) {
     // All eight are read before a sum is written. Otherwise the processor may
     // make each read wait for the last write, which takes three times as long.
     std::array<Sum*, kLanes> to;
     for (int lane = 0; lane < kLanes; ++lane)
-      to[lane] = ReadNow<Sum*>(places[i], lane);
-    for (int lane = 0; lane < kLanes; ++lane) add(*to[lane], i, lane);
+      to[lane] = ReadNow<Sum*>(addresses[entry], lane);
+    for (int lane = 0; lane < kLanes; ++lane) add(*to[lane], entry, lane);
+  };
+  // The two steps use different parts of the processor, so they are made to
+  // overlap.
+  const int ahead = std::min(entries, 8);
+  for (int entry = 0; entry < ahead; ++entry) locate(entry);
+  for (int entry = ahead; entry < entries; ++entry) {
+    locate(entry);
+    add_entry(entry - ahead);
   }
+  for (int entry = entries - ahead; entry < entries; ++entry) add_entry(entry);
 }
 
 HWY_FLATTEN void Tally::AddOneByOne(int entries) {
-  if (weighed_.empty()) {
-    Scatter(entries, counts_.data(),
-            [](std::int64_t& count, int /*entry*/, int /*lane*/) { ++count; });
-  } else {
-    Scatter(entries, weighed_.data(),
-            [weights = Row(axes_.size())](Weighed& sum, int entry, int lane) {
-              sum += Weighed{1, GetLane(weights[entry], lane)};
-            });
+  const auto scatter = [&](auto bins_of) {
+    if (weighed_.empty()) {
+      Scatter(
+          entries, bins_of, counts_,
+          [](std::int64_t& count, int /*entry*/, int /*lane*/) { ++count; });
+    } else {
+      Scatter(entries, bins_of, weighed_,
+              [weights = Row(axes_.size())](Weighed& sum, int entry, int lane) {
+                sum += Weighed{1, GetLane(weights[entry], lane)};
+              });
+    }
+  };
+  // In the commonest case, even a value outside the bins gets the right slot
+  // from its guess.
+  BinTable::Index index = axis(0).index();
+  if (axes_.size() == 1 && index.is_exact && index.last_edge < kInfinity &&
+      copies_ > 1) {
+    index.origin = 0;  // It is 0 already, and now the compiler knows.
+    return scatter([&index, values = Row(0)](int entry) {
+      return index.Guess(values[entry]);
+    });
   }
+  const Integers dropped = bins_ + LaneNumbers();
+  std::array<Integers, kCapacity> all;
+  FindBins(0, entries,
+           [&](int entry, const Mask& inside, const Integers& bins) {
+             all[entry] = Select(inside, bins, dropped);
+           });
+  for (std::size_t row = 1; row < axes_.size(); ++row) {
+    FindBins(row, entries,
+             [&, width = axis(row).bins()](int entry, const Mask& inside,
+                                           const Integers& bins) {
+               all[entry] = Select(inside && all[entry] < dropped,
+                                   all[entry] * width + bins, dropped);
+             });
+  }
+  scatter([&](int entry) { return all[entry]; });
 }
 
 void Tally::AddMany(const Integers& count, const Reals* values,
@@ -204,16 +224,16 @@ void Tally::AddMany(const Integers& count, const Reals* values,
       bin = bin * axis(index).bins() +
             axis(index).BinOf(GetLane(values[index], lane));
     }
-    counts_[bin * copies_] += GetLane(count, lane);
+    counts_[SlotOf(bin)] += GetLane(count, lane);
     if (!weighed_.empty())
-      weighed_[bin * copies_][1] += GetLane(values[axes_.size()], lane);
+      weighed_[SlotOf(bin)][1] += GetLane(values[axes_.size()], lane);
   });
 }
 
 void Tally::AddTo(std::span<BinSum> totals) {
   if (queued_ > 0) Flush(std::exchange(queued_, 0));
-  for (std::int64_t i = 0; i < bins_ * copies_; ++i) {
-    BinSum& total = totals[i / copies_];
+  for (std::int64_t i = SlotOf(0); i < SlotOf(bins_); ++i) {
+    BinSum& total = totals[(i - SlotOf(0)) / copies_];
     total.count += counts_[i];
     if (!weighed_.empty())
       total = total +

@@ -27,7 +27,8 @@ struct BinSum {
 //
 // An entry of the queue is for a block of queries. It has lanes for each axis,
 // and then for any weights. A lane is dropped if it is outside the bins on any
-// axis.
+// axis. On the first axis, a value is never NaN, and is negative only if it is
+// inside the bins.
 class Tally {
  public:
   // The queue is worth emptying from the first length on, and must be from the
@@ -56,12 +57,16 @@ class Tally {
   using Weighed [[gnu::vector_size(2 * sizeof(double))]] = double;
 
   const Reals* Row(std::size_t row) const { return &queue_[row * kCapacity]; }
+  // Where a bin's sums begin. Dropped values go to the bin -1, or to the kLanes
+  // bins after the last.
+  std::int64_t SlotOf(std::int64_t bin) const { return (bin + 1) * copies_; }
   bool AddBinByBin(int entries);
   void CountBinByBin(int entries, std::int64_t lowest, std::int64_t highest);
   void WeighBinByBin(int entries, std::int64_t lowest, std::int64_t highest);
   void AddOneByOne(int entries);
   template <class Sum>
-  void Scatter(int entries, Sum* sums, auto add) const;
+  void Scatter(int entries, auto bins_of, std::vector<Sum>& sums,
+               auto add) const;
   void FindBins(std::size_t row, int entries, auto visit) const;
 
   const BinTables& axes_;
@@ -73,7 +78,6 @@ class Tally {
   const int copies_;
   int queued_ = 0;
   int flushes_before_retry_ = 0;  // Of AddBinByBin.
-  // After the bins, these have a place for each lane, where dropped values go.
   std::vector<std::int64_t> counts_;
   std::vector<Weighed>
       weighed_;  // Empty without weights. Its counts add to the others.

@@ -185,6 +185,35 @@ TEST(Histogram, OfOneAxisWithSummariesAgreesWithBruteForce) {
   }
 }
 
+struct SignedOffsets {
+  using Result = WeightedHistogram;
+  static constexpr int kDimensions = 1;
+
+  Bins bins;
+
+  const Bins& HistogramBins() const { return bins; }
+  auto Score(const auto& /*query*/, const auto& /*reference*/) const {
+    return PruneIf(false);
+  }
+  void BaseCase(const auto& pair, auto& histogram) const {
+    histogram.Add(Select(pair.offset(0) == 7, std::nan(""), pair.offset(0)),
+                  0.5);
+  }
+};
+
+TEST(Histogram, DropsNegativeValuesAndNanFromBinsThatBeginAtZero) {
+  constexpr int kPoints = 100;
+  const Eigen::VectorXd line =
+      Eigen::VectorXd::LinSpaced(kPoints, 0, kPoints - 1);
+  const KdTree tree = BuildTree(World(), ShareOf(World(), line));
+  Eigen::VectorXd counts = kPoints - line.head(50).array();
+  counts[0] = counts[7] = 0;
+  const BinTotals totals =
+      copse::Run(SignedOffsets{Bins(EvenEdges(0, 50, 50))}, tree, tree);
+  EXPECT_EQ(totals.counts.cast<double>(), counts);
+  EXPECT_EQ(totals.weights, counts / 2);
+}
+
 struct CountsAtTheStart : OneAxis {
   void Start(const auto& /*query*/, auto& histogram) const { histogram.Add(7); }
 };
