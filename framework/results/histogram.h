@@ -58,18 +58,29 @@ class HistogramHandle {
         next_(tally.queue() + tally.queued()),
         full_(tally.queue() + Tally::kCapacity),
         begin_(tally.axis(0).index().first_edge),
-        end_(Select(active, tally.axis(0).index().last_edge, -kInfinity)),
+        end_(tally.axis(0).index().last_edge),
+        floor_(Select(active, 0, kInfinity)),
         active_(active) {}
 
-  // Counts one for each query. A value outside the bins, or NaN, is dropped.
+  // Counts one for each query. A value outside the bins, or a number that is
+  // NaN, is dropped.
   void Add(const auto&... values) {
-    const auto lanes = OnLanes(values...);
-    Queue(MayBeInside(lanes[0]), lanes);
+    if constexpr (std::is_same_v<std::tuple_element_t<0, Axes>, DistanceBins>) {
+      // A square is never negative, which allows this shorter way.
+      auto lanes = OnLanes(values...);
+      lanes[0] = Max(lanes[0], floor_);
+      Queue(lanes[0] < end_, lanes);
+    } else {
+      AddIf(true, values...);
+    }
   }
 
   void AddIf(const Mask& condition, const auto&... values) {
-    const auto lanes = OnLanes(values...);
-    Queue(MayBeInside(lanes[0]) && condition, lanes);
+    auto lanes = OnLanes(values...);
+    const Mask kept =
+        condition && active_ && lanes[0] >= begin_ && lanes[0] < end_;
+    lanes[0] = Select(kept, lanes[0], kInfinity);
+    Queue(kept, lanes);
   }
 
   // Counts `count` for each query, or once in SummarizeNodes. The weight is
@@ -115,20 +126,10 @@ class HistogramHandle {
     (std::index_sequence_for<Value...>());
   }
 
-  Mask MayBeInside(const Reals& first) const {
-    if constexpr (std::is_same_v<std::tuple_element_t<0, Axes>, DistanceBins>) {
-      return first < end_;  // Distances are seldom too short, and the tally
-                            // drops those.
-    } else {
-      return first >= begin_ && first < end_;
-    }
-  }
-
   // An entry with no lane to keep is overwritten by the next. That takes no
   // branch.
   void Queue(const Mask& kept, const std::array<Reals, kValues>& values) {
-    next_[0] = Select(kept, values[0], kInfinity);
-    for (std::size_t row = 1; row < kValues; ++row)
+    for (std::size_t row = 0; row < kValues; ++row)
       next_[row * Tally::kCapacity] = values[row];
     next_ = __builtin_expect_with_probability(Any(kept), 1, 0.5) ? next_ + 1
                                                                  : next_;
@@ -141,10 +142,10 @@ class HistogramHandle {
   Tally& tally_;
   Reals* next_;  // The place in the queue for the next entry.
   const Reals* full_;
-  // The first and last edge of the first axis. Nothing lies between them on an
-  // idle lane.
+  // The first and last edge of the first axis.
   double begin_;
-  Reals end_;
+  double end_;
+  Reals floor_;  // Infinite on idle lanes, and 0 on the others.
   Mask active_;
 };
 

@@ -10,8 +10,8 @@ namespace {
 
 // Up to so many bins, a pass over the queue for each is quicker than looking up
 // each value.
-constexpr int kMostBinsToCount = 10 / kParts;
-constexpr int kMostBinsToWeigh = 6 / kParts;
+constexpr int kMostBinsToCount = kParts <= 2 ? 12 : 6;
+constexpr int kMostBinsToWeigh = kParts <= 2 ? 6 : 3;
 
 // So many fit in the fastest cache, beside the queue.
 constexpr std::int64_t kMostSumsWithCopies = 2048;
