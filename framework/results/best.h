@@ -25,8 +25,6 @@ class BestKind {
       auto* ids = row.values<std::int64_t>(0);
       auto* keys = row.values<double>(1);
       for (const Candidates& place : this->sorted()) {
-        asm volatile(
-            "");  // Or g++ vectorizes the loop, which slows it by half.
         *ids++ = GetLane(place.id, lane);
         *keys++ = this->Reported(GetLane(place.key, lane));
       }
