@@ -424,10 +424,23 @@ Lanes<T> LookUp(const T* table, const Integers& places) {
   });
 }
 
+// A shift by lanes is quicker than one by a single number, unless that number
+// is a constant.
 inline Integers ShiftLeft(const Integers& x, int bits) {
   return FromParts<Integers>(
-      [&](int i) { return hn::ShiftLeftSame(x.parts[i], bits); });
+      [&](int i) { return x.parts[i] << Integers(bits).parts[i]; });
 }
+inline std::int64_t ShiftRightUnsigned(std::int64_t x, int bits) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(x) >> bits);
+}
+inline Integers ShiftRightUnsigned(const Integers& x, int bits) {
+  const PartTag<std::uint64_t> tag;
+  return FromParts<Integers>([&](int i) {
+    return hn::BitCast(Integers::Tag(),
+                       hn::BitCast(tag, x.parts[i]) >> hn::Set(tag, bits));
+  });
+}
+
 inline std::int64_t ShiftRight(std::int64_t x, int bits) { return x >> bits; }
 inline Integers ShiftRight(const Integers& x, int bits) {
   return FromParts<Integers>(

@@ -154,9 +154,15 @@ std::optional<typename Dense::PlainObject> Reduce(
     const Context& context, const Dense& values, Operation operation = {},
     const WhileWaiting& meanwhile = {},
     internal::CallSite site = internal::CallSite::Here()) {
-  auto all = AllReduce(context, values, operation, meanwhile, site);
+  if (Dense::RowsAtCompileTime == Eigen::Dynamic &&
+      Dense::ColsAtCompileTime == Eigen::Dynamic) {
+    internal::RequireSameShape(context, "Reduce", values.rows(), values.cols());
+  }
+  const auto all =
+      Reduce(context, internal::Flattened(values), operation, meanwhile, site);
   if (context.rank() > 0) return std::nullopt;
-  return all;
+  return internal::Unflattened<typename Dense::PlainObject>(all, values.rows(),
+                                                            values.cols());
 }
 
 // The ranks' values end to end, in the order of the ranks.

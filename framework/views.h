@@ -1,5 +1,6 @@
 #pragma once
 
+#include <type_traits>
 #include "copse/framework/contract/view_types.h"
 
 // Functions of the nodes, blocks and points that a rule's methods are given.
@@ -15,9 +16,10 @@ concept OnLanes = requires(const Query& query) {
 template <class Query, class Reference>
 internal::PairView<Query, Reference> PairOf(const Query& query,
                                             const Reference& point) {
-  return {query,
-          point,
-          {query.space().Squared(query, point), query.space().on_sphere()}};
+  const auto squared = query.space().Squared(query, point);
+  return {query, point,
+          Distance<std::remove_const_t<decltype(squared)>>::Measured(
+              squared, query.space().on_sphere())};
 }
 
 // From the middle of a query node or block to a place on one axis, at the

@@ -51,9 +51,19 @@ class Distance {
 
   bool on_sphere() const { return on_sphere_; }
 
+  // For Copse's own use. The square of a distance that Copse has measured
+  // between two points is never negative or NaN. One from a rule may be.
+  static Distance Measured(const Real& squared, bool on_sphere) {
+    Distance distance(squared, on_sphere);
+    distance.is_measured_ = true;
+    return distance;
+  }
+  bool is_measured() const { return is_measured_; }
+
  private:
   Real squared_;
   bool on_sphere_;
+  bool is_measured_ = false;
 };
 
 // Against a number or lanes, a distance is its `value()`, and takes a root.

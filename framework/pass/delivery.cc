@@ -39,7 +39,7 @@ void Delivery::Writer::SetRemoteOwner(int owner) {
 }
 
 void Delivery::Writer::StartGrain(const Grain& grain) {
-  SetRemoteOwner(grain.packed_subtree.empty() ? -1 : grain.owner);
+  SetRemoteOwner(grain.is_stolen() ? grain.owner : -1);
   if (stolen_.rank >= 0 && to_.exists())
     Extend(stolen_.bytes, grain.points * RowBytes(to_));
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
 #include <vector>
 
+#include "copse/base/internal/buffer.h"
 #include "copse/comm/internal/rpc.h"
 #include "copse/framework/pass/delivery_route.h"
 #include "copse/framework/result_kind.h"
@@ -43,7 +45,9 @@ class Delivery {
       for (int i = 0; i < to_.array_count; ++i) {
         const Destination::Array& array = to_.arrays[i];
         const std::byte* const first = array.data + near * array.entry_bytes;
-        __builtin_prefetch(first, 1);
+        const std::size_t bytes = std::min(array.entry_bytes, kMostPrefetched);
+        for (std::size_t at = 0; at < bytes; at += kCacheLine)
+          __builtin_prefetch(first + at, 1);
         __builtin_prefetch(first + array.entry_bytes - 1, 1);
       }
     }
@@ -55,6 +59,9 @@ class Delivery {
 
    private:
     friend class Delivery;
+
+    // Further into a row, the processor fetches ahead by itself.
+    static constexpr std::size_t kMostPrefetched = 1024;
 
     // The rows for one rank. Only the first `filled` of its bytes are in use.
     struct Outbox {

@@ -34,9 +34,9 @@ std::int64_t MostGrainPoints(const Pass& pass, const RunOptions& options,
 }
 
 LoggedPass Outline(const Pass& pass) {
-  const auto point_bytes = [](const PagedTree& reading) {
-    return static_cast<double>(reading.page_bytes()) /
-           static_cast<double>(reading.page_points());
+  const auto point_bytes = [](const PagedTree& paged) {
+    return static_cast<double>(paged.page_bytes()) /
+           static_cast<double>(paged.page_points());
   };
   const TreeData& tree = pass.queries.tree();
   return {tree.geometry,

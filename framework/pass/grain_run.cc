@@ -16,12 +16,11 @@ GrainRun::GrainRun(const Pass& pass, Grain grain, PageFetcher& fetcher,
     : pass_(pass),
       grain_(std::move(grain)),
       fetcher_(fetcher),
-      queries_(!grain_.is_stolen()
-                   ? pass.queries.local()
-                   : pass.queries.ViewPage(grain_.packed_subtree)),
+      queries_(grain_.is_stolen() ? pass.queries.ViewPage(grain_.packed_subtree)
+                                  : pass.queries.local()),
       parked_(pass.references.local().node_bytes, pass.references.stat_bytes()),
-      task_(pass.make_task({queries_, !grain_.is_stolen() ? grain_.node : 0,
-                            parked_, poller})) {}
+      task_(pass.make_task(
+          {queries_, grain_.is_stolen() ? 0 : grain_.node, parked_, poller})) {}
 
 std::vector<Stretch> GrainRun::LoggedPages() const {
   std::vector<Stretch> pages;

@@ -20,7 +20,7 @@ class GrainRun {
 
   const Grain& grain() const { return grain_; }
   const Node& root() const {
-    return queries_.node(!grain_.is_stolen() ? grain_.node : 0);
+    return queries_.node(grain_.is_stolen() ? 0 : grain_.node);
   }
 
   // Before the first `Advance`, on a single rank. The tree is then read as

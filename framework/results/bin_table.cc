@@ -30,7 +30,7 @@ BinTable::BinTable(std::vector<double> edges)
     for (; passed < reached && index_.KeyOf(edges_[passed]) - start < width;
          ++passed)
       last = index_.KeyOf(edges_[passed]);
-    cells_[cell] = (passed - 1) * width - last;
+    cells_[cell] = passed * width - last;
   }
 }
 

@@ -17,8 +17,8 @@ inline constexpr std::int64_t kMaxHistogramBins = 10'000'000;
 // A value's key is an integer that rises with it: in the main, its own bits.
 // The top bits of the key choose a cell of the table, and cells are so narrow
 // that each has at most one edge. A cell holds the number that, added to a key,
-// leaves the bin in those top bits. The addition carries exactly when the key
-// has reached the edge.
+// leaves in those top bits how many edges the key has reached. The addition
+// carries exactly when it has reached the cell's own edge.
 class BinTable {
  public:
   // What a search reads. A loop takes a copy, which can stay in registers.
@@ -33,14 +33,17 @@ class BinTable {
       return BitsOf(Min(Max(value - origin, least), most));
     }
 
-    // For a value inside the bins, it gives its bin, or a higher one unless
-    // `is_exact`. Any other value is safe to ask about.
+    // For a value inside the bins, it gives the number of edges at or below it,
+    // or more unless `is_exact`. Any other value is safe to ask about.
     template <class Real>
-    auto Guess(const Real& value) const {
+    auto EdgesReached(const Real& value) const {
       const auto key = KeyOf(value);
-      return ShiftRight(
-          key + LookUp(cells, ShiftRight(key, shift) - first_cell), shift);
+      const auto cell = ShiftRightUnsigned(key, shift) - first_cell;
+      return ShiftRightUnsigned(key + LookUp(cells, cell), shift);
     }
+
+    // The value's bin, or a higher one unless `is_exact`.
+    auto Guess(const auto& value) const { return EdgesReached(value) - 1; }
 
     double first_edge;
     double last_edge;

@@ -35,7 +35,7 @@ class CoarseLists {
   }
 
   CoarseLists(Candidates* slots, int k)
-      : cells_(reinterpret_cast<SplitKey*>(slots)),
+      : cells_(reinterpret_cast<ValueAndId*>(slots)),
         tags_(reinterpret_cast<Tags*>(slots + k + 1)),
         k_(k),
         cell_bits_(~0U >> std::countl_zero(static_cast<unsigned>(k))) {}
@@ -96,7 +96,7 @@ class CoarseLists {
       const volatile Tags offsets = OffsetsOf(tags & cell_bits_);
       Candidates& slot = slots[place];
       for (int lane = 0; lane < kLanes; ++lane) {
-        const SplitKey& cell = *CellAt(offsets[lane]);
+        const ValueAndId& cell = *CellAt(offsets[lane]);
         SetLane(slot.key, lane, cell.value);
         SetLane(slot.id, lane, cell.id);
       }
@@ -163,16 +163,16 @@ class CoarseLists {
 
   // In bytes, of each lane's cell of this number.
   static Tags OffsetsOf(const Tags& cells) {
-    return (cells * kLanes + Tags{0, 1, 2, 3, 4, 5, 6, 7}) * sizeof(SplitKey);
+    return (cells * kLanes + Tags{0, 1, 2, 3, 4, 5, 6, 7}) * sizeof(ValueAndId);
   }
 
-  SplitKey* CellAt(std::uint32_t offset) const {
-    return reinterpret_cast<SplitKey*>(reinterpret_cast<std::byte*>(cells_) +
-                                       offset);
+  ValueAndId* CellAt(std::uint32_t offset) const {
+    return reinterpret_cast<ValueAndId*>(reinterpret_cast<std::byte*>(cells_) +
+                                         offset);
   }
 
   void Put(const Reals& squares, std::int64_t id, const Tags& cells) const {
-    using Entry [[gnu::vector_size(sizeof(SplitKey))]] = double;
+    using Entry [[gnu::vector_size(sizeof(ValueAndId))]] = double;
     // Through memory, since taking a lane from a register costs more.
     const volatile Tags offsets = OffsetsOf(cells);
     Entry entry = {0, RealOfBits(id)};
@@ -190,23 +190,23 @@ class CoarseLists {
     return tags[0] - tags[1] <= CloseTags() && tags[0] < kEmpty;
   }
 
-  SplitKey& CellOf(std::uint32_t tag, int lane) const {
+  ValueAndId& CellOf(std::uint32_t tag, int lane) const {
     return cells_[std::size_t{tag & cell_bits_} * kLanes + lane];
   }
 
   // Moves the worst of the k + 1 entries to the spare cell, so that it is
   // dropped. The second worst goes to the head of the list, and its key and id
   // are returned. Only entries at one distance change their grade.
-  SplitKey BreakTie(int lane, bool on_sphere) const {
-    const auto exact = [&](const SplitKey& cell) {
-      return SplitKey{KeyOfSquare(cell.value, on_sphere), cell.id};
+  ValueAndId BreakTie(int lane, bool on_sphere) const {
+    const auto exact = [&](const ValueAndId& cell) {
+      return ValueAndId{KeyOfSquare(cell.value, on_sphere), cell.id};
     };
-    const auto order = [&](SplitKey& worse, SplitKey& better) {
+    const auto order = [&](ValueAndId& worse, ValueAndId& better) {
       if (exact(worse) < exact(better)) std::swap(worse, better);
     };
     const std::uint32_t first = tags_[1][lane];
-    SplitKey& leaving = CellOf(tags_[0][lane], lane);
-    SplitKey& last = CellOf(first, lane);
+    ValueAndId& leaving = CellOf(tags_[0][lane], lane);
+    ValueAndId& last = CellOf(first, lane);
     order(leaving, last);
     for (int i = 2; i <= k_ && first - tags_[i][lane] <= CloseTags(); ++i) {
       order(last, CellOf(tags_[i][lane], lane));
@@ -215,7 +215,7 @@ class CoarseLists {
     return exact(last);
   }
 
-  SplitKey* cells_;  // k + 1 for each lane.
+  ValueAndId* cells_;  // k + 1 for each lane.
   // The first is that of the spare cell. The next k run from the worst entry to
   // the best, and a 0 ends them.
   Tags* tags_;

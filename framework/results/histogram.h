@@ -55,32 +55,32 @@ class HistogramHandle {
  public:
   HistogramHandle(Tally& tally, const Mask& active)
       : tally_(tally),
-        next_(tally.queue() + tally.queued()),
-        full_(tally.queue() + Tally::kCapacity),
+        next_(tally.next()),
+        full_(tally.queue_end()),
         begin_(tally.axis(0).index().first_edge),
-        end_(tally.axis(0).index().last_edge),
-        floor_(Select(active, 0, kInfinity)),
-        active_(active) {}
+        end_(Select(active, tally.axis(0).index().last_edge, -kInfinity)),
+        active_(active),
+        keeps_all_(tally.is_counting_bin_by_bin()) {}
 
-  // Counts one for each query. A value outside the bins, or a number that is
-  // NaN, is dropped.
-  void Add(const auto&... values) {
-    if constexpr (std::is_same_v<std::tuple_element_t<0, Axes>, DistanceBins>) {
-      // A square is never negative, which allows this shorter way.
-      auto lanes = OnLanes(values...);
-      lanes[0] = Max(lanes[0], floor_);
-      Queue(lanes[0] < end_, lanes);
-    } else {
-      AddIf(true, values...);
+  // Counts one for each query. A value that is outside the bins, or is NaN, is
+  // dropped.
+  void Add(const auto& first, const auto&... others) {
+    if constexpr (requires { first.is_measured(); }) {
+      // Such a square is never negative or NaN, which allows a shorter way.
+      if (first.is_measured()) {
+        const auto lanes = OnLanes(first, others...);
+        return keeps_all_ ? Queue(true, lanes)
+                          : Queue(Any(lanes[0] < end_), lanes);
+      }
     }
+    AddIf(true, first, others...);
   }
 
   void AddIf(const Mask& condition, const auto&... values) {
     auto lanes = OnLanes(values...);
-    const Mask kept =
-        condition && active_ && lanes[0] >= begin_ && lanes[0] < end_;
+    const Mask kept = condition && lanes[0] >= begin_ && lanes[0] < end_;
     lanes[0] = Select(kept, lanes[0], kInfinity);
-    Queue(kept, lanes);
+    Queue(Any(kept), lanes);
   }
 
   // Counts `count` for each query, or once in SummarizeNodes. The weight is
@@ -90,11 +90,7 @@ class HistogramHandle {
   }
 
   // For the engine.
-  void Close() {
-    const auto queued = static_cast<int>(next_ - tally_.queue());
-    tally_.set_queued(queued < Tally::kWorthFlushing ? queued : 0);
-    if (queued >= Tally::kWorthFlushing) tally_.Flush(queued);
-  }
+  void Close() { tally_.Accept(next_, active_); }
 
  private:
   template <std::size_t kPlace, class Value>
@@ -126,27 +122,28 @@ class HistogramHandle {
     (std::index_sequence_for<Value...>());
   }
 
-  // An entry with no lane to keep is overwritten by the next. That takes no
-  // branch.
-  void Queue(const Mask& kept, const std::array<Reals, kValues>& values) {
+  // An entry that is not kept is overwritten by the next. That takes no branch.
+  void Queue(bool is_kept, const std::array<Reals, kValues>& values) {
     for (std::size_t row = 0; row < kValues; ++row)
       next_[row * Tally::kCapacity] = values[row];
-    next_ = __builtin_expect_with_probability(Any(kept), 1, 0.5) ? next_ + 1
-                                                                 : next_;
+    next_ =
+        __builtin_expect_with_probability(is_kept, 1, 0.5) ? next_ + 1 : next_;
     if (next_ == full_) [[unlikely]] {
-      tally_.Flush(Tally::kCapacity);
-      next_ = tally_.queue();
+      tally_.Accept(next_, active_);
+      next_ = tally_.next();
     }
   }
 
   Tally& tally_;
   Reals* next_;  // The place in the queue for the next entry.
   const Reals* full_;
-  // The first and last edge of the first axis.
+  // The first and last edge of the first axis. No value is below `end_` on an
+  // idle lane.
   double begin_;
-  double end_;
-  Reals floor_;  // Infinite on idle lanes, and 0 on the others.
+  Reals end_;
   Mask active_;
+  // Whether an entry costs the tally less than it costs to test it here.
+  bool keeps_all_;
 };
 
 template <class T>

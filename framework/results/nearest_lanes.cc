@@ -30,7 +30,7 @@ HWY_FLATTEN void InsertByKey(Candidates* slots, int k, bool on_sphere,
 
 HWY_NOINLINE void BreakTies(Candidates* slots, int k, bool on_sphere) {
   CoarseLists(slots + kFirstListSlot, k)
-      .BreakTies(on_sphere, [&](int lane, const SplitKey& last) {
+      .BreakTies(on_sphere, [&](int lane, const ValueAndId& last) {
         SetLane(slots[kLimitSlot].key, lane, LimitOfKey(last.value));
         SetLane(slots[kWorstSlot].key, lane, last.value);
         SetLane(slots[kWorstSlot].id, lane, last.id);

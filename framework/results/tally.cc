@@ -23,6 +23,24 @@ T SumOf(const Lanes<T>& lanes) {
   return hn::GetLane(hn::SumOfLanes(PartTag<T>(), sum));
 }
 
+// The least and greatest lane of some entries. They are taken four at a time,
+// so that few steps wait for the one before.
+std::pair<double, double> RangeOf(const Reals* entries, int size) {
+  Reals least = entries[0];
+  Reals most = least;
+  int i = 0;
+  for (; i + 4 <= size; i += 4) {
+    const Reals* const four = entries + i;
+    least = Min(least, Min(Min(four[0], four[1]), Min(four[2], four[3])));
+    most = Max(most, Max(Max(four[0], four[1]), Max(four[2], four[3])));
+  }
+  for (; i < size; ++i) {
+    least = Min(least, entries[i]);
+    most = Max(most, entries[i]);
+  }
+  return {LowestLane(least), HighestLane(most)};
+}
+
 // One lane, as a pointer. The compiler may not put the read off.
 template <class Pointer>
 Pointer ReadNow(const Integers& lanes, int lane) {
@@ -41,27 +59,19 @@ Tally::Tally(const BinTables& axes, std::int64_t bins, bool is_weighted)
       counts_(SlotOf(bins + kLanes)),
       weighed_(is_weighted ? counts_.size() : 0) {}
 
-void Tally::Flush(int entries) {
-  if (!AddBinByBin(entries)) AddOneByOne(entries);
+void Tally::Flush() {
+  const int entries = std::exchange(queued_, 0);
+  is_counting_bin_by_bin_ = AddBinByBin(entries);
+  if (!is_counting_bin_by_bin_) AddOneByOne(entries);
 }
 
 // Does nothing, and returns false, unless the entries fall in a few bins of one
 // axis.
 HWY_FLATTEN bool Tally::AddBinByBin(int entries) {
   if (axes_.size() > 1 || flushes_before_retry_-- > 0) return false;
-  const Reals* const values = Row(0);
-  std::array<Reals, 2> least = {values[entries - 1], values[entries - 1]};
-  std::array<Reals, 2> most = least;
-  for (int i = 0; i + 1 < entries; i += 2) {
-    for (int j = 0; j < 2; ++j) {
-      least[j] = Min(least[j], values[i + j]);
-      most[j] = Max(most[j], values[i + j]);
-    }
-  }
-  const std::int64_t lowest =
-      axis(0).BinOf(LowestLane(Min(least[0], least[1])));
-  const std::int64_t highest =
-      axis(0).BinOf(HighestLane(Max(most[0], most[1])));
+  const auto [least, most] = RangeOf(Row(0), entries);
+  const std::int64_t lowest = axis(0).BinOf(least);
+  const std::int64_t highest = axis(0).BinOf(most);
   const std::int64_t excess =
       highest - lowest + 1 -
       (weighed_.empty() ? kMostBinsToCount : kMostBinsToWeigh);
@@ -137,21 +147,20 @@ void Tally::FindBins(std::size_t row, int entries, auto visit) const {
   }
 }
 
-// Calls add(sum, entry, lane) for each value, with the sum of the bin that
-// bins_of(entry) gives it.
+// Calls add(sum, entry, lane) for each value, with the sum of its bin.
+// slots_of(entry) gives the bins, counted from the one before the first.
 template <class Sum>
-void Tally::Scatter(int entries, auto bins_of, std::vector<Sum>& sums,
+void Tally::Scatter(int entries, auto slots_of, std::vector<Sum>& sums,
                     auto add) const {
   std::array<std::int64_t, kLanes> firsts;
   for (int lane = 0; lane < kLanes; ++lane) {
-    firsts[lane] =
-        std::bit_cast<std::int64_t>(&sums[SlotOf(0) + (lane & (copies_ - 1))]);
+    firsts[lane] = std::bit_cast<std::int64_t>(&sums[(lane & (copies_ - 1))]);
   }
   const Integers first = Integers::Load(firsts.data());
   const int bits = std::countr_zero(sizeof(Sum) * copies_);
   std::array<Integers, kCapacity> addresses;
   const auto locate = [&](int entry) {
-    addresses[entry] = first + ShiftLeft(bins_of(entry), bits);
+    addresses[entry] = first + ShiftLeft(slots_of(entry), bits);
   };
   const auto add_entry = [&](int entry) {
     // All eight are read before a sum is written. Otherwise the processor may
@@ -173,13 +182,13 @@ void Tally::Scatter(int entries, auto bins_of, std::vector<Sum>& sums,
 }
 
 HWY_FLATTEN void Tally::AddOneByOne(int entries) {
-  const auto scatter = [&](auto bins_of) {
+  const auto scatter = [&](auto slots_of) {
     if (weighed_.empty()) {
       Scatter(
-          entries, bins_of, counts_,
+          entries, slots_of, counts_,
           [](std::int64_t& count, int /*entry*/, int /*lane*/) { ++count; });
     } else {
-      Scatter(entries, bins_of, weighed_,
+      Scatter(entries, slots_of, weighed_,
               [weights = Row(axes_.size())](Weighed& sum, int entry, int lane) {
                 sum += Weighed{1, GetLane(weights[entry], lane)};
               });
@@ -192,7 +201,7 @@ HWY_FLATTEN void Tally::AddOneByOne(int entries) {
       copies_ > 1) {
     index.origin = 0;  // It is 0 already, and now the compiler knows.
     return scatter([&index, values = Row(0)](int entry) {
-      return index.Guess(values[entry]);
+      return index.EdgesReached(values[entry]);
     });
   }
   const Integers dropped = bins_ + LaneNumbers();
@@ -209,7 +218,7 @@ HWY_FLATTEN void Tally::AddOneByOne(int entries) {
                                    all[entry] * width + bins, dropped);
              });
   }
-  scatter([&](int entry) { return all[entry]; });
+  scatter([&](int entry) { return all[entry] + 1; });
 }
 
 void Tally::AddMany(const Integers& count, const Reals* values,
@@ -231,7 +240,7 @@ void Tally::AddMany(const Integers& count, const Reals* values,
 }
 
 void Tally::AddTo(std::span<BinSum> totals) {
-  if (queued_ > 0) Flush(std::exchange(queued_, 0));
+  if (queued_ > 0) Flush();
   for (std::int64_t i = SlotOf(0); i < SlotOf(bins_); ++i) {
     BinSum& total = totals[(i - SlotOf(0)) / copies_];
     total.count += counts_[i];

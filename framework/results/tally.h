@@ -31,21 +31,29 @@ struct BinSum {
 // inside the bins.
 class Tally {
  public:
-  // The queue is worth emptying from the first length on, and must be from the
-  // second.
-  static constexpr int kWorthFlushing = 40;
   static constexpr int kCapacity = 80;
 
   Tally(const BinTables& axes, std::int64_t bins, bool is_weighted);
 
   const BinTable& axis(std::size_t index) const { return *axes_[index]; }
-  // The entries lie side by side in a row for each axis, of kCapacity places.
-  Reals* queue() { return queue_.data(); }
-  int queued() const { return queued_; }
-  void set_queued(int entries) { queued_ = entries; }
+  bool is_counting_bin_by_bin() const { return is_counting_bin_by_bin_; }
 
-  // Puts so many entries from the queue in their bins.
-  void Flush(int entries);
+  // The entries lie side by side in a row for each axis, of kCapacity places.
+  // These give the first free place in the first row, and that row's end.
+  Reals* next() { return queue_.data() + queued_; }
+  const Reals* queue_end() const { return Row(1); }
+
+  // Takes the entries from `next()` up to `end`, without their idle lanes.
+  // Afterwards the queue has room again.
+  void Accept(Reals* end, const Mask& active) {
+    if (Any(!active)) [[unlikely]] {
+      for (Reals* entry = next(); entry != end; ++entry)
+        *entry = Select(active, *entry, kInfinity);
+    }
+    queued_ = static_cast<int>(end - queue_.data());
+    if (queued_ >= kWorthFlushing) Flush();
+  }
+
   // For each active lane, adds `count` values at once. `values` has one place
   // for each axis, and then one for the weight of them all.
   void AddMany(const Integers& count, const Reals* values, const Mask& active);
@@ -53,6 +61,8 @@ class Tally {
   void AddTo(std::span<BinSum> totals);
 
  private:
+  static constexpr int kWorthFlushing = 40;
+
   // A count and a weight, which one vector instruction adds to.
   using Weighed [[gnu::vector_size(2 * sizeof(double))]] = double;
 
@@ -60,12 +70,14 @@ class Tally {
   // Where a bin's sums begin. Dropped values go to the bin -1, or to the kLanes
   // bins after the last.
   std::int64_t SlotOf(std::int64_t bin) const { return (bin + 1) * copies_; }
+  // Empties the queue into the bins.
+  void Flush();
   bool AddBinByBin(int entries);
   void CountBinByBin(int entries, std::int64_t lowest, std::int64_t highest);
   void WeighBinByBin(int entries, std::int64_t lowest, std::int64_t highest);
   void AddOneByOne(int entries);
   template <class Sum>
-  void Scatter(int entries, auto bins_of, std::vector<Sum>& sums,
+  void Scatter(int entries, auto slots_of, std::vector<Sum>& sums,
                auto add) const;
   void FindBins(std::size_t row, int entries, auto visit) const;
 
@@ -77,7 +89,8 @@ class Tally {
   // bin.
   const int copies_;
   int queued_ = 0;
-  int flushes_before_retry_ = 0;  // Of AddBinByBin.
+  bool is_counting_bin_by_bin_ = false;  // As the last flush was.
+  int flushes_before_retry_ = 0;         // Of AddBinByBin.
   std::vector<std::int64_t> counts_;
   std::vector<Weighed>
       weighed_;  // Empty without weights. Its counts add to the others.

@@ -279,7 +279,8 @@ class GrainState {
             space.template SquaredToEach<kAtOnce>(queries, leaf, i);
         for (int j = 0; j < kAtOnce; ++j) {
           visit(decltype(PairOf(queries, leaf[0])){
-              queries, leaf[i + j], {squares[j], space.on_sphere()}});
+              queries, leaf[i + j],
+              Distance<Reals>::Measured(squares[j], space.on_sphere())});
         }
       }
     } else if (queries.space().is_open()) {

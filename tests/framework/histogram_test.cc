@@ -214,6 +214,41 @@ TEST(Histogram, DropsNegativeValuesAndNanFromBinsThatBeginAtZero) {
   EXPECT_EQ(totals.weights, counts / 2);
 }
 
+// By a square of its own, which is negative for near pairs and NaN for some.
+struct ShiftedSquares {
+  using Result = Histogram;
+  static constexpr int kDimensions = 1;
+
+  DistanceBins bins;
+
+  const DistanceBins& HistogramBins() const { return bins; }
+  auto Score(const auto& /*query*/, const auto& /*reference*/) const {
+    return PruneIf(false);
+  }
+  void BaseCase(const auto& pair, auto& histogram) const {
+    const Reals square = pair.distance.squared();
+    histogram.Add(
+        Distance(Select(square == 49, std::nan(""), square - 9), false));
+  }
+};
+
+TEST(Histogram, DropsADistanceWhoseSquareIsNegativeOrNan) {
+  constexpr int kPoints = 100;
+  const Eigen::VectorXd line =
+      Eigen::VectorXd::LinSpaced(kPoints, 0, kPoints - 1);
+  const KdTree tree = BuildTree(World(), ShareOf(World(), line));
+  for (const int bins : {2, 200}) {
+    const ShiftedSquares rule{DistanceBins(EvenEdges(0, kPoints, bins))};
+    std::vector<std::int64_t> counts(bins);
+    for (int gap = 3; gap < kPoints; ++gap) {
+      const int bin =
+          BinByBruteForce(rule.bins.edges(), std::sqrt(gap * gap - 9));
+      if (gap != 7) counts[bin] += std::int64_t{2} * (kPoints - gap);
+    }
+    EXPECT_EQ(Flat(copse::Run(rule, tree, tree).counts), counts) << bins;
+  }
+}
+
 struct CountsAtTheStart : OneAxis {
   void Start(const auto& /*query*/, auto& histogram) const { histogram.Add(7); }
 };

@@ -17,14 +17,14 @@ namespace {
 
 // Points whose key along `axis` is below `key` go to the first child.
 struct Split {
-  SplitKey key;
+  ValueAndId key;
   std::int64_t axis = 0;
 };
 
 struct SampledRow {
   const Rows* rows;
   std::int64_t row;
-  SplitKey key;
+  ValueAndId key;
 };
 
 // One row from each of `count` equal stretches.

@@ -44,6 +44,7 @@ class MetricSpace {
     return kDimensions == kAnyDimensions ? dimensions_ : kDimensions;
   }
   bool on_sphere() const { return on_sphere_; }
+  // Open space has no periodic sides.
   bool is_open() const { return periods_ == nullptr; }
   const M& metric() const { return metric_; }
 

@@ -15,7 +15,7 @@ namespace copse::internal {
 // Names the page below a stub.
 struct PageId {
   std::int32_t owner = 0;
-  std::int32_t handle = 0;
+  std::int32_t handle = 0;  // The owner's name for the node: see NodeOfHandle.
   auto operator<=>(const PageId&) const = default;
 };
 

@@ -11,10 +11,10 @@ void PageCache::StartPass(std::int64_t budget_bytes) {
   MakeRoom(0);
 }
 
-PageCache::Claim PageCache::ClaimPage(const PagedTree& reading, PageId id,
+PageCache::Claim PageCache::ClaimPage(const PagedTree& paged, PageId id,
                                       bool urgent) {
   const std::lock_guard lock(mutex_);
-  const std::pair key(reading.tree().epoch, id);
+  const std::pair key(paged.tree().epoch, id);
   Claim claim;
   if (const auto found = by_key_.find(key); found != by_key_.end()) {
     by_last_use_.splice(by_last_use_.end(), by_last_use_, found->second);
@@ -22,14 +22,14 @@ PageCache::Claim PageCache::ClaimPage(const PagedTree& reading, PageId id,
     if (claim.page->pass_ == pass_) return claim;
   }
 
-  const std::vector<std::uint64_t>& epochs = reading.epochs();
+  const std::vector<std::uint64_t>& epochs = paged.epochs();
   for (std::size_t part = 0; part < epochs.size(); ++part) {
     if (!claim.page || !claim.page->parts_.contains(epochs[part])) {
       claim.parts_to_fetch |= 1U << part;
     }
   }
   const std::int64_t reserved =
-      claim.parts_to_fetch == 0 ? 0 : reading.page_bytes();
+      claim.parts_to_fetch == 0 ? 0 : paged.page_bytes();
   if (!MakeRoom(reserved) && !urgent) return {};
   if (!claim.page) {
     claim.page = std::make_shared<Page>();
@@ -40,19 +40,19 @@ PageCache::Claim PageCache::ClaimPage(const PagedTree& reading, PageId id,
   claim.page->ready_ = false;
   claim.page->bytes_ += reserved;
   bytes_ += reserved;
-  if (claim.parts_to_fetch == 0) Finish(reading, *claim.page);
+  if (claim.parts_to_fetch == 0) Finish(paged, *claim.page);
   return claim;
 }
 
-void PageCache::Fill(const PagedTree& reading, const Claim& claim,
+void PageCache::Fill(const PagedTree& paged, const Claim& claim,
                      const Bytes& bytes, std::size_t& at) {
   // Until it is ready, the page's parts are the claimant's alone.
-  for (std::size_t part = 0; part < reading.epochs().size(); ++part) {
+  for (std::size_t part = 0; part < paged.epochs().size(); ++part) {
     if ((claim.parts_to_fetch >> part & 1) == 0) continue;
-    claim.page->parts_[reading.epochs()[part]] = PackArray(ReadPart(bytes, at));
+    claim.page->parts_[paged.epochs()[part]] = PackArray(ReadPart(bytes, at));
   }
   const std::lock_guard lock(mutex_);
-  Finish(reading, *claim.page);
+  Finish(paged, *claim.page);
 }
 
 void PageCache::ForgetTree(std::uint64_t epoch) {
@@ -91,19 +91,19 @@ PageCache::Pages::iterator PageCache::Erase(Pages::iterator page) {
   return by_last_use_.erase(page);
 }
 
-void PageCache::Finish(const PagedTree& reading, Page& page) {
+void PageCache::Finish(const PagedTree& paged, Page& page) {
   std::erase_if(page.parts_, [&](const auto& part) {
-    return std::ranges::count(reading.epochs(), part.first) == 0;
+    return std::ranges::count(paged.epochs(), part.first) == 0;
   });
   bytes_ -= std::exchange(page.bytes_, 0);
   std::vector<const std::byte*> parts;
-  for (const std::uint64_t epoch : reading.epochs()) {
+  for (const std::uint64_t epoch : paged.epochs()) {
     const Bytes& part = page.parts_.at(epoch);
     parts.push_back(part.data());
     page.bytes_ += std::ssize(part);
   }
   bytes_ += page.bytes_;
-  page.view_ = reading.ViewPage(parts);
+  page.view_ = paged.ViewPage(parts);
   page.ready_.store(true, std::memory_order_release);
 }
 

@@ -47,10 +47,10 @@ class PageCache {
 
   // Finds a page, or reserves room for it. An `urgent` claim is granted even
   // over the budget, so that every grain can always go on.
-  Claim ClaimPage(const PagedTree& reading, PageId id, bool urgent);
+  Claim ClaimPage(const PagedTree& paged, PageId id, bool urgent);
 
   // Takes the parts that were claimed from `bytes`, and moves `at` past them.
-  void Fill(const PagedTree& reading, const Claim& claim, const Bytes& bytes,
+  void Fill(const PagedTree& paged, const Claim& claim, const Bytes& bytes,
             std::size_t& at);
 
   void ForgetTree(std::uint64_t epoch);
@@ -63,7 +63,7 @@ class PageCache {
 
   bool MakeRoom(std::int64_t bytes);
   Pages::iterator Erase(Pages::iterator page);
-  void Finish(const PagedTree& reading, Page& page);
+  void Finish(const PagedTree& paged, Page& page);
 
   mutable std::mutex mutex_;
   Pages by_last_use_;

@@ -18,30 +18,30 @@ struct PageRequest {
 
 }  // namespace
 
-PageFetcher::PageFetcher(RpcSession& session, const PagedTree& reading,
+PageFetcher::PageFetcher(RpcSession& session, const PagedTree& paged,
                          std::int64_t budget_bytes)
     : session_(session),
-      reading_(reading),
-      cache_(reading.tree().context.Attached<PageCache>()),
+      paged_(paged),
+      cache_(paged.tree().context.Attached<PageCache>()),
       procedure_(session.Define([this](int /*caller*/, const Bytes& request) {
         const auto pages = View<PageRequest>(request);
         Bytes reply;
-        reply.reserve(pages.size() * reading_.page_bytes());
+        reply.reserve(pages.size() * paged_.page_bytes());
         for (const auto [handle, parts] : pages) {
-          reading_.WritePage(NodeOfHandle(reading_.tree(), handle), false,
-                             parts, reply);
+          paged_.WritePage(NodeOfHandle(paged_.tree(), handle), false, parts,
+                           reply);
         }
         return reply;
       })) {
   cache_.StartPass(
-      std::max(budget_bytes, kLeastPagesPerThread * reading.page_bytes() *
-                                 reading.tree().context.threads()));
+      std::max(budget_bytes, kLeastPagesPerThread * paged.page_bytes() *
+                                 paged.tree().context.threads()));
 }
 
 std::shared_ptr<const PageCache::Page> PageFetcher::Request(PageId id,
                                                             bool urgent,
                                                             Batch& batch) {
-  const PageCache::Claim claim = cache_.ClaimPage(reading_, id, urgent);
+  const PageCache::Claim claim = cache_.ClaimPage(paged_, id, urgent);
   if (claim.parts_to_fetch != 0) {
     Batch::Wanted& wanted = batch.by_owner_[id.owner];
     Append(wanted.request, PageRequest{id.handle, claim.parts_to_fetch});
@@ -59,7 +59,7 @@ void PageFetcher::Send(Batch& batch) {
           bytes_fetched_ += std::ssize(*reply);
           std::size_t at = 0;
           for (const auto& claim : claims) {
-            cache_.Fill(reading_, claim, *reply, at);
+            cache_.Fill(paged_, claim, *reply, at);
           }
         });
   }

@@ -26,7 +26,7 @@ class PageFetcher {
   };
 
   // Before the session opens. The budget is raised to a few pages a thread.
-  PageFetcher(RpcSession& session, const PagedTree& reading,
+  PageFetcher(RpcSession& session, const PagedTree& paged,
               std::int64_t budget_bytes);
 
   // A hold on the page, which is ready now or some time after the batch is
@@ -39,7 +39,7 @@ class PageFetcher {
 
  private:
   RpcSession& session_;
-  const PagedTree& reading_;
+  const PagedTree& paged_;
   PageCache& cache_;
   int procedure_;
   std::atomic<std::int64_t> bytes_fetched_ = 0;

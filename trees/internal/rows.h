@@ -38,13 +38,14 @@ void WithDimensions(int dimensions, Run run) {
   run(dimensions);
 }
 
-// Orders points along an axis with no ties, so duplicates cannot stall a split.
-struct SplitKey {
+// A number with a point's id, which breaks ties. So duplicates can neither
+// stall a split nor change the order of neighbours.
+struct ValueAndId {
   double value = 0;
   std::int64_t id = 0;
 
   // Without branches, since the outcome is a coin toss.
-  friend bool operator<(const SplitKey& a, const SplitKey& b) {
+  friend bool operator<(const ValueAndId& a, const ValueAndId& b) {
     return (int{a.value < b.value} |
             (int{a.value <= b.value} & int{a.id < b.id})) != 0;
   }

@@ -17,14 +17,14 @@
 namespace copse::internal {
 namespace {
 
-constexpr SplitKey kBelowAll = {-kInfinity, 0};
-constexpr SplitKey kAboveAll = {kInfinity, 0};
+constexpr ValueAndId kBelowAll = {-kInfinity, 0};
+constexpr ValueAndId kAboveAll = {kInfinity, 0};
 
 constexpr std::int64_t kCandidatesPerTask = 1 << 16;
 
 struct Sample {
   std::uint64_t cut;
-  SplitKey key;
+  ValueAndId key;
 };
 
 class SplitSearch {
@@ -55,8 +55,8 @@ class SplitSearch {
 
  private:
   struct Bracket {
-    SplitKey low = kAboveAll;
-    SplitKey high = kAboveAll;  // Not included.
+    ValueAndId low = kAboveAll;
+    ValueAndId high = kAboveAll;  // Not included.
   };
 
   struct Finding {
@@ -78,7 +78,7 @@ class SplitSearch {
   }
 
   std::size_t CutOf(std::int64_t row) const { return paths_[row] >> bit_ >> 1; }
-  SplitKey KeyOf(std::int64_t row) const {
+  ValueAndId KeyOf(std::int64_t row) const {
     return {rows_.at(row, axes_[CutOf(row)]), rows_.id(row)};
   }
 
@@ -133,7 +133,7 @@ class SplitSearch {
       outgoing[static_cast<int>(CutOf(row) % context_.size())].push_back(
           {CutOf(row), KeyOf(row)});
     }
-    std::map<std::uint64_t, std::vector<SplitKey>> keys;
+    std::map<std::uint64_t, std::vector<ValueAndId>> keys;
     for (const auto& [rank, samples] : Exchange(context_, outgoing)) {
       for (const Sample& sample : samples)
         keys[sample.cut].push_back(sample.key);
@@ -153,7 +153,7 @@ class SplitSearch {
     return brackets;
   }
 
-  Finding Examine(std::uint64_t cut, std::vector<SplitKey>& keys) const {
+  Finding Examine(std::uint64_t cut, std::vector<ValueAndId>& keys) const {
     const auto [points, left] = open_[cut];
     const std::int64_t count = std::ssize(keys);
     const auto nth = [&](std::int64_t place) {
@@ -204,7 +204,7 @@ class SplitSearch {
     }
     close.resize(found);
     std::erase_if(close, [&](std::uint32_t row) {
-      const SplitKey key = KeyOf(row);
+      const ValueAndId key = KeyOf(row);
       const auto& [low, high] = brackets[CutOf(row)];
       if (key < low) {
         ++below[CutOf(row)];
