@@ -1,6 +1,7 @@
 #pragma once
 
 #include <type_traits>
+
 #include "copse/framework/contract/view_types.h"
 
 // Functions of the nodes, blocks and points that a rule's methods are given.
