@@ -55,6 +55,17 @@ std::vector<T> ToVector(const Bytes& bytes) {
 void RequireSameShape(const Context& context, std::string_view call,
                       std::int64_t rows, std::int64_t columns);
 
+// The same for a fold, which itself compares the numbers of values.
+// That settles the shape unless both sides are chosen at run time.
+template <class Dense>
+void RequireSameShapeToFold(const Context& context, std::string_view call,
+                            const Dense& values) {
+  if (Dense::RowsAtCompileTime == Eigen::Dynamic &&
+      Dense::ColsAtCompileTime == Eigen::Dynamic) {
+    RequireSameShape(context, call, values.rows(), values.cols());
+  }
+}
+
 // Collective. The shape of the ranks' rows, one below the other. Throws
 // InputError if two ranks that have rows differ in their columns.
 std::array<std::int64_t, 2> StackedShape(const Context& context,
@@ -115,11 +126,7 @@ typename Dense::PlainObject AllReduce(
     internal::CallSite site = internal::CallSite::Here()) {
   auto all = AllReduce(context, internal::Flattened(values), operation,
                        meanwhile, site);
-  if (Dense::RowsAtCompileTime == Eigen::Dynamic &&
-      Dense::ColsAtCompileTime == Eigen::Dynamic) {
-    internal::RequireSameShape(context, "AllReduce", values.rows(),
-                               values.cols());
-  }
+  internal::RequireSameShapeToFold(context, "AllReduce", values);
   return internal::Unflattened<typename Dense::PlainObject>(all, values.rows(),
                                                             values.cols());
 }
@@ -154,10 +161,7 @@ std::optional<typename Dense::PlainObject> Reduce(
     const Context& context, const Dense& values, Operation operation = {},
     const WhileWaiting& meanwhile = {},
     internal::CallSite site = internal::CallSite::Here()) {
-  if (Dense::RowsAtCompileTime == Eigen::Dynamic &&
-      Dense::ColsAtCompileTime == Eigen::Dynamic) {
-    internal::RequireSameShape(context, "Reduce", values.rows(), values.cols());
-  }
+  internal::RequireSameShapeToFold(context, "Reduce", values);
   const auto all =
       Reduce(context, internal::Flattened(values), operation, meanwhile, site);
   if (context.rank() > 0) return std::nullopt;

@@ -58,7 +58,7 @@ class HistogramHandle {
         next_(tally.next()),
         full_(tally.queue_end()),
         begin_(tally.axis(0).index().first_edge),
-        end_(Select(active, tally.axis(0).index().last_edge, -kInfinity)),
+        end_(tally.axis(0).index().last_edge),
         active_(active),
         keeps_all_(tally.is_counting_bin_by_bin()) {}
 
@@ -137,10 +137,9 @@ class HistogramHandle {
   Tally& tally_;
   Reals* next_;  // The place in the queue for the next entry.
   const Reals* full_;
-  // The first and last edge of the first axis. No value is below `end_` on an
-  // idle lane.
+  // The first and last edge of the first axis.
   double begin_;
-  Reals end_;
+  double end_;
   Mask active_;
   // Whether an entry costs the tally less than it costs to test it here.
   bool keeps_all_;

@@ -154,7 +154,7 @@ void Tally::Scatter(int entries, auto slots_of, std::vector<Sum>& sums,
                     auto add) const {
   std::array<std::int64_t, kLanes> firsts;
   for (int lane = 0; lane < kLanes; ++lane) {
-    firsts[lane] = std::bit_cast<std::int64_t>(&sums[(lane & (copies_ - 1))]);
+    firsts[lane] = std::bit_cast<std::int64_t>(&sums[lane & (copies_ - 1)]);
   }
   const Integers first = Integers::Load(firsts.data());
   const int bits = std::countr_zero(sizeof(Sum) * copies_);

@@ -19,7 +19,7 @@ WorkSeeker::WorkSeeker(Scheduler policy, int rank, const DomainMap& map)
       rank_(rank),
       ranks_(map.ranks),
       marks_(map, rank),
-      position_(map.MiddleOf(rank % map.ranks)) {
+      place_(map.MiddleOf(rank % map.ranks)) {
   if (policy != Scheduler::kCentroid || rank >= ranks_) return;
   for (const RankRange node : PathTo(rank, map.ranks)) {
     if (node.size() > 1 && node.middle() == rank) {
@@ -35,7 +35,7 @@ std::optional<int> WorkSeeker::NextQueue() const {
   }
   if (rank_ < ranks_ && exhausted().size() == 0) return rank_;
   if (policy_ == Scheduler::kStatic) return std::nullopt;
-  if (refusals_ < kRefusalsNearby) return marks_.Nearest(position_);
+  if (refusals_ < kRefusalsNearby) return marks_.Nearest(place_);
   if (last_giver_ && marks_.ExhaustedAround(*last_giver_).size() == 0)
     return last_giver_;
   const auto levels =
@@ -54,8 +54,8 @@ void WorkSeeker::Took(const Grain& grain) {
   vain_draws_ = 0;
   last_giver_ = grain.owner;
   for (std::size_t axis = 0; axis < grain.middle.size(); ++axis) {
-    position_[axis] +=
-        (grain.middle[axis] - position_[axis]) / static_cast<double>(taken_);
+    place_[axis] +=
+        (grain.middle[axis] - place_[axis]) / static_cast<double>(taken_);
   }
 }
 

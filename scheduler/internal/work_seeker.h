@@ -30,7 +30,7 @@ class WorkSeeker {
   std::optional<int> NextQueue() const;
 
   // Its place is the mean of the middles of the grains taken so far.
-  WorkRequest request() const { return {rank_, position_}; }
+  WorkRequest request() const { return {rank_, place_}; }
 
   void Took(const Grain& grain);
 
@@ -48,7 +48,7 @@ class WorkSeeker {
   int rank_;
   int ranks_;
   OverflowMarks marks_;
-  Coordinates position_;
+  Coordinates place_;
   std::int64_t taken_ = 0;
   int refusals_ = 0;
   int vain_draws_ = 0;

@@ -67,13 +67,10 @@ TEST(Collectives, FoldEigenObjectsAndExpressions) {
                 ? std::optional<Eigen::VectorXd>(size * table.col(1))
                 : std::nullopt);
   if (size == 1) return;
-  EXPECT_THAT(
-      [&] {
-        AllReduce(World(), World().rank() == 0
-                               ? table
-                               : Eigen::MatrixXd(table.transpose()));
-      },
-      Refuses("2 x 3 values"));
+  const Eigen::MatrixXd turned =
+      World().rank() == 0 ? table : Eigen::MatrixXd(table.transpose());
+  EXPECT_THAT([&] { AllReduce(World(), turned); }, Refuses("2 x 3 values"));
+  EXPECT_THAT([&] { Reduce(World(), turned); }, Refuses("2 x 3 values"));
 }
 
 TEST(Collectives, StackAndBroadcastEigenRows) {
