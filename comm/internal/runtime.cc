@@ -144,7 +144,7 @@ void Runtime::Wait(const Awaited& awaited, const std::function<bool()>& done) {
               (is_ending_ && now > other_departed_at_);
     if (departs) break;
     if (now > std::max<double>(start, other_departed_at_) + kLastWordsSeconds) {
-      AbortIfDeparted(awaited.rank);
+      AbortIfDeparted(awaited.rank, now);
     }
     if (timeout_ > 0 && now - start > warn_after) {
       if (pauses_ == 0 && !awaited.may_be_long) {
@@ -215,8 +215,11 @@ void Runtime::NoteDeparture(int rank, const std::string& reason) {
 }
 
 // A wait for any rank may be for one that has departed.
-void Runtime::AbortIfDeparted(int rank) {
+void Runtime::AbortIfDeparted(int rank, double now) {
   const std::lock_guard lock(mutex_);
+  // Another thread may have noted a departure since the caller looked, and with
+  // it delivered the very message that is awaited.
+  if (now <= other_departed_at_ + kLastWordsSeconds) return;
   const auto found = rank < 0 ? departures_.begin() : departures_.find(rank);
   if (found == departures_.end()) return;
   Abort(fmt::format("{}. This rank {}", found->second, DescribeState()));

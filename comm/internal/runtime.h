@@ -170,7 +170,7 @@ class Runtime {
   void Leave();
   void Flush(Receipt receipt, double seconds);
   void StopServing();
-  void AbortIfDeparted(int rank);
+  void AbortIfDeparted(int rank, double now);
   void Serve();
   bool Progress();
   void Watch(double now);
