@@ -179,9 +179,9 @@ void Runtime::RunWhileWaiting(const std::function<void()>& task) {
     const std::lock_guard lock(mutex_);
     if (const auto beat = watchdog_.AllowSilence()) SendBeat(*beat);
   }
-  ++working_;
+  task_began_at_ = Now();
   task();
-  --working_;
+  task_began_at_ = kNever;
 }
 
 void Runtime::Depart() {
@@ -375,7 +375,10 @@ bool Runtime::Progress() {
 }
 
 void Runtime::Watch(double now) {
-  if (const auto beat = watchdog_.Tick(now, working_ > 0, progress_count_)) {
+  // A task that returns sooner than this lets its wait see any message before
+  // the timeout is over. To count it as work would hide a deadlock.
+  const bool busy = working_ > 0 || now - task_began_at_ > timeout_ / 2;
+  if (const auto beat = watchdog_.Tick(now, busy, progress_count_)) {
     SendBeat(*beat);
   }
   switch (watchdog_.finding()) {

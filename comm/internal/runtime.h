@@ -114,7 +114,8 @@ class Runtime {
   void Wait(const Awaited& awaited, const std::function<bool()>& done);
 
   // From a wait's `done`, runs code of the program's, which may call MPI. The
-  // rank counts as busy meanwhile. `task` does not throw.
+  // rank counts as busy only once this one call has lasted for half the
+  // timeout. `task` does not throw.
   void RunWhileWaiting(const std::function<void()>& task);
 
   // Drives progress unless that was done a moment ago. For busy threads.
@@ -196,6 +197,7 @@ class Runtime {
   std::atomic<int> call_depth_ = 0;
   std::atomic<int> pauses_ = 0;
   std::atomic<const char*> phase_ = nullptr;
+  std::atomic<double> task_began_at_ = kNever;
   std::atomic<double> stop_waiting_at_ = kNever;
   std::atomic<double> other_departed_at_ = kNever;
   std::atomic<bool> has_departed_ = false;

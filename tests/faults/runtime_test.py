@@ -16,8 +16,9 @@ def outcome(scratch, scenario, **variables):
         return job.status_within(15), job.text()
 
 
-def test_a_deadlock_is_named_after_warnings(tmp_path):
-    status, text = outcome(tmp_path, "deadlock")
+@pytest.mark.parametrize("scenario", ["deadlock", "deadlock-with-chores"])
+def test_a_deadlock_is_named_after_warnings(tmp_path, scenario):
+    status, text = outcome(tmp_path, scenario)
     assert status != 0
     assert "has waited 0.5 s in a receive for rank 1, on tag 'halo'" in text
     assert re.search(

@@ -72,13 +72,13 @@ void Freeze() {
     throw std::runtime_error("it was not stopped");
 }
 
-void Deadlock() {
+void Deadlock(const copse::WhileWaiting& meanwhile) {
   const Context context(kImpatient);
   copse::Channel halo(context, "halo");
   copse::Channel other(context, "other");
   const int next = (context.rank() + 1) % context.size();
   other.Send(next, std::vector{1});
-  halo.Receive<int>(next, [] {});
+  halo.Receive<int>(next, meanwhile);
 }
 
 void LateFromItsOwnCode() {
@@ -197,7 +197,8 @@ extern "C" int pthread_detach(pthread_t thread) noexcept {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, std::function<void()>> scenarios = {
-      {"deadlock", Deadlock},
+      {"deadlock", [] { Deadlock([] {}); }},
+      {"deadlock-with-chores", [] { Deadlock([] { usleep(20'000); }); }},
       {"slow-grain",
        [] {
          RunHeldUp([](const Context& /*context*/) { sleep(kLongSeconds); });

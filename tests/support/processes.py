@@ -56,6 +56,9 @@ class Watched:
         return self._errors.read_text()
 
     def status_within(self, seconds):
-        status = self.process.wait(seconds)
+        try:
+            status = self.process.wait(seconds)
+        except subprocess.TimeoutExpired as error:
+            raise AssertionError(f"it did not end, and has printed:\n{self.text()}") from error
         wait_until(lambda: not self.alive(), 5)
         return status
