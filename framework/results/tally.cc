@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 namespace copse::internal {
@@ -23,22 +24,33 @@ T SumOf(const Lanes<T>& lanes) {
   return hn::GetLane(hn::SumOfLanes(PartTag<T>(), sum));
 }
 
-// The least and greatest lane of some entries. They are taken four at a time,
-// so that few steps wait for the one before.
-std::pair<double, double> RangeOf(const Reals* entries, int size) {
-  Reals least = entries[0];
-  Reals most = least;
-  int i = 0;
-  for (; i + 4 <= size; i += 4) {
-    const Reals* const four = entries + i;
-    least = Min(least, Min(Min(four[0], four[1]), Min(four[2], four[3])));
-    most = Max(most, Max(Max(four[0], four[1]), Max(four[2], four[3])));
+// A range that holds every lane of some entries, and is wider than it need be
+// by at most a millionth. Its top may be NaN in place of infinity. If a lane is
+// negative, it is the whole line.
+//
+// The bits of other numbers rise with them, and processors compare their halves
+// as integers much faster than they compare doubles.
+std::pair<double, double> RangeAround(const Reals* entries, int size) {
+  const hn::Repartition<std::uint32_t, Reals::Tag> halves;
+  auto least = hn::Set(halves, ~0U);
+  auto most = hn::Zero(halves);
+#pragma GCC unroll 4
+  for (int i = 0; i < size; ++i) {
+    auto low = hn::BitCast(halves, entries[i].parts[0]);
+    auto high = low;
+    for (int part = 1; part < kParts; ++part) {
+      low = hn::Min(low, hn::BitCast(halves, entries[i].parts[part]));
+      high = hn::Max(high, hn::BitCast(halves, entries[i].parts[part]));
+    }
+    least = hn::Min(least, low);
+    most = hn::Max(most, high);
   }
-  for (; i < size; ++i) {
-    least = Min(least, entries[i]);
-    most = Max(most, entries[i]);
-  }
-  return {LowestLane(least), HighestLane(most)};
+  const PartTag<std::uint64_t> whole;
+  const auto top = std::bit_cast<double>(
+      hn::GetLane(hn::MaxOfLanes(whole, hn::BitCast(whole, most))));
+  if (std::signbit(top)) return {-kInfinity, kInfinity};
+  const Reals::Tag reals;
+  return {hn::GetLane(hn::MinOfLanes(reals, hn::BitCast(reals, least))), top};
 }
 
 // One lane, as a pointer. The compiler may not put the read off.
@@ -69,7 +81,7 @@ void Tally::Flush() {
 // axis.
 HWY_FLATTEN bool Tally::AddBinByBin(int entries) {
   if (axes_.size() > 1 || flushes_before_retry_-- > 0) return false;
-  const auto [least, most] = RangeOf(Row(0), entries);
+  const auto [least, most] = RangeAround(Row(0), entries);
   const std::int64_t lowest = axis(0).BinOf(least);
   const std::int64_t highest = axis(0).BinOf(most);
   const std::int64_t excess =

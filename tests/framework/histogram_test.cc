@@ -214,6 +214,24 @@ TEST(Histogram, DropsNegativeValuesAndNanFromBinsThatBeginAtZero) {
   EXPECT_EQ(totals.weights, counts / 2);
 }
 
+TEST(Histogram, CountsValuesOfBothSignsInFewBins) {
+  constexpr int kPoints = 100;
+  const Eigen::VectorXd line =
+      Eigen::VectorXd::LinSpaced(kPoints, 0, kPoints - 1);
+  const KdTree tree = BuildTree(World(), ShareOf(World(), line));
+  for (const std::vector<double>& edges :
+       {std::vector<double>{-60, -3, 20}, {-90, -70, -20, -5, 0, 5, 40}}) {
+    std::vector<std::int64_t> counts(edges.size() - 1);
+    for (int offset = 1 - kPoints; offset < kPoints; ++offset) {
+      const int bin = BinByBruteForce(edges, offset);
+      if (offset != 0 && offset != 7 && bin >= 0 && bin < std::ssize(counts))
+        counts[bin] += kPoints - std::abs(offset);
+    }
+    EXPECT_EQ(Flat(copse::Run(SignedOffsets{Bins(edges)}, tree, tree).counts),
+              counts);
+  }
+}
+
 // By a square of its own, which is negative for near pairs and NaN for some.
 struct ShiftedSquares {
   using Result = Histogram;
