@@ -389,11 +389,6 @@ T HighestLane(const Lanes<T>& values) {
   return hn::GetLane(hn::MaxOfLanes(PartTag<T>(), highest));
 }
 
-template <class T>
-T LowestLane(const Lanes<T>& values) {
-  return -HighestLane(-values);
-}
-
 // As counts + CountIf(condition), but quicker on some processors.
 inline Integers CountUp(const Integers& counts, const Mask& condition) {
   return kParts == 1 ? Select(condition, counts + 1, counts)
