@@ -13,6 +13,7 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         "//experiments",
+        "//formulas",
         "//io",
         "//kernels",
     ],
@@ -42,9 +43,15 @@ package_group(
 )
 
 package_group(
-    name = "above_framework",
+    name = "above_formulas",
     includes = [":above_kernels"],
     packages = ["//kernels/..."],
+)
+
+package_group(
+    name = "above_framework",
+    includes = [":above_formulas"],
+    packages = ["//formulas/..."],
 )
 
 package_group(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <numbers>
 
 #include "copse/base/lanes.h"
@@ -54,12 +55,12 @@ using RealOf = Common<Value, double>;
 
 }  // namespace internal
 
-// To rounding, but 0 below -708.
+// To rounding, but 0 below -708 and infinite above 709.
 template <class Value>
 auto Exp(const Value& value) {
   const internal::RealOf<Value> x = value;
   const auto within = internal::ExpOfDegree<13>(Min(Max(x, -708), 709));
-  return Select(x < -708, 0, Select(x > 709, kInfinity, within));
+  return Select(x < -708, 0, Select(x <= 709, within, x * kInfinity));
 }
 
 inline constexpr double kRoughExpError = 4e-6;
@@ -71,12 +72,15 @@ auto RoughExp(const Value& x) {
   return internal::ExpOfDegree<5>(Max(x, -708.0));
 }
 
-// To rounding, for 0 and for finite values from 1e-307 up.
+// To rounding. A negative value gives NaN.
 template <class Value>
 auto Log(const Value& value) {
   using internal::BitsOf;
   using Real = internal::RealOf<Value>;
-  const Real x = value;
+  const Real given = value;
+  // The bits of a subnormal number do not hold its exponent.
+  const auto is_tiny = given < 0x1p-1000;
+  const Real x = Select(is_tiny, given * 0x1p100, given);
   // As 2^twos * near, with near within a factor of sqrt(2) of 1.
   const auto twos = internal::ShiftRight(
       BitsOf(x) - BitsOf(std::numbers::sqrt2 / 2), internal::kMantissaBits);
@@ -89,9 +93,13 @@ auto Log(const Value& value) {
   }
   const Real exponent =
       internal::RealOfBits(twos + BitsOf(internal::kRounder)) -
-      internal::kRounder;
-  return Select(x > 0, MulAdd(exponent, std::numbers::ln2, series * ratio),
-                -kInfinity);
+      Select(is_tiny, internal::kRounder + 100, internal::kRounder);
+  const Real at_the_ends = Select(
+      x == 0, -kInfinity,
+      Select(x > 0, kInfinity, std::numeric_limits<double>::quiet_NaN()));
+  return Select(x > 0 && x < kInfinity,
+                MulAdd(exponent, std::numbers::ln2, series * ratio),
+                at_the_ends);
 }
 
 // 1 / Sqrt(x), to rounding, for finite values above 0.

@@ -13,3 +13,17 @@ copse_binary(
     srcs = ["leaving_times.cc"],
     deps = ["//comm"],
 )
+
+copse_binary(
+    name = "formulas",
+    srcs = [
+        "formulas.cc",
+        "hand_written_rules.h",
+    ],
+    deps = [
+        "//formulas",
+        "//io",
+        "//kernels:knn",
+        "//kernels:pairs",
+    ],
+)

@@ -3,7 +3,7 @@ load("//tools:rules.bzl", "copse_library")
 package(default_visibility = ["//:above_framework"])
 
 # What a program does not compile if its rules give only numbers, records or the
-# nearest neighbours.
+# k best.
 _BEYOND_A_PLAIN_RUN = glob(["checker/*.cc"]) + [
     "batch.cc",
     "bins.cc",
@@ -11,7 +11,6 @@ _BEYOND_A_PLAIN_RUN = glob(["checker/*.cc"]) + [
     "groups.cc",
     "results/bin_table.cc",
     "results/histogram.cc",
-    "results/key_lanes.cc",
     "results/lightest_edges.cc",
     "results/links.cc",
     "results/point_copies.cc",

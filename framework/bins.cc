@@ -29,6 +29,9 @@ std::vector<double> Checked(std::vector<double> edges) {
 Bins::Bins(std::vector<double> edges)
     : table_(std::make_shared<internal::BinTable>(Checked(std::move(edges)))) {}
 
+Bins::Bins(const DistanceBins& distances, bool on_sphere)
+    : table_(distances.table(on_sphere)) {}
+
 DistanceBins::DistanceBins(std::vector<double> edges)
     : edges_(std::make_shared<std::vector<double>>(Checked(std::move(edges)))) {
   if (edges_->front() < 0) {

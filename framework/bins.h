@@ -11,6 +11,8 @@
 // them once, outside the rule's methods. Copies are cheap.
 namespace copse {
 
+class DistanceBins;
+
 // Bins of any number, such as a separation on one axis or a cosine.
 class Bins {
  public:
@@ -39,6 +41,10 @@ class Bins {
   }
 
  private:
+  friend class DistanceBins;
+
+  Bins(const DistanceBins& distances, bool on_sphere);
+
   std::shared_ptr<const internal::BinTable> table_;
 };
 
@@ -60,6 +66,9 @@ class DistanceBins {
   auto InOneBin(const Distance<Real>& least, const Distance<Real>& most) const {
     return table(least.on_sphere())->InOneBin(least.squared(), most.squared());
   }
+
+  // The same bins, for a distance's `squared()`.
+  Bins OfSquares(bool on_sphere) const { return {*this, on_sphere}; }
 
   // For Copse's own use. The table's edges are squares.
   const std::shared_ptr<const internal::BinTable>& table(bool on_sphere) const {

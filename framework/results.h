@@ -8,7 +8,8 @@
 // tuples, and the forms in which `Run` returns them.
 namespace copse {
 
-// A result of ResultWidth() numbers for each query. T is double or int64_t.
+// A result of ResultWidth() numbers for each query. T is double or int64_t. A
+// Row may also be the statistic of a node, and T is then any plain value.
 template <class T>
 struct Row {};
 

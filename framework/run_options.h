@@ -21,6 +21,9 @@ struct RunOptions {
   // If set, called on rank 0 with the share of queries done: a few times a
   // second, from any one thread at a time, and with 1 at the end.
   std::function<void(double)> progress{};
+  // If set, called after each grain with this rank's figures for the pass so
+  // far, from any one thread at a time.
+  std::function<void(const Statistics&)> after_grain{};
 };
 
 }  // namespace copse

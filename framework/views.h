@@ -23,6 +23,32 @@ internal::PairView<Query, Reference> PairOf(const Query& query,
               squared, query.space().on_sphere())};
 }
 
+// Calls visit(pair) for a block of queries and each point of a leaf, in order.
+// It is quicker than a loop over `PairOf`.
+template <class Query, class Leaf, class Visit>
+void ForEachPair(const Query& query, const Leaf& leaf, Visit visit) {
+  using Space = std::remove_cvref_t<decltype(query.space())>;
+  int i = 0;
+  if constexpr (Space::kDimensions == internal::kAnyDimensions) {
+    constexpr int kAtOnce = 4;
+    const Space& space = query.space();
+    for (; i + kAtOnce <= leaf.size(); i += kAtOnce) {
+      const auto squares =
+          space.template SquaredToEach<kAtOnce>(query, leaf, i);
+      for (int j = 0; j < kAtOnce; ++j) {
+        visit(decltype(PairOf(query, leaf[0])){
+            query, leaf[i + j],
+            Distance<Reals>::Measured(squares[j], space.on_sphere())});
+      }
+    }
+  } else if (query.space().is_open()) {
+    // The same loop as below, which the compiler now knows not to wrap.
+    for (; i < leaf.size(); ++i) visit(PairOf(query, leaf[i]));
+    return;
+  }
+  for (; i < leaf.size(); ++i) visit(PairOf(query, leaf[i]));
+}
+
 // From the middle of a query node or block to a place on one axis, at the
 // nearest image.
 template <class Query>

@@ -17,7 +17,16 @@ struct Statistics {
   // The mean over the rank's threads.
   double busy_seconds = 0;
   double idle_seconds = 0;
+  // The pairs of points in those grains. Of them, the ones that met in a base
+  // case, and the ones that a summary stood for.
+  double pairs = 0;
+  double computed_pairs = 0;
+  double summarized_pairs = 0;
 
+  double pruned_pairs() const {
+    const double rest = pairs - computed_pairs - summarized_pairs;
+    return rest > 0 ? rest : 0;
+  }
   std::int64_t preferred_grains() const { return grains - stolen_grains; }
   double stolen_share_of_grains() const { return Share(stolen_grains, grains); }
   double stolen_share_of_queries() const {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "copse/base/internal/language.h"
 
@@ -42,6 +43,23 @@ concept NumberOrArray = requires {
   NumbersIn<T>::kWidth;
 };
 
+inline constexpr int kAnyWidth = -1;
+
+// What a column may hold: also a std::vector, whose length is the tree's to
+// say.
+template <class T>
+struct NumbersInColumn : NumbersIn<T> {};
+template <Number T>
+struct NumbersInColumn<std::vector<T>> {
+  using Element = T;
+  static constexpr int kWidth = kAnyWidth;
+};
+
+template <class T>
+concept ColumnValue = requires {
+  NumbersInColumn<T>::kWidth;
+};
+
 struct ColumnName {
   std::string_view name;
   bool is_integer = false;
@@ -51,18 +69,19 @@ struct ColumnName {
 }  // namespace internal
 
 // Names a value that every point of a tree has. The value is a double, a
-// std::int64_t, or a std::array of either:
+// std::int64_t, or a std::array of either. With a std::vector, the length is
+// chosen when the column is set, and is the same for all points.
 //
 //   inline constexpr copse::Column<"mass"> kMass;
 //   inline constexpr copse::Column<"velocity", std::array<double, 3>>
 //   kVelocity;
-template <internal::Literal kText, internal::NumberOrArray T = double>
+template <internal::Literal kText, internal::ColumnValue T = double>
 struct Column {
   using Value = T;
   // For Copse's own use.
-  using Element = typename internal::NumbersIn<T>::Element;
+  using Element = typename internal::NumbersInColumn<T>::Element;
   static constexpr internal::ColumnName kName = {
-      kText.text, std::integral<Element>, internal::NumbersIn<T>::kWidth};
+      kText.text, std::integral<Element>, internal::NumbersInColumn<T>::kWidth};
 };
 
 // The columns that a rule reads: `using ReferenceColumns = Columns<kMass>;`

@@ -99,6 +99,9 @@ class Radius {
 
   double value() const { return length_; }
 
+  // The greatest `squared()` of a distance that is within the radius.
+  double squared(bool on_sphere) const { return last_within_[on_sphere]; }
+
   template <class Real>
   friend auto operator<=(const Distance<Real>& d, const Radius& r) {
     return d.squared() <= r.last_within_[d.on_sphere()];

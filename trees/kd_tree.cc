@@ -46,6 +46,8 @@ std::string Describe(const Space& space) {
 
 std::string KindOfValues(const internal::ColumnName& name) {
   const char* const numbers = name.is_integer ? "integers" : "doubles";
+  if (name.width == internal::kAnyWidth)
+    return fmt::format("vectors of {}", numbers);
   return name.width == 1 ? numbers
                          : fmt::format("arrays of {} {}", name.width, numbers);
 }
@@ -185,7 +187,8 @@ const internal::ColumnData& KdTree::column(
     const internal::ColumnName& name) const {
   const auto found = columns_.find(name.name);
   if (found == columns_.end() || found->second->is_integer != name.is_integer ||
-      found->second->width != name.width) {
+      (found->second->width != name.width &&
+       name.width != internal::kAnyWidth)) {
     throw InputError(fmt::format("no column '{}' of {} was set on the tree",
                                  name.name, KindOfValues(name)));
   }
@@ -226,13 +229,43 @@ const void* KdTree::WordsOf(const internal::ColumnName& name) const {
   return column(name).values.data();
 }
 
-void KdTree::SetWords(const internal::ColumnName& name, const WordTable& values,
+auto KdTree::owned_column(std::string_view name) const
+    -> std::variant<Table<double>, Table<std::int64_t>> {
+  const auto found = columns_.find(name);
+  if (found == columns_.end()) {
+    throw InputError(fmt::format("no column '{}' was set on the tree", name));
+  }
+  const internal::ColumnData& column = *found->second;
+  const auto table = [&]<class T>(T /*element*/) {
+    return Table<T>(reinterpret_cast<const T*>(column.values.data()),
+                    owned_points(), column.width,
+                    Eigen::OuterStride<>(data_->axis_stride()));
+  };
+  if (column.is_integer) return table(std::int64_t{});
+  return table(double{});
+}
+
+void KdTree::SetColumn(std::string_view name,
+                       const Eigen::Ref<const Matrix<double>>& values) {
+  SetWords({name, false, internal::kAnyWidth}, WordsIn(values), false);
+}
+
+void KdTree::SetColumn(std::string_view name,
+                       const Eigen::Ref<const Matrix<std::int64_t>>& values) {
+  SetWords({name, true, internal::kAnyWidth}, WordsIn(values), false);
+}
+
+void KdTree::SetWords(internal::ColumnName name, const WordTable& values,
                       bool in_tree_order) {
   using internal::kWordBytes;
   const internal::Runtime::Call call(context().runtime());
   RequireSame(context(), in_tree_order ? "SetOwnedValues" : "SetColumn",
               fmt::format("tree = tree #{}, column = '{}' of {}", data_->epoch,
                           name.name, KindOfValues(name)));
+  if (name.width == internal::kAnyWidth) {
+    name.width = static_cast<int>(
+        AllReduce(context(), values.columns, std::ranges::max));
+  }
   const std::size_t stride = data_->axis_stride() * kWordBytes;
   const bool is_strided = values.row_stride != 1 || name.width > 1;
   internal::Bytes words;
@@ -275,9 +308,12 @@ void KdTree::SetWords(const internal::ColumnName& name, const WordTable& values,
     }
     std::fill(to + bytes, to + stride, std::byte{0});
   }
-  columns_[std::string(name.name)] = std::make_shared<internal::ColumnData>(
-      internal::ColumnData{std::move(words), name.is_integer, name.width,
-                           internal::NextEpoch(context())});
+  // All empty columns are alike, so cached pages need not be fetched again.
+  const std::uint64_t epoch =
+      name.width == 0 ? 0 : internal::NextEpoch(context());
+  columns_[std::string(name.name)] =
+      std::make_shared<internal::ColumnData>(internal::ColumnData{
+          std::move(words), name.is_integer, name.width, epoch});
 }
 
 KdTree BuildTree(const Context& context, const Points& points,

@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <variant>
 
 #include "copse/comm/context.h"
 #include "copse/trees/column.h"
@@ -39,6 +41,9 @@ class KdTree {
                                     Eigen::VectorX<typename Named::Element>,
                                     Matrix<typename Named::Element>>;
 
+  template <class T>
+  using Table = Eigen::Map<const Eigen::MatrixX<T>, 0, Eigen::OuterStride<>>;
+
  public:
   const Context& context() const;
   std::int64_t size() const;          // Of all ranks together.
@@ -58,6 +63,12 @@ class KdTree {
                  const Eigen::Ref<const Values<Named>>& values) {
     SetWords(Named::kName, WordsIn(values), false);
   }
+
+  // The same, for a name and a width that are known only at run time.
+  void SetColumn(std::string_view name,
+                 const Eigen::Ref<const Matrix<double>>& values);
+  void SetColumn(std::string_view name,
+                 const Eigen::Ref<const Matrix<std::int64_t>>& values);
 
   template <class Named>
   bool HasColumn(Named /*column*/) const {
@@ -81,16 +92,18 @@ class KdTree {
   template <class Named>
   auto owned_values(Named /*column*/) const {
     using Element = typename Named::Element;
-    const auto* const first =
+    [[maybe_unused]] const auto* const first =
         static_cast<const Element*>(WordsOf(Named::kName));
     if constexpr (internal::Number<typename Named::Value>) {
       return Eigen::Map<const Values<Named>>(first, owned_points());
     } else {
-      return Eigen::Map<const Eigen::MatrixX<Element>, 0, Eigen::OuterStride<>>(
-          first, owned_points(), Named::kName.width,
-          Eigen::OuterStride<>(owned_coordinates().outerStride()));
+      return std::get<Table<Element>>(owned_column(Named::kName.name));
     }
   }
+  // A column of any type, with a row for each point. Throws InputError if the
+  // tree has none of that name.
+  std::variant<Table<double>, Table<std::int64_t>> owned_column(
+      std::string_view name) const;
   // Collective, but it moves no value between ranks.
   template <class Named>
   void SetOwnedValues(Named /*column*/,
@@ -124,7 +137,7 @@ class KdTree {
   }
 
   const void* WordsOf(const internal::ColumnName& name) const;
-  void SetWords(const internal::ColumnName& name, const WordTable& values,
+  void SetWords(internal::ColumnName name, const WordTable& values,
                 bool in_tree_order);
 
   std::shared_ptr<internal::TreeData> data_;

@@ -37,4 +37,25 @@ struct BoundKind<double> {
   static bool IsInfinite(OfNode bound) { return bound == kInfinity; }
 };
 
+// Several bounds, each of which is loosened by itself.
+template <std::size_t N>
+struct BoundKind<std::array<double, N>> : BoundKind<double> {
+  using OfBlock = std::array<Reals, N>;
+  using OfNode = std::array<double, N>;
+
+  static OfNode Loosest(const OfBlock& block, const Mask& active) {
+    OfNode node;
+    for (std::size_t i = 0; i < N; ++i)
+      node[i] = BoundKind<double>::Loosest(block[i], active);
+    return node;
+  }
+  static OfNode Looser(OfNode a, const OfNode& b) {
+    for (std::size_t i = 0; i < N; ++i) a[i] = Max(a[i], b[i]);
+    return a;
+  }
+  static bool IsInfinite(const OfNode& bound) {
+    return std::ranges::max(bound) == kInfinity;
+  }
+};
+
 }  // namespace copse::internal

@@ -135,11 +135,6 @@ auto TypeNameOf() {
   return function.substr(start, function.size() - 1 - start);
 }
 
-template <class Stat>
-inline constexpr std::size_t kStatBytes = std::is_same_v<Stat, Absent>
-                                              ? 0
-                                              : sizeof(Stat);
-
 // Stands for the Result of a rule that declares a Record.
 template <class Record>
 struct RecordLists {};

@@ -52,12 +52,15 @@ consteval bool PartsAreValid() {
   COPSE_REQUIRE(!requires { Rule::kSelfPairs; },
       "has kSelfPairs, which Copse does not read: write `bool self_pairs = true;`.")
   COPSE_REQUIRE(BoundKind<BoundOf<Rule>>::kValid,
-      "needs a Bound that is double, or the Bound of copse::Nearest, Smallest or Largest.")
+      "needs a Bound that is double, a std::array of doubles, or the Bound of copse::Nearest, Smallest or Largest.")
   COPSE_REQUIRE(!kHasBound<Rule> || kHasResult<Rule>,
       "declares a Bound, which needs a Result.")
   COPSE_REQUIRE(std::is_trivially_destructible_v<QueryStatOf<Rule>> &&
                 std::is_trivially_destructible_v<ReferenceStatOf<Rule>>,
       "needs a QueryStat and ReferenceStat that own no memory: they travel as bytes.")
+  COPSE_REQUIRE((!StatLayout<QueryStatOf<Rule>>::kIsRow || CanQueryStatWidth<Rule>(Types<>())) &&
+                (!StatLayout<ReferenceStatOf<Rule>>::kIsRow || CanReferenceStatWidth<Rule>(Types<>())),
+      "has a statistic that is a copse::Row, so it needs `int QueryStatWidth() const` or `int ReferenceStatWidth() const`, whichever side that is.")
   COPSE_REQUIRE(kDeclaresBaseCase<Rule> + kDeclaresLeafCase<Rule> + kDeclaresScalarCase<Rule> == 1,
       "needs exactly one of BaseCase, LeafCase and ScalarCase.")
   return true;
@@ -102,11 +105,13 @@ template <class Rule, class Side>
 consteval bool StatIsValid() {
   using Stat = typename Side::Stat;
   using Node = const NodeView<Side>&;
+  // It makes a span const, as one may be taken by value.
+  using Handle = typename StatLayout<Stat>::Handle const&;
   constexpr bool kNone = std::is_same_v<Stat, Absent>;
   // clang-format off
-  COPSE_REQUIRE(kNone || CanLeafStat<Rule>(Types<const LeafView<Side>&, Stat&>()),
+  COPSE_REQUIRE(kNone || CanLeafStat<Rule>(Types<const LeafView<Side>&, Handle>()),
       "declares a statistic, so it needs `void LeafStat(const auto& leaf, Stat& stat) const`.")
-  COPSE_REQUIRE(kNone || CanMergeStats<Rule>(Types<Node, Node, Node, Stat&>()),
+  COPSE_REQUIRE(kNone || CanMergeStats<Rule>(Types<Node, Node, Node, Handle>()),
       "declares a statistic, so it needs `void MergeStats(const auto& node, const auto& left, const auto& right, Stat& stat) const`.")
   return true;
   // clang-format on

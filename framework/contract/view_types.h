@@ -4,12 +4,19 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <span>
 #include <type_traits>
 
 #include "copse/trees/column.h"
 #include "copse/trees/distance.h"
 #include "copse/trees/internal/metric_space.h"
 #include "copse/trees/internal/node.h"
+
+namespace copse {
+template <class T>
+struct Row;
+}  // namespace copse
 
 // What a rule's methods are given. A rule takes these as `const auto&`, and
 // only the members that docs/rule-reference.md lists are public API.
@@ -33,6 +40,53 @@ concept ColumnKey = requires {
   Named::kName;
 };
 
+// A point's value in a column of vectors.
+template <class Element, class Load>
+struct VectorView {
+  auto operator[](int i) const { return load(first + i * stride); }
+
+  const Element* first;
+  std::int64_t stride;
+  [[no_unique_address]] Load load;
+};
+
+// How a node's statistic lies in memory, and how a rule's methods see it.
+template <class Stat>
+struct StatLayout {
+  static constexpr bool kIsRow = false;
+  using Handle = Stat&;
+
+  static Handle Start(std::byte* place, std::size_t /*bytes*/) {
+    return *new (place) Stat{};
+  }
+  static const Stat& Read(const void* place) {
+    return *static_cast<const Stat*>(place);
+  }
+  static const std::byte* Of(const Subtree& tree, int node) {
+    return tree.stats +
+           (std::is_same_v<Stat, Absent> ? 0 : node * sizeof(Stat));
+  }
+};
+
+template <class T>
+struct StatLayout<Row<T>> {
+  static constexpr bool kIsRow = true;
+  using Element = T;
+  using Handle = std::span<T>;
+
+  static Handle Start(std::byte* place, std::size_t bytes) {
+    const Handle row(reinterpret_cast<T*>(place), bytes / sizeof(T));
+    std::uninitialized_value_construct(row.begin(), row.end());
+    return row;
+  }
+  static const T* Read(const void* place) {
+    return static_cast<const T*>(place);
+  }
+  static const std::byte* Of(const Subtree& tree, int node) {
+    return tree.stats + node * tree.stat_bytes;
+  }
+};
+
 // The types that go with the queries, or with the references, of one rule.
 template <class SpaceOfSide, class ColumnList, class StatOfNode>
 struct Side {
@@ -52,6 +106,9 @@ struct Side {
                     tree.columns[kSlot < 0 ? 0 : kSlot]);
     if constexpr (Number<typename Named::Value>) {
       return load(first);
+    } else if constexpr (Named::kName.width == kAnyWidth) {
+      return VectorView<typename Named::Element, Load>{first, tree.axis_stride,
+                                                       load};
     } else {
       std::array<decltype(load(first)), Named::kName.width> components;
       for (int i = 0; i < Named::kName.width; ++i) {
@@ -66,6 +123,8 @@ template <class Side>
 class ViewBase {
  public:
   int dimensions() const { return space_.dimensions(); }
+  // If false, the offsets that this call can ask for cross no periodic side.
+  bool may_wrap() const { return !space_.is_open(); }
   const auto& space() const { return space_; }
 
  protected:
@@ -132,11 +191,11 @@ class NodeView : public BoxView<Side> {
   std::int64_t size() const { return this->node().size; }
   std::int64_t lowest_id() const { return this->node().lowest_id; }
 
-  const auto& stat() const {
+  decltype(auto) stat() const {
     static_assert(!std::is_same_v<typename Side::Stat, Absent>,
                   "stat() needs the rule to declare QueryStat or "
                   "ReferenceStat, whichever side this is.");
-    return *static_cast<const typename Side::Stat*>(stat_);
+    return StatLayout<typename Side::Stat>::Read(stat_);
   }
 
   const Bound& bound() const {
@@ -215,10 +274,10 @@ class BlockView : public ViewBase<Side> {
   Reals middle(int axis) const { return (*this)[axis]; }
   Integers lowest_id() const { return id(); }
   std::int64_t size() const { return Count(true); }
-  const auto& stat() const {
+  decltype(auto) stat() const {
     static_assert(!std::is_same_v<typename Side::Stat, Absent>,
                   "stat() needs the rule to declare a QueryStat.");
-    return *static_cast<const typename Side::Stat*>(stat_);
+    return StatLayout<typename Side::Stat>::Read(stat_);
   }
   const Bound& bound() const {
     static_assert(!std::is_same_v<Bound, Absent>,

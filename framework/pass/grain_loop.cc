@@ -60,6 +60,7 @@ GrainLoop::GrainLoop(const Pass& pass, RpcSession& session,
     : pass_(pass),
       context_(pass.queries.tree().context),
       runtime_(context_.runtime()),
+      after_grain_(options.after_grain),
       log_(context_.Attached<GrainLog>()),
       fetcher_(session, pass.references, options.cache_bytes),
       dispatcher_(session, pass.queries, options.scheduler,
@@ -176,6 +177,11 @@ void GrainLoop::Count(GrainRun& run) {
     figures_.stolen_queries += grain.points;
     figures_.bytes_fetched += std::ssize(grain.packed_subtree);
   }
+  const PairTotals pairs = run.pairs();
+  figures_.pairs += pairs.all;
+  figures_.computed_pairs += pairs.computed;
+  figures_.summarized_pairs += pairs.summarized;
+  if (after_grain_) after_grain_(figures_);
   if (log_.mode == GrainLog::Mode::kOff) return;
   log_.passes.back().grains.push_back(
       {{run.root(), pass_.queries.tree().dimensions()},
@@ -190,6 +196,9 @@ void GrainLoop::Report(Statistics* sum) const {
   sum->stolen_grains += figures_.stolen_grains;
   sum->stolen_queries += figures_.stolen_queries;
   sum->bytes_fetched += figures_.bytes_fetched + fetcher_.bytes_fetched();
+  sum->pairs += figures_.pairs;
+  sum->computed_pairs += figures_.computed_pairs;
+  sum->summarized_pairs += figures_.summarized_pairs;
   sum->busy_seconds += figures_.busy_seconds;
   sum->idle_seconds += Now() - start_ - figures_.busy_seconds;
 }

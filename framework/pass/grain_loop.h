@@ -44,6 +44,7 @@ class GrainLoop {
   const Pass& pass_;
   const Context& context_;
   Runtime& runtime_;
+  const std::function<void(const Statistics&)> after_grain_;
   GrainLog& log_;
   PageFetcher fetcher_;
   Dispatcher dispatcher_;

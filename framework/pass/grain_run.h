@@ -19,6 +19,7 @@ class GrainRun {
   GrainRun(const Pass& pass, Grain grain, PageFetcher& fetcher, Poller& poller);
 
   const Grain& grain() const { return grain_; }
+  PairTotals pairs() const { return task_->pairs(); }
   const Node& root() const {
     return queries_.node(grain_.is_stolen() ? 0 : grain_.node);
   }

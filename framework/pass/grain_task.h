@@ -40,6 +40,13 @@ struct GrainSetting {
   Poller& poller;
 };
 
+// Pairs of points, as in Statistics.
+struct PairTotals {
+  double all = 0;
+  double computed = 0;
+  double summarized = 0;
+};
+
 // The traversal of one grain: the only part of a pass that is compiled for each
 // rule. The task numbers the query nodes, and 0 is the grain's root.
 class GrainTask {
@@ -58,6 +65,8 @@ class GrainTask {
 
   // Completes the grain's results, and writes their rows.
   virtual void Finish(Delivery::Writer& writer) = 0;
+
+  virtual PairTotals pairs() const { return {}; }
 };
 
 }  // namespace copse::internal

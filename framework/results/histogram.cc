@@ -8,6 +8,20 @@
 
 namespace copse::internal {
 
+void ThrowWrongNumberOfValues(std::size_t given, std::size_t needed) {
+  throw InputError(fmt::format(
+      "the histogram takes {} values, one for each axis and then any weight, "
+      "but was given {}",
+      needed, given));
+}
+
+BinTables TablesOf(const std::vector<Bins>& axes, bool on_sphere) {
+  if (axes.empty()) throw InputError("a histogram needs at least one axis");
+  BinTables tables;
+  for (const Bins& axis : axes) tables.push_back(axis.table(on_sphere));
+  return tables;
+}
+
 Tallies::Tallies(BinTables axes, bool is_weighted, ResultSetting& setting)
     : context_(setting.queries().context()),
       axes_(std::move(axes)),

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <tuple>
 #include <type_traits>
@@ -44,13 +45,15 @@ class Tallies {
   std::vector<BinSum> totals_;
 };
 
+[[noreturn]] void ThrowWrongNumberOfValues(std::size_t given,
+                                           std::size_t needed);
+
 // The `histogram` that a rule is given. Its methods take a value for each axis,
 // and then a weight if the histogram has them. `Axes` is a tuple of the bins'
-// types.
+// types, or a vector of Bins.
 template <class Axes, bool kWeighted>
 class HistogramHandle {
-  static constexpr std::size_t kAxes = std::tuple_size_v<Axes>;
-  static constexpr std::size_t kValues = kAxes + (kWeighted ? 1 : 0);
+  static constexpr bool kHasAnyAxes = std::is_same_v<Axes, std::vector<Bins>>;
 
  public:
   HistogramHandle(Tally& tally, const Mask& active)
@@ -59,6 +62,7 @@ class HistogramHandle {
         full_(tally.queue_end()),
         begin_(tally.axis(0).index().first_edge),
         end_(tally.axis(0).index().last_edge),
+        values_(tally.axes() + (kWeighted ? 1 : 0)),
         active_(active),
         keeps_all_(tally.is_counting_bin_by_bin()) {}
 
@@ -83,10 +87,25 @@ class HistogramHandle {
     Queue(Any(kept), lanes);
   }
 
+  void AddIf(const Mask& condition,
+             std::span<const Reals> values) requires kHasAnyAxes {
+    RequireValues(values.size());
+    const Mask kept = condition && values[0] >= begin_ && values[0] < end_;
+    for (std::size_t row = 1; row < values.size(); ++row)
+      next_[row * Tally::kCapacity] = values[row];
+    Queue(Any(kept), std::array{Select(kept, values[0], kInfinity)});
+  }
+
   // Counts `count` for each query, or once in SummarizeNodes. The weight is
   // that of them all.
   void AddMany(const Integers& count, const auto&... values) {
     tally_.AddMany(count, OnLanes(values...).data(), active_);
+  }
+
+  void AddMany(const Integers& count,
+               std::span<const Reals> values) requires kHasAnyAxes {
+    RequireValues(values.size());
+    tally_.AddMany(count, values.data(), active_);
   }
 
   // For the engine.
@@ -95,7 +114,13 @@ class HistogramHandle {
  private:
   template <std::size_t kPlace, class Value>
   static Reals OnLanesAt(const Value& value) {
-    if constexpr (kPlace >= kAxes) {
+    if constexpr (kHasAnyAxes) {
+      if constexpr (std::is_convertible_v<Value, Reals>) {
+        return value;
+      } else {
+        return value.squared();
+      }
+    } else if constexpr (kPlace >= std::tuple_size_v<Axes>) {
       return value;
     } else if constexpr (std::is_same_v<std::tuple_element_t<kPlace, Axes>,
                                         DistanceBins>) {
@@ -111,11 +136,23 @@ class HistogramHandle {
     }
   }
 
+  void RequireValues(std::size_t count) const {
+    if (count != values_) [[unlikely]] {
+      ThrowWrongNumberOfValues(count, values_);
+    }
+  }
+
   template <class... Value>
-  static std::array<Reals, kValues> OnLanes(const Value&... values) {
-    static_assert(sizeof...(Value) == kValues,
-                  "A histogram takes a value for each axis, and then a weight "
-                  "if it is a WeightedHistogram.");
+  auto OnLanes(const Value&... values) const {
+    constexpr std::size_t kValues = sizeof...(Value);
+    if constexpr (kHasAnyAxes) {
+      RequireValues(kValues);
+    } else {
+      static_assert(
+          kValues == std::tuple_size_v<Axes> + (kWeighted ? 1 : 0),
+          "A histogram takes a value for each axis, and then a weight "
+          "if it is a WeightedHistogram.");
+    }
     return [&]<std::size_t... kPlace>(std::index_sequence<kPlace...>) {
       return std::array<Reals, kValues>{OnLanesAt<kPlace>(values)...};
     }
@@ -123,6 +160,7 @@ class HistogramHandle {
   }
 
   // An entry that is not kept is overwritten by the next. That takes no branch.
+  template <std::size_t kValues>
   void Queue(bool is_kept, const std::array<Reals, kValues>& values) {
     for (std::size_t row = 0; row < kValues; ++row)
       next_[row * Tally::kCapacity] = values[row];
@@ -140,6 +178,7 @@ class HistogramHandle {
   // The first and last edge of the first axis.
   double begin_;
   double end_;
+  std::size_t values_;  // That an entry has.
   Mask active_;
   // Whether an entry costs the tally less than it costs to test it here.
   bool keeps_all_;
@@ -159,6 +198,17 @@ requires(sizeof...(Axis) > 0 && (AxisOfBins<std::remove_cvref_t<Axis>> && ...))
         const std::tuple<Axis...>& axes) {
   return axes;
 }
+
+inline std::vector<Bins> AsAxes(const std::vector<Bins>& axes) { return axes; }
+
+template <class... Axis>
+BinTables TablesOf(const std::tuple<Axis...>& axes, bool on_sphere) {
+  return std::apply(
+      [&](const auto&... axis) { return BinTables{axis.table(on_sphere)...}; },
+      axes);
+}
+// Throws InputError if there is no axis.
+BinTables TablesOf(const std::vector<Bins>& axes, bool on_sphere);
 
 template <class Axes, bool kWeighted>
 class HistogramKind : public Tallies {
@@ -185,11 +235,7 @@ class HistogramKind : public Tallies {
   };
 
   HistogramKind(const auto& rule, ResultSetting& setting)
-      : Tallies(std::apply(
-                    [&](const auto&... axis) {
-                      return BinTables{axis.table(setting.on_sphere())...};
-                    },
-                    AsAxes(rule.HistogramBins())),
+      : Tallies(TablesOf(AsAxes(rule.HistogramBins()), setting.on_sphere()),
                 kWeighted, setting) {}
 };
 
@@ -200,7 +246,7 @@ struct HistogramKindFor {
   static consteval bool Fits() {
     // clang-format off
     COPSE_REQUIRE((!std::is_class_v<Rule>),
-        "has a histogram, so it needs `auto HistogramBins() const`, which gives a copse::Bins or DistanceBins, or a std::tuple of them.")
+        "has a histogram, so it needs `auto HistogramBins() const`, which gives a copse::Bins or DistanceBins, a std::tuple of them, or a std::vector of Bins.")
     return true;
     // clang-format on
   }

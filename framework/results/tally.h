@@ -35,6 +35,7 @@ class Tally {
 
   Tally(const BinTables& axes, std::int64_t bins, bool is_weighted);
 
+  std::size_t axes() const { return axes_.size(); }
   const BinTable& axis(std::size_t index) const { return *axes_[index]; }
   bool is_counting_bin_by_bin() const { return is_counting_bin_by_bin_; }
 

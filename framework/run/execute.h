@@ -63,6 +63,7 @@ void BuildAndRunPass(const Rule& rule, Kind& kind, const Space& space,
                                      space,
                                      trees.FilterFor(rule),
                                      &trees.references().data().own(),
+                                     trees.references().size(),
                                      setting.in_tree_order(),
                                      global};
   Pass pass{

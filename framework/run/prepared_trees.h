@@ -45,14 +45,16 @@ class PreparedTrees {
       : queries_(queries),
         references_(references),
         paged_references_(references, NamesOf(ReferenceColumnsOf<Rule>()),
-                          kStatBytes<ReferenceStatOf<Rule>>) {
+                          ReferenceStatBytes(RuleIn(rule_arg))) {
     CheckSpace(queries, FixedDimensions<Rule>(),
                std::is_same_v<MetricTypeIn<RuleArg>, Euclidean>);
+    const std::size_t query_stat_bytes = QueryStatBytes(RuleIn(rule_arg));
     if (queries.Label() != references.Label() ||
+        query_stat_bytes != paged_references_.stat_bytes() ||
         !std::is_same_v<typename PlainViews<Rule>::Queries,
                         typename PlainViews<Rule>::References>) {
       paged_queries_.emplace(queries, NamesOf(QueryColumnsOf<Rule>()),
-                             kStatBytes<QueryStatOf<Rule>>);
+                             query_stat_bytes);
     }
     DispatchOnDimensions<kSpecializes>(
         queries, rule_arg, [&]<class Space>(const Space& space) {

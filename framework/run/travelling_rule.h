@@ -80,6 +80,7 @@ class TravellingRule {
                 space,
                 filter,
                 &pass.references().data().own(),
+                pass.references().size(),
                 pass.in_tree_order(),
                 global};
     pass.Run(setting.destination(), VisitOrder<Rule, Kind, Space>::kOfPass,

@@ -19,7 +19,8 @@ struct PassState {
   Kind& kind;
   Space space;
   PairFilter<kIsSymmetric<Rule>> filter;
-  const Node* own_root;  // Of the references.
+  const Node* own_root;     // Of the references.
+  std::int64_t references;  // Of all ranks.
   bool in_tree_order;
   GlobalOf<Rule>& global;
   std::mutex mutex{};  // For `global`.
@@ -61,6 +62,7 @@ class GrainState {
 
   const QueryTree<Rule, Space>& queries() const { return queries_; }
   const Space& space() const { return queries_.space(); }
+  std::int64_t computed_pairs() const { return computed_pairs_; }
 
   // Whether the store knows that these pairs can change nothing.
   bool IsSettled(PositionRange queries, const Node& reference) {
@@ -121,6 +123,7 @@ class GrainState {
         lanes = lanes && pass_.filter.Visited(span.first, at);
         if (!Any(lanes)) continue;
       }
+      computed_pairs_ += std::popcount(lanes.bits()) * step;
       RunCases(block, queries_.ViewBlock(space, block, lanes),
                {space, leaf, tree, at, step});
     }
@@ -132,6 +135,9 @@ class GrainState {
                    PairsVisited visited) {
     const std::int64_t first = queries_.span(block).first;
     const std::int64_t end = leaf.first + leaf.size;
+    // Lanes that meet themselves here have one pair fewer.
+    computed_pairs_ += std::popcount(active.bits()) *
+                       (leaf.size - (visited == PairsVisited::kAll ? 0 : 1));
     for (std::int64_t at = leaf.first; at < end; at += kSieveWidth) {
       const typename Views::Leaf points(space, leaf, tree, at,
                                         Min(end - at, kSieveWidth));
@@ -267,30 +273,6 @@ class GrainState {
     }
   }
 
-  template <class Visit>
-  static void ForEachPair(const typename Views::Block& queries,
-                          const typename Views::Leaf& leaf, Visit visit) {
-    int i = 0;
-    if constexpr (Space::kDimensions == kAnyDimensions) {
-      constexpr int kAtOnce = 4;
-      const Space& space = queries.space();
-      for (; i + kAtOnce <= leaf.size(); i += kAtOnce) {
-        const auto squares =
-            space.template SquaredToEach<kAtOnce>(queries, leaf, i);
-        for (int j = 0; j < kAtOnce; ++j) {
-          visit(decltype(PairOf(queries, leaf[0])){
-              queries, leaf[i + j],
-              Distance<Reals>::Measured(squares[j], space.on_sphere())});
-        }
-      }
-    } else if (queries.space().is_open()) {
-      // The same loop as below, which the compiler now knows not to wrap.
-      for (; i < leaf.size(); ++i) visit(PairOf(queries, leaf[i]));
-      return;
-    }
-    for (; i < leaf.size(); ++i) visit(PairOf(queries, leaf[i]));
-  }
-
   void ScalarCases(int block, const typename Views::Block& queries,
                    const typename Views::Leaf& leaf) {
     ForEachLane(queries.active(), [&](int lane) {
@@ -358,6 +340,7 @@ class GrainState {
   QueryTree<Rule, Space> queries_;
   Store store_;
   GlobalOf<Rule> global_;
+  std::int64_t computed_pairs_ = 0;
 };
 
 }  // namespace copse::internal

@@ -42,6 +42,21 @@ class PairFilter {
                : PairsVisited::kSome;
   }
 
+  // How many pairs of the two ranges are visited. Where a symmetric pass visits
+  // only some, it is an estimate.
+  double Count(std::int64_t query, std::int64_t queries, std::int64_t reference,
+               std::int64_t references) const {
+    const double all =
+        static_cast<double>(queries) * static_cast<double>(references);
+    if (Between(query, queries, reference, references) == PairsVisited::kAll)
+      return all;
+    const auto shared = static_cast<double>(Max(
+        Min(query + queries, reference + references) - Max(query, reference),
+        0));
+    const double others = (all - shared) / (halves() ? 2 : 1);
+    return skips_self_ ? others : others + shared;
+  }
+
   // How many references, from `reference` up to at most `end`, are all visited
   // by the same lanes of a block.
   std::int64_t Alike(std::int64_t block, std::int64_t queries,

@@ -74,7 +74,7 @@ class QueryTree {
  private:
   void CopyShape(int index, int source) {
     const Node& node = tree_.node(source);
-    Query query{&node, tree_.stats + source * kStatBytes<QueryStatOf<Rule>>};
+    Query query{&node, StatLayout<QueryStatOf<Rule>>::Of(tree_, source)};
     query.first_block = blocks();
     if (node.is_leaf()) {
       for (std::int64_t at = 0; at < node.size; at += kLanes) {

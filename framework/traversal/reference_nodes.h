@@ -26,7 +26,7 @@ class ReferenceNodes {
   }
 
   const void* StatOf(int index) const {
-    return tree_.stats + index * kStatBytes<typename Side::Stat>;
+    return StatLayout<typename Side::Stat>::Of(tree_, index);
   }
 
   NodeView<Side> View(const typename Side::Space& space, int index) const {

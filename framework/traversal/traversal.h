@@ -27,7 +27,10 @@ class Traversal final : public GrainTask {
         own_root_(pass.own_root),
         parked_(setting.parked),
         poller_(setting.poller),
-        state_(pass, setting.queries, setting.root) {}
+        state_(pass, setting.queries, setting.root),
+        all_pairs_(filter_.Count(queries()[0].node->first,
+                                 queries()[0].node->size, 0, pass.references)) {
+  }
 
   void Traverse(int query, const Subtree& references, int root) override {
     references_ = typename Order::References(references);
@@ -67,6 +70,11 @@ class Traversal final : public GrainTask {
   }
 
   void Finish(Delivery::Writer& writer) override { state_.Finish(writer); }
+
+  PairTotals pairs() const override {
+    return {all_pairs_, static_cast<double>(state_.computed_pairs()),
+            summarized_pairs_};
+  }
 
  private:
   // No rank's subtree is deeper.
@@ -124,6 +132,9 @@ class Traversal final : public GrainTask {
     if (verdict.prune) return true;
     if constexpr (kSummarizes<Rule, Kind>) {
       if (verdict.summarizes() && State::MaySummarize(visited)) {
+        const Node& query = *queries()[index].node;
+        summarized_pairs_ += filter_.Count(query.first, query.size,
+                                           view.node().first, view.size());
         state_.SummarizeNode(index, view);
         return true;
       }
@@ -197,6 +208,8 @@ class Traversal final : public GrainTask {
       // If any lane must descend, the others go along at no further cost.
       if (Any(unresolved) && !Any(unresolved && !Mask(verdict.summarizes())) &&
           State::MaySummarize(visited())) {
+        summarized_pairs_ +=
+            static_cast<double>(std::popcount(unresolved.bits()) * view.size());
         state_.SummarizeBlock(lanes.space(), block, unresolved, view);
         return false;
       }
@@ -222,6 +235,8 @@ class Traversal final : public GrainTask {
   ParkedPairs& parked_;
   Poller& poller_;
   State state_;
+  const double all_pairs_;
+  double summarized_pairs_ = 0;
   typename Order::References references_;
   const Node* own_root_to_park_ = nullptr;
 };

@@ -40,6 +40,11 @@ TEST(LaneMath, AtTheEnds) {
   EXPECT_EQ(LastLane(Exp(Reals(800))), kInfinity);
   EXPECT_LT(LastLane(RoughExp(Reals(-kInfinity))), 1e-307);
   EXPECT_EQ(LastLane(Log(Reals(0))), -kInfinity);
+  EXPECT_EQ(LastLane(Log(Reals(kInfinity))), kInfinity);
+  EXPECT_NEAR(LastLane(Log(Reals(5e-324))), std::log(5e-324), 1e-12);
+  EXPECT_TRUE(std::isnan(LastLane(Log(Reals(-1)))));
+  EXPECT_TRUE(std::isnan(LastLane(Log(Reals(std::nan(""))))));
+  EXPECT_TRUE(std::isnan(LastLane(Exp(Reals(std::nan(""))))));
 }
 
 }  // namespace

@@ -61,6 +61,7 @@ struct Subtree {
   const std::byte* nodes = nullptr;
   std::size_t node_bytes = 0;
   const std::byte* stats = nullptr;  // One for each node, of the rule's type.
+  std::size_t stat_bytes = 0;
 
   std::int64_t first = 0;  // The position of point 0.
   const double* coordinates = nullptr;

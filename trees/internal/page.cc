@@ -44,6 +44,7 @@ PagedTree::PagedTree(const KdTree& source, std::span<const ColumnName> columns,
       stat_bytes_(stat_bytes),
       local_{.nodes = tree_.nodes.data(),
              .node_bytes = NodeBytes(tree_.dimensions()),
+             .stat_bytes = stat_bytes,
              .first = tree_.own().first,
              .coordinates = tree_.coordinates.data(),
              .axis_stride = tree_.axis_stride(),
@@ -80,6 +81,7 @@ PagedTree::PagedTree(const TreeData& tree, Reader& description)
       local_{.nodes = tree.nodes.data(),
              .node_bytes = NodeBytes(tree.dimensions()),
              .stats = stats_.data(),
+             .stat_bytes = stat_bytes_,
              .first = tree.own().first,
              .axis_stride = tree.axis_stride()},
       epochs_(description.ReadSized<std::vector<std::uint64_t>>()),
@@ -199,6 +201,7 @@ Subtree PagedTree::ViewPage(std::span<const std::byte* const> parts) const {
   Subtree page{.nodes = parts[0] + sizeof(header),
                .node_bytes = local_.node_bytes,
                .stats = stat_bytes_ > 0 ? parts.back() : nullptr,
+               .stat_bytes = stat_bytes_,
                .first = header.first,
                .axis_stride = header.axis_stride};
   page.coordinates = reinterpret_cast<const double*>(

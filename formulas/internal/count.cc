@@ -1,0 +1,69 @@
+#include "copse/formulas/internal/derivation.h"
+
+// Count and List. A list is counted before it is filled.
+namespace copse::internal {
+namespace {
+
+template <class Basis>
+struct PairCountRule : FormulaRule<PairCountRule<Basis>, Basis> {
+  using Basis::filter;
+  using Result = std::int64_t;
+
+  auto Score(const auto& query, const auto& reference) const {
+    return ScoreBy(filter, query, reference);
+  }
+
+  void Summarize(const auto& /*query*/, const auto& reference,
+                 auto& count) const {
+    count += reference.size();
+  }
+
+  void LeafCase(const auto& query, const auto& leaf, auto& count) const {
+    filter.ForEachPair(query, leaf,
+                       [&](const Mask& lanes, const auto& /*pair*/) {
+                         count += CountIf(lanes);
+                       });
+  }
+};
+
+struct ListRule : FormulaRule<ListRule> {
+  using Record = double;
+
+  PairCountRule<FilterBasis> CountingRule() const { return {{*this}}; }
+
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(
+        filter.Prunes(query, reference, MinDistance(query, reference)));
+  }
+
+  void LeafCase(const auto& query, const auto& leaf, auto& list) const {
+    filter.ForEachBatch(
+        query, leaf, value, [&](const PairBatch& batch, Outputs outputs) {
+          const Entries values = outputs[0];
+          for (int i = 0; i < batch.size; ++i)
+            list.EmitIf(batch.LanesOf(i), PairOf(query, leaf[batch.PlaceOf(i)]),
+                        values[i]);
+        });
+  }
+
+  auto OwnFields() { return std::tie(value); }
+
+  PairProgram value{};
+};
+
+}  // namespace
+
+Eigen::VectorX<std::int64_t> CountOver(const PairSelection& pairs) {
+  Derivation derivation(pairs, "Count", {});
+  return derivation.RunOnEitherBasis<PairCountRule>(/*summarizes=*/true);
+}
+
+Lists<Eigen::VectorXd> ListOver(const PairSelection& pairs,
+                                const Formula& value) {
+  Derivation derivation(pairs, "List", {value});
+  PairProgram program({derivation.Lower(derivation.values()[0])});
+  return derivation.Run(
+      ListRule{{derivation.MakeBasis(false, true)}, std::move(program)});
+}
+
+}  // namespace copse::internal

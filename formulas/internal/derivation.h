@@ -1,0 +1,127 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "copse/formulas/internal/formula_rule.h"
+#include "copse/formulas/internal/reductions.h"
+
+namespace copse::internal {
+
+// Whether some resolved formulas read where the points are.
+bool ReadsGeometry(const std::vector<Formula>& formulas);
+
+// How the pairs of one set are visited.
+enum class PairOrders {
+  kBoth,
+  kEither,        // Once, and it is taken if it is a pair in either order.
+  kLowerIdFirst,  // Once, with the lower id as the query.
+};
+
+// The steps that every reduction takes from its formulas to a run of its rule.
+// Its methods are collective.
+//
+// A formula is first *resolved*, which ties it to the trees' columns, and then
+// *lowered*, after which it reads only terms and the geometry. Programs and
+// intervals are made from lowered formulas.
+class Derivation {
+ public:
+  // `call` names the reduction and its parameters. Throws InputError unless all
+  // ranks have the same, and the trees have what the formulas read.
+  Derivation(const PairSelection& pairs, std::string_view call,
+             const std::vector<Formula>& values,
+             PairOrders orders = PairOrders::kBoth);
+  Derivation(const Derivation&) = delete;
+  Derivation& operator=(const Derivation&) = delete;
+
+  const PairSelection& pairs() const { return pairs_; }
+  const std::vector<Formula>& values() const { return values_; }  // Resolved.
+  Formula distance() const { return sources_.distance(); }
+  Terms& terms() { return terms_; }
+
+  // Whether the condition depends on where the points are.
+  bool limits_place() const {
+    return squared_reach_ < kInfinity ||
+           ReadsGeometry({condition_.indicator()});
+  }
+
+  // Leaves out the pairs for which a resolved condition does not hold.
+  void Require(const Condition& condition);
+
+  Formula Lower(const Formula& resolved) {
+    return terms_.Extract({resolved})[0];
+  }
+  // With `keeps_ties`, see Intervals.
+  const Interval& IntervalOf(const Formula& lowered, bool keeps_ties = true) {
+    return (keeps_ties ? with_ties_ : without_ties_).Of(lowered);
+  }
+
+  // The sum of a resolved value over all pairs of two nodes, to rounding, and
+  // the nodes for which it is right.
+  struct NodeSum {
+    Formula sum;
+    Condition is_right;
+  };
+  NodeSum SumOverNodes(const Formula& value);
+
+  // Whether the pairs are all those within a reach. A rule on `reach_basis()`
+  // will then do, if it needs nothing else of the formulas.
+  bool is_reach_alone() const {
+    return pairs_.options.prune && condition_.indicator()->equals(1);
+  }
+  ReachBasis reach_basis() const {
+    return {{squared_reach_}, pairs_.options.self_pairs};
+  }
+
+  // No term may be made after it. Nodes are pruned if they hold no pair, or if
+  // `are_useless` holds. They are summarized if all their pairs are taken and
+  // `have_summary` holds.
+  FilterBasis MakeBasis(const Condition& are_useless,
+                        const Condition& have_summary);
+
+  // Runs a Rule<ReachBasis> if that will do, and otherwise a Rule<FilterBasis>.
+  template <template <class> class Rule>
+  auto RunOnEitherBasis(bool summarizes, const auto&... members) {
+    return is_reach_alone() ? Run(Rule<ReachBasis>{{reach_basis()}, members...})
+                            : Run(Rule<FilterBasis>{
+                                  {MakeBasis(false, summarizes)}, members...});
+  }
+
+  // `advice` says how a user might get more pruning from this reduction.
+  template <class Rule>
+  auto Run(Rule rule, std::string_view advice = {}) {
+    rule.Prepare();
+    KdTree queries = pairs_.queries;
+    KdTree references = pairs_.references;
+    if (Rule::kRunsPrograms) {
+      references = terms_.TakeTree(Role::kReference);
+      queries = shares_terms_ ? references : terms_.TakeTree(Role::kQuery);
+    }
+    Statistics before;
+    const RunOptions options = OptionsOfRun(before, advice);
+    auto result = pairs_.options.in_tree_order
+                      ? RunInTreeOrder(rule, queries, references, options)
+                      : copse::Run(rule, queries, references, options);
+    AddFigures(before, *options.statistics);
+    return result;
+  }
+
+ private:
+  RunOptions OptionsOfRun(Statistics& before, std::string_view advice);
+  void AddFigures(const Statistics& before, const Statistics& after) const;
+
+  const PairSelection& pairs_;
+  const bool shares_terms_;
+  Sources sources_;
+  Terms terms_;
+  Intervals with_ties_;
+  Intervals without_ties_;
+  std::vector<Formula> values_;
+  // A pair is taken if it is within the reach and meets the resolved condition.
+  double squared_reach_ = kInfinity;
+  Condition condition_ = true;
+  Statistics statistics_;  // Unless the caller has given some.
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,166 @@
+#include "copse/formulas/internal/expression.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <mutex>
+#include <set>
+#include <tuple>
+#include <utility>
+
+namespace copse::internal {
+namespace {
+
+// The expressions that are alive in this process.
+class ExpressionTable {
+ public:
+  // It is never destroyed, since a formula may be a static variable.
+  static ExpressionTable& Instance() {
+    static auto* const table = new ExpressionTable;
+    return *table;
+  }
+
+  Formula Find(Expression expression) {
+    const std::lock_guard lock(mutex_);
+    std::weak_ptr<const Expression>& entry = entries_[KeyOf(expression)];
+    std::shared_ptr<const Expression> found = entry.lock();
+    if (!found) {
+      entry = found = {new Expression(std::move(expression)),
+                       [this](const Expression* dead) { Delete(dead); }};
+    }
+    return Formula(std::move(found));
+  }
+
+ private:
+  using Key = std::tuple<std::uint64_t, Operation, Role, int, std::uint64_t,
+                         std::array<const Expression*, 3>, std::string>;
+
+  static Key KeyOf(const Expression& of) {
+    std::array<const Expression*, 3> operands{};
+    std::ranges::transform(of.operands, operands.begin(), &Formula::operator->);
+    return {of.hash,
+            of.operation,
+            of.role,
+            of.index,
+            std::bit_cast<std::uint64_t>(of.number),
+            operands,
+            of.name};
+  }
+
+  // To delete an expression may end its operands' lives. They wait in a list,
+  // so that a long chain does not overflow the stack.
+  void Delete(const Expression* dead) {
+    thread_local std::vector<const Expression*>* waiting = nullptr;
+    if (waiting != nullptr) return waiting->push_back(dead);
+    std::vector<const Expression*> list = {dead};
+    waiting = &list;
+    while (!list.empty()) {
+      const std::unique_ptr<const Expression> next(list.back());
+      list.pop_back();
+      const std::lock_guard lock(mutex_);
+      const auto entry = entries_.find(KeyOf(*next));
+      if (entry != entries_.end() && entry->second.expired())
+        entries_.erase(entry);
+    }
+    waiting = nullptr;
+  }
+
+  std::mutex mutex_;
+  std::map<Key, std::weak_ptr<const Expression>> entries_;
+};
+
+std::uint64_t HashOf(const Expression& of) {
+  std::string text = of.name;
+  const auto append = [&](std::uint64_t word) {
+    text.append(std::bit_cast<std::array<char, sizeof(word)>>(word).data(),
+                sizeof(word));
+  };
+  append(static_cast<int>(of.operation) * 2 + static_cast<int>(of.role));
+  append(of.index);
+  append(std::bit_cast<std::uint64_t>(of.number));
+  for (const Formula& operand : of.operands) append(operand->hash);
+  return std::hash<std::string>()(text);
+}
+
+}  // namespace
+
+Formula Intern(Expression expression) {
+  for (const Formula& operand : expression.operands)
+    expression.reads = static_cast<Reads>(expression.reads | operand->reads);
+  expression.hash = HashOf(expression);
+  return ExpressionTable::Instance().Find(std::move(expression));
+}
+
+Formula Input(Operation operation, Role role, int index,
+              std::string_view name) {
+  const bool is_of_point =
+      operation >= Operation::kCoordinate && operation <= Operation::kTerm;
+  const Reads own = role == Role::kQuery ? kReadsQuery : kReadsReference;
+  return Intern({.operation = operation,
+                 .role = role,
+                 .index = index,
+                 .name = std::string(name),
+                 .reads = is_of_point ? own : kReadsBoth});
+}
+
+std::vector<Formula> PartsOf(const std::vector<Formula>& formulas,
+                             const std::function<bool(const Formula&)>& stops) {
+  std::vector<Formula> parts;
+  std::set<Formula, ByAddress> seen;
+  // Each entry has the number of its operands that have been visited.
+  std::vector<std::pair<Formula, std::size_t>> path;
+  const auto enter = [&](const Formula& part) {
+    if (!seen.insert(part).second) return;
+    path.emplace_back(part, stops && stops(part) ? part->operands.size() : 0);
+  };
+  for (const Formula& formula : formulas) {
+    enter(formula);
+    while (!path.empty()) {
+      auto& [part, visited] = path.back();
+      if (visited < part->operands.size()) {
+        enter(part->operands[visited++]);
+      } else {
+        parts.push_back(std::move(part));
+        path.pop_back();
+      }
+    }
+  }
+  return parts;
+}
+
+std::vector<Formula> Replace(
+    const std::vector<Formula>& formulas,
+    const std::function<std::optional<Formula>(const Formula&)>& replace) {
+  FormulaMap<Formula> replaced;
+  const auto all_of = [&](std::vector<Formula> parts) {
+    for (Formula& part : parts) part = replaced.at(part);
+    return parts;
+  };
+  const auto is_replaced = [&](const Formula& part) {
+    const std::optional<Formula> other = replace(part);
+    if (other) replaced.emplace(part, *other);
+    return other.has_value();
+  };
+  for (const Formula& part : PartsOf(formulas, is_replaced)) {
+    if (replaced.contains(part)) continue;
+    replaced.emplace(part,
+                     part->operands.empty()
+                         ? part
+                         : Apply(part->operation, all_of(part->operands)));
+  }
+  return all_of(formulas);
+}
+
+Formula Mirrored(const Formula& formula) {
+  const auto mirror = [](const Formula& part) -> std::optional<Formula> {
+    // Unlike a negation, this keeps an offset of 0 free of a sign.
+    if (part->is(Operation::kOffset)) return 0 - part;
+    if (!part->operands.empty() || !part->reads_one_point()) return {};
+    return Input(part->operation,
+                 part->role == Role::kQuery ? Role::kReference : Role::kQuery,
+                 part->index, part->name);
+  };
+  return Replace({formula}, mirror)[0];
+}
+
+}  // namespace copse::internal

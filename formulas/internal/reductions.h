@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "copse/formulas/formula.h"
+#include "copse/formulas/over_options.h"
+#include "copse/framework/results.h"
+#include "copse/trees/kd_tree.h"
+
+// The reductions, once their lambdas have become formulas. All are collective.
+// Each has a source file with its rule, which is compiled once for all
+// formulas.
+namespace copse::internal {
+
+struct PairSelection {
+  KdTree queries;
+  KdTree references;
+  OverOptions options;
+  Condition condition = true;
+};
+
+struct FormulaAxis {
+  Formula value;
+  std::vector<double> edges;
+};
+
+Eigen::VectorX<std::int64_t> CountOver(const PairSelection& pairs);
+
+Lists<Eigen::VectorXd> ListOver(const PairSelection& pairs,
+                                const Formula& value);
+
+Eigen::VectorX<std::int64_t> LinkOver(const PairSelection& pairs);
+
+Neighbors SmallestOver(const PairSelection& pairs, std::int64_t k,
+                       const Formula& key);
+
+Matrix<double> SumOver(const PairSelection& pairs,
+                       const std::vector<Formula>& values,
+                       const SumOptions& options);
+
+BinTotals HistogramOver(const PairSelection& pairs,
+                        const std::vector<FormulaAxis>& axes,
+                        const std::optional<Formula>& weight);
+
+}  // namespace copse::internal

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "copse/formulas/formula.h"
+#include "copse/trees/column.h"
+
+// The pair that a formula is written about. It stands for every pair at once,
+// and has the members of a rule's pair.
+namespace copse {
+
+// As a number, it is its `value()`.
+class FormulaDistance : public Formula {
+ public:
+  FormulaDistance();
+
+  // On the sphere, in great-circle degrees.
+  Formula value() const { return *this; }
+  // It takes no root. On the sphere, the square of the chord.
+  static Formula squared();
+};
+
+class FormulaPoint {
+  // The value of a column of vectors.
+  struct Components {
+    Formula operator[](int i) const { return point.column(name, i); }
+
+    const FormulaPoint& point;
+    std::string_view name;
+  };
+
+ public:
+  FormulaPoint(internal::Role role, int dimensions)
+      : role_(role), dimensions_(dimensions) {}
+
+  int dimensions() const { return dimensions_; }
+  Formula id() const;
+  Formula operator[](int axis) const;
+
+  // The column of that name, or one component of a column of arrays.
+  Formula operator[](std::string_view name) const;
+  Formula column(std::string_view name, int component) const;
+
+  template <internal::Literal kText, class T>
+  auto operator[](Column<kText, T> /*column*/) const {
+    constexpr internal::ColumnName kName = Column<kText, T>::kName;
+    if constexpr (internal::Number<T>) {
+      return (*this)[kName.name];
+    } else if constexpr (kName.width == internal::kAnyWidth) {
+      return Components{*this, kName.name};
+    } else {
+      std::array<Formula, kName.width> components;
+      for (int i = 0; i < kName.width; ++i)
+        components[i] = column(kName.name, i);
+      return components;
+    }
+  }
+
+ private:
+  internal::Role role_;
+  int dimensions_;
+};
+
+struct FormulaPair {
+  explicit FormulaPair(int dimensions)
+      : query(internal::Role::kQuery, dimensions),
+        reference(internal::Role::kReference, dimensions) {}
+
+  // The reference's coordinate minus the query's, at the nearest image.
+  static Formula offset(int axis);
+
+  FormulaPoint query;
+  FormulaPoint reference;
+  FormulaDistance distance;
+};
+
+}  // namespace copse
