@@ -25,7 +25,10 @@ alias(
     actual = "//tools/install",
 )
 
-exports_files(["LICENSE"])
+exports_files([
+    "LICENSE",
+    "README.md",
+])
 
 # Who may use each layer.
 

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "copse_binary")
+load("//tools:rules.bzl", "copse_binary", "copse_library")
 
 # Manual, since only bench/run installs its header.
 copse_binary(
@@ -14,13 +14,17 @@ copse_binary(
     deps = ["//comm"],
 )
 
+copse_library(
+    name = "hand_written_rules",
+    hdrs = ["hand_written_rules.h"],
+    deps = ["//formulas:common"],
+)
+
 copse_binary(
     name = "formulas",
-    srcs = [
-        "formulas.cc",
-        "hand_written_rules.h",
-    ],
+    srcs = ["formulas.cc"],
     deps = [
+        ":hand_written_rules",
         "//formulas",
         "//io",
         "//kernels:knn",

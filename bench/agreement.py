@@ -48,6 +48,16 @@ def same_counts(own: Outcome, other: Outcome) -> bool:
     return bool(np.array_equal(own["counts"], other["counts"]))
 
 
+def answers_within(share: float) -> Callable[[Outcome, Outcome], bool]:
+    """The other may have only the first rows."""
+
+    def agree(own: Outcome, other: Outcome) -> bool:
+        truth = other["answer"]
+        return bool(np.allclose(own["answer"][: len(truth)], truth, rtol=share, atol=0))
+
+    return agree
+
+
 def same_shares_of_pairs(file: Path, weighted: bool) -> Callable[[Outcome, Outcome], bool]:
     """FCFC gives each bin's share of the weight of all pairs, to ten digits."""
 

@@ -117,6 +117,10 @@ def leaving_times(name: str, way: str, transport: str) -> Contender:
     return Contender(name, [*launcher, ROOT / "bazel-bin/bench/leaving_times", way])
 
 
+def formula(name: str, job: str, way: str, points: Path) -> Contender:
+    return Contender(name, [ROOT / "bazel-bin/bench/formulas", job, way, points])
+
+
 def nanoflann(points: Path, k: int) -> list[Contender]:
     program = ROOT / "bazel-bin/bench/nanoflann"
     return [Contender("nanoflann", [program, points, k, leaf, "."]) for leaf in [10, 20, 40]]

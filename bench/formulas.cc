@@ -11,8 +11,8 @@
 #include <map>
 #include <string>
 
-#include "bench/hand_written_rules.h"
 #include "copse/base/internal/clock.h"
+#include "copse/bench/hand_written_rules.h"
 #include "copse/formulas/over.h"
 #include "copse/io/internal/npy_writer.h"
 #include "copse/io/read_points.h"
@@ -52,11 +52,15 @@ class Job {
   }
 
   void Pairs() {
-    Time([&] { return CountPairs(tree_, tree_, {Edges()}).counts; },
-         [](const auto& p) { return p.distance.value(); },
-         [](const PairSet& pairs, const auto& value) {
-           return pairs.Histogram(Axis(value, Edges())).counts;
-         });
+    Time(
+        [&] {
+          return Run(PairsByHand{{}, DistanceBins(Edges())}, tree_, tree_)
+              .counts;
+        },
+        [](const auto& p) { return p.distance.value(); },
+        [](const PairSet& pairs, const auto& value) {
+          return pairs.Histogram(Axis(value, Edges())).counts;
+        });
   }
 
   void WeightedPairs() {

@@ -65,6 +65,39 @@ struct FriendsByHand : InThreeDimensions {
   }
 };
 
+struct PairsByHand : InThreeDimensions {
+  using Result = Histogram;
+  static constexpr bool kSymmetric = true;
+
+  DistanceBins bins;
+  Radius reach{bins.edges().back()};
+  // A wider node is seldom all in one bin. The last bin is the widest.
+  double widest = bins.edges().back() - bins.edges().rbegin()[1];
+
+  const DistanceBins& HistogramBins() const { return bins; }
+  auto Score(const auto& query, const auto& reference) const {
+    const auto least = MinDistance(query, reference);
+    if (reference.high(0) - reference.low(0) > widest)
+      return PruneIf(least >= reach)
+          .OrSummarizeIf(decltype(least >= reach)(false));
+    const auto most = MaxDistance(query, reference);
+    return PruneIf(bins.Excludes(least, most))
+        .OrSummarizeIf(bins.InOneBin(least, most));
+  }
+  void Summarize(const auto& query, const auto& reference,
+                 auto& histogram) const {
+    histogram.AddMany(reference.size(), MinDistance(query, reference));
+  }
+  void SummarizeNodes(const auto& query, const auto& reference,
+                      auto& histogram) const {
+    histogram.AddMany(query.size() * reference.size(),
+                      MinDistance(query, reference));
+  }
+  void BaseCase(const auto& pair, auto& histogram) const {
+    histogram.Add(pair.distance);
+  }
+};
+
 // The cylinder's axis is the last.
 struct CylinderByHand : InThreeDimensions {
   using Result = std::int64_t;

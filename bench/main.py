@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import own_jobs, peer_jobs
+from bench import formula_jobs, own_jobs, peer_jobs
 from bench.contenders import THREADS, Peers
 from bench.data import Data
 
@@ -29,7 +29,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as inputs:
         data = Data(arguments.data, Path(inputs))
         peers = Peers(arguments.python, arguments.arborx, arguments.fcfc)
-        everything = itertools.chain(peer_jobs.comparisons(data, peers), own_jobs.comparisons(data))
+        everything = itertools.chain(
+            peer_jobs.comparisons(data, peers),
+            formula_jobs.comparisons(data),
+            own_jobs.comparisons(data),
+        )
         for comparison in everything:
             if not re.search(arguments.only, comparison.title):
                 continue

@@ -47,13 +47,6 @@ int Context::rank() const { return state_->membership.rank; }
 int Context::size() const { return state_->membership.size; }
 int Context::threads() const { return state_->workers.threads(); }
 
-void Context::ForRanges(
-    std::int64_t count,
-    const std::function<void(std::int64_t, std::int64_t)>& task) const {
-  constexpr std::int64_t kLength = 1 << 13;
-  workers().ForRanges(count, kLength, task);
-}
-
 internal::Runtime& Context::runtime() const { return state_->runtime; }
 internal::Mailbox& Context::mailbox() const { return state_->mailbox; }
 internal::Rpc& Context::rpc() const { return state_->rpc; }

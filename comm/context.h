@@ -3,7 +3,6 @@
 #include <mpi.h>
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <typeindex>
@@ -48,12 +47,6 @@ class Context {
   int rank() const;
   int size() const;
   int threads() const;
-
-  // Not collective. Calls task(begin, end) on this rank's threads, for ranges
-  // that cover 0 up to `count`. Throws what a task throws.
-  void ForRanges(
-      std::int64_t count,
-      const std::function<void(std::int64_t, std::int64_t)>& task) const;
 
   // Not collective, and for any thread. One line on what this rank is doing or
   // waiting for, with its pending messages.

@@ -1,4 +1,8 @@
-exports_files(["writing-a-rule.md"])
+exports_files([
+    "formula-gallery.md",
+    "formulas.md",
+    "writing-a-rule.md",
+])
 
 filegroup(
     name = "docs",

@@ -35,7 +35,7 @@ Formula FormulaPoint::column(std::string_view name, int component) const {
 }
 
 Formula FormulaPair::offset(int axis) {
-  return Input(Operation::kOffset, internal::Role::kQuery, axis);
+  return Input(Operation::kOffset, internal::PairRole::kQuery, axis);
 }
 
 }  // namespace copse

@@ -31,7 +31,7 @@ class FormulaPoint {
   };
 
  public:
-  FormulaPoint(internal::Role role, int dimensions)
+  FormulaPoint(internal::PairRole role, int dimensions)
       : role_(role), dimensions_(dimensions) {}
 
   int dimensions() const { return dimensions_; }
@@ -58,14 +58,14 @@ class FormulaPoint {
   }
 
  private:
-  internal::Role role_;
+  internal::PairRole role_;
   int dimensions_;
 };
 
 struct FormulaPair {
   explicit FormulaPair(int dimensions)
-      : query(internal::Role::kQuery, dimensions),
-        reference(internal::Role::kReference, dimensions) {}
+      : query(internal::PairRole::kQuery, dimensions),
+        reference(internal::PairRole::kReference, dimensions) {}
 
   // The reference's coordinate minus the query's, at the nearest image.
   static Formula offset(int axis);

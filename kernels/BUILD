@@ -25,7 +25,10 @@ _KERNELS = {
             "fof",
             "internal/centers",
         ],
-        [":clusters"],
+        [
+            ":clusters",
+            "//formulas:link",
+        ],
     ),
     "gravity": (
         [
@@ -49,7 +52,7 @@ _KERNELS = {
     ),
     "knn": (
         ["knn"],
-        [],
+        ["//formulas:smallest"],
     ),
     "pairs": (
         [
@@ -57,11 +60,11 @@ _KERNELS = {
             "internal/bin_edges",
             "pairs",
         ],
-        ["//framework"],
+        ["//formulas:histogram"],
     ),
     "range": (
         ["range"],
-        [],
+        ["//formulas:count"],
     ),
 }
 
@@ -79,6 +82,7 @@ copse_library(
     ),
     hdrs = glob(["**/*.h"]),
     deps = [
+        "//formulas:common",
         "//framework:run",
         "@eigen",
         "@fmt",

@@ -68,8 +68,7 @@ SpanningTree Emst(const KdTree& points, const EmstParameters& parameters,
   KdTree tree = trees.references;
   const bool mutual = parameters.min_samples > 1;
   if (mutual) {
-    const internal::CoreDistanceRule rule{
-        {parameters.min_samples - 1, Radius(kInfinity)}};
+    const internal::CoreDistanceRule rule{parameters.min_samples - 1};
     tree.SetOwnedValues(internal::kCoreDistance,
                         RunInTreeOrder(rule, tree, tree, options));
   }

@@ -4,7 +4,6 @@
 
 #include "copse/kernels/internal/centers.h"
 #include "copse/kernels/internal/clusters.h"
-#include "copse/kernels/internal/fof_rule.h"
 #include "copse/kernels/internal/magnify.h"
 #include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
@@ -16,8 +15,7 @@ namespace {
 Eigen::VectorX<std::int64_t> LinkFriends(const KdTree& points, double length,
                                          const RunOptions& options) {
   const auto trees = internal::Magnify(points, points, {.length = length});
-  return RunInTreeOrder(internal::FriendsRule{trees.RadiusOf(length)},
-                        trees.references, trees.references, options);
+  return trees.PairsWithin(length, options, /*in_tree_order=*/true).Link();
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "copse/framework/run.h"
-#include "copse/kernels/internal/knn_rule.h"
 #include "copse/kernels/internal/magnify.h"
 #include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
@@ -37,8 +35,10 @@ Neighbors Knn(const KdTree& queries, const KdTree& references,
   const auto trees = internal::Magnify(
       queries, references,
       {.length = longest, .reports_distances = true, .orders_neighbors = true});
-  Neighbors nearest = Run(internal::KnnRule{k, trees.RadiusOf(longest)},
-                          trees.queries, trees.references, options);
+  Neighbors nearest =
+      trees.PairsWithin(longest, options).Smallest(k, [](const auto& pair) {
+        return pair.distance;
+      });
   trees.UnscaleDistances(nearest.distances);
   return nearest;
 }

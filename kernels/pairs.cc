@@ -15,17 +15,23 @@
 namespace copse {
 namespace {
 
-template <class Weights>
 PairCounts CountInBins(const KdTree& queries, const KdTree& references,
-                       std::vector<double> edges, const RunOptions& options) {
+                       std::vector<double> edges, bool weighted,
+                       const RunOptions& options) {
   // No distance is below an edge of 0, however it is rounded.
   const auto trees = internal::Magnify(queries, references,
                                        {.length = edges[edges[0] > 0 ? 0 : 1]});
   for (double& edge : edges) edge *= trees.factor;
-  std::optional<DistanceBins> bins;
-  Together(queries.context(), [&] { bins.emplace(std::move(edges)); });
-  const BinTotals totals = Run(internal::PairsRule<Weights>(*bins),
-                               trees.queries, trees.references, options);
+  BinTotals totals;
+  if (weighted) {
+    std::optional<DistanceBins> bins;
+    Together(queries.context(), [&] { bins.emplace(std::move(edges)); });
+    totals = Run(internal::WeightedPairsRule(*bins), trees.queries,
+                 trees.references, options);
+  } else {
+    totals = trees.Pairs(options).Histogram(
+        Axis([](const auto& pair) { return pair.distance; }, std::move(edges)));
+  }
   return {totals.counts, totals.weights};
 }
 
@@ -43,9 +49,9 @@ PairCounts WeighInBins(const KdTree& queries, const KdTree& references,
       one_set && AllReduce(queries.context(),
                            CountIf(queries.owned_values(kWeight) !=
                                    references.owned_values(kWeight))) > 0;
-  PairCounts pairs = CountInBins<internal::Weighted>(
-      one_set && !sides_differ ? references : queries, references, edges,
-      options);
+  PairCounts pairs =
+      CountInBins(one_set && !sides_differ ? references : queries, references,
+                  edges, true, options);
   if (sides_differ) {
     pairs.counts /= 2;
     pairs.weighted /= 2;
@@ -77,8 +83,7 @@ PairCounts CountPairs(const KdTree& queries, const KdTree& references,
       queries.HasColumn(kWeight) || references.HasColumn(kWeight);
   return weighted ? WeighInBins(WithWeights(queries), WithWeights(references),
                                 edges, options)
-                  : CountInBins<internal::Unweighted>(queries, references,
-                                                      edges, options);
+                  : CountInBins(queries, references, edges, false, options);
 }
 
 PairCounts CountPairs(const Context& context, const Points& points,

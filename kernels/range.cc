@@ -4,7 +4,6 @@
 
 #include "copse/kernels/internal/magnify.h"
 #include "copse/kernels/internal/parameter_checks.h"
-#include "copse/kernels/internal/range_rules.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {
@@ -26,8 +25,7 @@ Eigen::VectorX<std::int64_t> RangeCounts(const KdTree& queries,
   const double radius = parameters.radius;
   CheckRange("RangeCounts", queries, references, radius);
   const auto trees = internal::Magnify(queries, references, {.length = radius});
-  return Run(internal::RangeCountRule{trees.RadiusOf(radius)}, trees.queries,
-             trees.references, options);
+  return trees.PairsWithin(radius, options).Count();
 }
 
 Eigen::VectorX<std::int64_t> RangeCounts(const Context& context,
@@ -56,9 +54,7 @@ Lists<Eigen::VectorXd> RangeLists(const KdTree& queries,
   CheckRange("RangeLists", queries, references, radius);
   const auto trees = internal::Magnify(
       queries, references, {.length = radius, .reports_distances = true});
-  Lists<Eigen::VectorXd> lists =
-      Run(internal::RangeListRule{trees.RadiusOf(radius)}, trees.queries,
-          trees.references, options);
+  Lists<Eigen::VectorXd> lists = trees.PairsWithin(radius, options).List();
   trees.UnscaleDistances(lists.values);
   return lists;
 }

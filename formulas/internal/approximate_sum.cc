@@ -59,7 +59,7 @@ struct ApproximateSumRule : FormulaRule<ApproximateSumRule> {
   }
 
   auto Score(const auto& query, const auto& reference) const {
-    return ScoreBy(filter, query, reference);
+    return filter.Score(query, reference);
   }
 
   void Summarize(const auto& query, const auto& reference, auto& sums) const {
@@ -172,7 +172,7 @@ Matrix<double> SumWithinTolerance(Derivation& derivation, double tolerance) {
   const bool is_rough = tolerance >= 20 * kRoughExpError;
   const double budget =
       (is_rough ? tolerance - 2 * kRoughExpError : tolerance) / 2;
-  const Formula points = Input(Operation::kSize, Role::kReference);
+  const Formula points = Input(Operation::kSize, PairRole::kReference);
   const Formula weight =
       parts.weight->is_constant() ? points : StatisticOf(parts.weight, kTotal);
   const double all_points = Max(derivation.pairs().references.size(), 1.0);

@@ -10,7 +10,7 @@ struct PairCountRule : FormulaRule<PairCountRule<Basis>, Basis> {
   using Result = std::int64_t;
 
   auto Score(const auto& query, const auto& reference) const {
-    return ScoreBy(filter, query, reference);
+    return filter.Score(query, reference);
   }
 
   void Summarize(const auto& /*query*/, const auto& reference,

@@ -14,13 +14,15 @@ namespace {
 constexpr std::size_t kMostOperations = 100'000;
 
 void CheckFormulas(const PairSelection& pairs, std::string_view call,
+                   std::string_view parameters,
                    const std::vector<Formula>& formulas) {
-  std::string text;
+  std::string text = parameters.empty() ? "" : fmt::format("{}, ", parameters);
+  text += "formulas = ";
   for (const Formula& formula : formulas)
     text += fmt::format("#{:016x} ", formula->hash);
   const OverOptions& options = pairs.options;
   RequireSame(pairs.queries.context(), call,
-              fmt::format("formulas = {}(a number in a lambda may differ), "
+              fmt::format("{}(a number in a lambda may differ), "
                           "points = {} and {}, in_tree_order = {}, prune = {}, "
                           "figures = {}",
                           text, pairs.queries.size(), pairs.references.size(),
@@ -49,7 +51,8 @@ bool ReadsGeometry(const std::vector<Formula>& formulas) {
 }
 
 Derivation::Derivation(const PairSelection& pairs, std::string_view call,
-                       const std::vector<Formula>& values, PairOrders orders)
+                       const std::vector<Formula>& values, PairOrders orders,
+                       std::string_view parameters)
     : pairs_(pairs),
       shares_terms_(orders != PairOrders::kBoth &&
                     pairs.queries == pairs.references),
@@ -59,7 +62,7 @@ Derivation::Derivation(const PairSelection& pairs, std::string_view call,
       without_ties_(std::bind_front(&Terms::IntervalOf, &terms_), false),
       values_(values) {
   values_.push_back(pairs.condition.indicator());
-  CheckFormulas(pairs, call, values_);
+  CheckFormulas(pairs, call, parameters, values_);
   values_ = sources_.Resolve(values_);
   Require(Condition::Of(values_.back()));
   values_.pop_back();
@@ -71,9 +74,9 @@ Derivation::Derivation(const PairSelection& pairs, std::string_view call,
     condition_ = condition_ || mirrored;
     return;
   }
-  const Condition is_in_order = Condition::Of(
-      sources_.Resolve({CountIf(Input(Operation::kId, Role::kQuery) <
-                                Input(Operation::kId, Role::kReference))})[0]);
+  const Condition is_in_order = Condition::Of(sources_.Resolve(
+      {CountIf(Input(Operation::kId, PairRole::kQuery) <
+               Input(Operation::kId, PairRole::kReference))})[0]);
   condition_ = Select(is_in_order, condition_, mirrored);
   for (Formula& value : values_)
     value = Select(is_in_order, value, Mirrored(value));
@@ -99,8 +102,8 @@ void Derivation::Require(const Condition& condition) {
 Derivation::NodeSum Derivation::SumOverNodes(const Formula& value) {
   const Factors factors(value);
   const std::array sides = {
-      std::pair(Role::kQuery, factors.Reading(kReadsQuery)),
-      std::pair(Role::kReference, factors.Reading(kReadsReference))};
+      std::pair(PairRole::kQuery, factors.Reading(kReadsQuery)),
+      std::pair(PairRole::kReference, factors.Reading(kReadsReference))};
   const Formula constant = factors.Reading(kReadsNothing);
   // Nothing may overflow on the way, since infinities would then cancel.
   bool is_separable = factors.Reading(kReadsBoth)->is_constant();
@@ -121,8 +124,8 @@ Derivation::NodeSum Derivation::SumOverNodes(const Formula& value) {
     return {sum, true};
   }
   const Interval& bounds = IntervalOf(Lower(value));
-  return {bounds.low * Input(Operation::kSize, Role::kQuery) *
-              Input(Operation::kSize, Role::kReference),
+  return {bounds.low * Input(Operation::kSize, PairRole::kQuery) *
+              Input(Operation::kSize, PairRole::kReference),
           !bounds.may_be_nan && bounds.low == bounds.high};
 }
 
@@ -138,8 +141,8 @@ FilterBasis Derivation::MakeBasis(const Condition& are_useless,
     filter.prunes = NodeTest(taken.never() || are_useless);
     filter.summarizes = NodeTest(taken.always() && have_summary);
   }
-  basis.query_terms = terms_.count(Role::kQuery);
-  basis.reference_terms = terms_.count(Role::kReference);
+  basis.query_terms = terms_.count(PairRole::kQuery);
+  basis.reference_terms = terms_.count(PairRole::kReference);
   basis.self_pairs = pairs_.options.self_pairs;
   basis.machine_code = pairs_.options.machine_code;
   return basis;

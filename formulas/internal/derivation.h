@@ -27,11 +27,12 @@ enum class PairOrders {
 // intervals are made from lowered formulas.
 class Derivation {
  public:
-  // `call` names the reduction and its parameters. Throws InputError unless all
-  // ranks have the same, and the trees have what the formulas read.
+  // `call` names the reduction. Throws InputError unless all ranks have the
+  // same formulas and `parameters`, and the trees have what the formulas read.
   Derivation(const PairSelection& pairs, std::string_view call,
              const std::vector<Formula>& values,
-             PairOrders orders = PairOrders::kBoth);
+             PairOrders orders = PairOrders::kBoth,
+             std::string_view parameters = {});
   Derivation(const Derivation&) = delete;
   Derivation& operator=(const Derivation&) = delete;
 
@@ -95,8 +96,8 @@ class Derivation {
     KdTree queries = pairs_.queries;
     KdTree references = pairs_.references;
     if (Rule::kRunsPrograms) {
-      references = terms_.TakeTree(Role::kReference);
-      queries = shares_terms_ ? references : terms_.TakeTree(Role::kQuery);
+      references = terms_.TakeTree(PairRole::kReference);
+      queries = shares_terms_ ? references : terms_.TakeTree(PairRole::kQuery);
     }
     Statistics before;
     const RunOptions options = OptionsOfRun(before, advice);

@@ -7,8 +7,8 @@ std::vector<Formula> WithOffsets(const std::vector<Formula>& formulas,
                                  bool are_direct) {
   using enum Operation;
   const auto offset = [&](const Formula& given) {
-    return are_direct ? Input(kCoordinate, Role::kReference, given->index) -
-                            Input(kCoordinate, Role::kQuery, given->index)
+    return are_direct ? Input(kCoordinate, PairRole::kReference, given->index) -
+                            Input(kCoordinate, PairRole::kQuery, given->index)
                       : given;
   };
   return Replace(formulas, [&](const Formula& part) -> std::optional<Formula> {
@@ -23,11 +23,11 @@ std::vector<Formula> WithOffsets(const std::vector<Formula>& formulas,
 // A point is its own box, and its terms are their own least, greatest and sum.
 std::optional<Formula> ForOneQuery(const Formula& part) {
   using enum Operation;
-  if (part->role != Role::kQuery) return {};
-  if (part->is(kHigh)) return Input(kLow, Role::kQuery, part->index);
+  if (part->role != PairRole::kQuery) return {};
+  if (part->is(kHigh)) return Input(kLow, PairRole::kQuery, part->index);
   if (part->is(kSize)) return 1;
   if (part->is(kStatistic))
-    return Input(kTerm, Role::kQuery, part->index / kStatisticsPerTerm);
+    return Input(kTerm, PairRole::kQuery, part->index / kStatisticsPerTerm);
   return {};
 }
 

@@ -44,7 +44,7 @@ class PairProgram {
       if (load.operation == Operation::kOffset) {
         for (int i = 0; i < entries; ++i)
           lanes[i] = PairOf(query, point_at(i)).offset(index);
-      } else if (load.role == Role::kQuery) {
+      } else if (load.role == PairRole::kQuery) {
         *lanes = is_term ? query[kTerms][index] : query[index];
       } else if (is_term) {
         for (int i = 0; i < entries; ++i)
@@ -102,7 +102,7 @@ class BoundProgram {
                     const auto& reference) {
     using enum Operation;
     const int i = load.index;
-    const bool of_query = load.role == Role::kQuery;
+    const bool of_query = load.role == PairRole::kQuery;
     switch (load.operation) {
       case kMinSquared:
         return MinDistance(query, reference).squared();

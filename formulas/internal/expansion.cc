@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kMostExpandedInputs = 8;
 
 Formula NodeNumber(int place) {
-  return Input(Operation::kStatistic, Role::kReference, place);
+  return Input(Operation::kStatistic, PairRole::kReference, place);
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ Expansion::Expansion(const std::vector<Formula>& formulas,
   } else {
     inputs.clear();
   }
-  moments_.set_first(derivation.terms().count(Role::kReference) *
+  moments_.set_first(derivation.terms().count(PairRole::kReference) *
                      kStatisticsPerTerm);
   for (const Formula& input : inputs) variables_.push_back(Describe(input));
 }
@@ -114,7 +114,7 @@ std::optional<MeanEstimate> Expansion::EstimateMean(
     if (part->reads != kReadsQuery || !part->operands.empty()) return {};
     return part->is(Operation::kTerm)
                ? StatisticOf(part, kLeast)
-               : Input(Operation::kLow, Role::kQuery, part->index);
+               : Input(Operation::kLow, PairRole::kQuery, part->index);
   };
   MeanEstimate estimate{Replace({formula}, at_mean)[0], 0};
   Condition is_smooth = IsOneImage();

@@ -32,7 +32,7 @@ class ExpressionTable {
   }
 
  private:
-  using Key = std::tuple<std::uint64_t, Operation, Role, int, std::uint64_t,
+  using Key = std::tuple<std::uint64_t, Operation, PairRole, int, std::uint64_t,
                          std::array<const Expression*, 3>, std::string>;
 
   static Key KeyOf(const Expression& of) {
@@ -91,11 +91,11 @@ Formula Intern(Expression expression) {
   return ExpressionTable::Instance().Find(std::move(expression));
 }
 
-Formula Input(Operation operation, Role role, int index,
+Formula Input(Operation operation, PairRole role, int index,
               std::string_view name) {
   const bool is_of_point =
       operation >= Operation::kCoordinate && operation <= Operation::kTerm;
-  const Reads own = role == Role::kQuery ? kReadsQuery : kReadsReference;
+  const Reads own = role == PairRole::kQuery ? kReadsQuery : kReadsReference;
   return Intern({.operation = operation,
                  .role = role,
                  .index = index,
@@ -157,7 +157,8 @@ Formula Mirrored(const Formula& formula) {
     if (part->is(Operation::kOffset)) return 0 - part;
     if (!part->operands.empty() || !part->reads_one_point()) return {};
     return Input(part->operation,
-                 part->role == Role::kQuery ? Role::kReference : Role::kQuery,
+                 part->role == PairRole::kQuery ? PairRole::kReference
+                                                : PairRole::kQuery,
                  part->index, part->name);
   };
   return Replace({formula}, mirror)[0];

@@ -38,7 +38,7 @@ struct Expression {
   std::vector<Formula> operands{};
   double number = 0;  // Of a constant.
   // Of an input: whose it is, and which axis, component or term.
-  Role role = Role::kQuery;
+  PairRole role = PairRole::kQuery;
   int index = 0;
   std::string name{};  // Of a column.
 
@@ -50,8 +50,8 @@ struct Expression {
 // The one formula for that expression, as it stands.
 Formula Intern(Expression expression);
 
-Formula Input(Operation operation, Role role = Role::kQuery, int index = 0,
-              std::string_view name = {});
+Formula Input(Operation operation, PairRole role = PairRole::kQuery,
+              int index = 0, std::string_view name = {});
 
 Formula Apply(Operation operation, const std::vector<Formula>& operands);
 

@@ -23,7 +23,7 @@ class NodeTest {
 
   template <class Query>
   auto Holds(const Query& query, const auto& reference) const {
-    return AsSeenBy<Query>(program_.Run(query, reference)[0]) != 0;
+    return AsSeenBy<Query>(program_.Run(query, reference)[0]) > 0;
   }
 
   auto Fields() { return std::tie(program_, is_never_, is_always_); }
@@ -76,13 +76,25 @@ struct Filter {
     return is_whole && summarizes.Holds(query, reference);
   }
 
+  template <class Query>
+  auto Score(const Query& query, const auto& reference) const {
+    // With no reach, any distance will do.
+    const bool has_reach = reach.squared < kInfinity;
+    const decltype(MinDistance(query, reference)) any(0, false);
+    const auto is_pruned = Prunes(
+        query, reference, has_reach ? MinDistance(query, reference) : any);
+    return PruneIf(is_pruned).OrSummarizeIf(
+        Summarizes(query, reference,
+                   has_reach ? MaxDistance(query, reference) : any, is_pruned));
+  }
+
   Mask Takes(const auto& pair) const {
     if (!has_condition()) return reach.Takes(pair);
     Reals* const workspace = WorkspaceOf(condition.workspace_size());
     workspace[Program::kSquaresOffset] = pair.distance.squared();
     const Outputs holds = condition.Run(workspace, pair.query, 1,
                                         [&](int) { return pair.reference; });
-    return reach.Takes(pair) && holds[0][0] != 0;
+    return reach.Takes(pair) && holds[0][0] > 0;
   }
 
   void ForEachPair(const auto& query, const auto& leaf, auto visit) const {
@@ -94,7 +106,7 @@ struct Filter {
       if (batch.size == 0) continue;
       const Entries holds = Run(condition, query, leaf, workspace, batch)[0];
       for (int i = 0; i < batch.size; ++i)
-        visit(batch.LanesOf(i) && holds[i] != 0,
+        visit(batch.LanesOf(i) && holds[i] > 0,
               PairOf(query, leaf[batch.PlaceOf(i)]));
     }
   }
@@ -177,7 +189,7 @@ struct Filter {
     Reals* const squares = workspace + Program::kSquaresOffset;
     int size = 0;
     for (int i = 0, candidates = batch.size; i < candidates; ++i) {
-      const Mask lanes = active && batch.LanesOf(i) && holds[i] != 0;
+      const Mask lanes = active && batch.LanesOf(i) && holds[i] > 0;
       squares[size] = squares[i];
       batch.lanes[size] = lanes;
       batch.places[size] = batch.PlaceOf(i);

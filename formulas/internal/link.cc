@@ -10,7 +10,7 @@ struct LinkRule : FormulaRule<LinkRule<Basis>, Basis> {
   static constexpr bool kSymmetric = true;
 
   auto Score(const auto& query, const auto& reference) const {
-    return ScoreBy(filter, query, reference);
+    return filter.Score(query, reference);
   }
 
   void LeafCase(const auto& query, const auto& leaf, auto& links) const {

@@ -6,7 +6,7 @@
 
 namespace copse::internal {
 
-enum class Role : std::uint8_t { kQuery, kReference };
+enum class PairRole : std::uint8_t { kQuery, kReference };
 
 // What a part of a formula does. A condition is the number 0 or 1.
 enum class Operation : std::uint8_t {

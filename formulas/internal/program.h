@@ -14,7 +14,7 @@ namespace copse::internal {
 // An input that the caller puts in the workspace.
 struct Load {
   Operation operation;
-  Role role;
+  PairRole role;
   std::int32_t index;
   std::int32_t offset;
 };

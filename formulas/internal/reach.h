@@ -20,6 +20,11 @@ struct Reach {
     return most.squared() <= squared;
   }
 
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(MinDistance(query, reference).squared() > squared)
+        .OrSummarizeIf(MaxDistance(query, reference).squared() <= squared);
+  }
+
   // The lanes for which a reference is a pair.
   Mask Takes(const auto& pair) const {
     return pair.distance.squared() <= squared;
@@ -35,15 +40,5 @@ struct Reach {
 
   double squared = kInfinity;
 };
-
-// `Selector` is a Reach or a Filter.
-template <class Selector>
-auto ScoreBy(const Selector& selector, const auto& query,
-             const auto& reference) {
-  const auto is_pruned =
-      selector.Prunes(query, reference, MinDistance(query, reference));
-  return PruneIf(is_pruned).OrSummarizeIf(selector.Summarizes(
-      query, reference, MaxDistance(query, reference), is_pruned));
-}
 
 }  // namespace copse::internal

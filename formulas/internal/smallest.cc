@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "copse/formulas/internal/derivation.h"
 
 namespace copse::internal {
@@ -95,7 +97,12 @@ Neighbors SmallestOver(const PairSelection& pairs, std::int64_t k,
   constexpr std::string_view kAdvice =
       "The keys' bounds prune best if the key rises or falls with the "
       "distance.";
-  Derivation derivation(pairs, "Smallest or Largest", {key});
+  constexpr std::int64_t kMostKept = 1'000'000;
+  Derivation derivation(pairs, "Smallest or Largest", {key}, PairOrders::kBoth,
+                        fmt::format("k = {}", k));
+  if (k < 1 || k > kMostKept)
+    throw InputError(
+        fmt::format("k must be from 1 to {}, not {}", kMostKept, k));
   const Formula& resolved = derivation.values()[0];
   if (pairs.options.prune && AreSame(resolved, derivation.distance()))
     return derivation.RunOnEitherBasis<NearestRule>(/*summarizes=*/false, k);

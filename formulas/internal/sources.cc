@@ -57,7 +57,7 @@ std::optional<Formula> ApplyToParts(Operation operation,
 
 }  // namespace
 
-double Source::operator[](std::int64_t point) const {
+double PointValues::operator[](std::int64_t point) const {
   if (kind == Kind::kReal) return static_cast<const double*>(values)[point];
   const std::int64_t whole = static_cast<const std::int64_t*>(values)[point];
   if (kind == Kind::kInteger) return static_cast<double>(whole);
@@ -87,18 +87,18 @@ Formula Sources::distance() const {
                {Input(kSquaredDistance)});
 }
 
-Source Sources::Find(Operation operation, Role role, int index) const {
+PointValues Sources::Find(Operation operation, PairRole role, int index) const {
   if (operation == kSource) return sources_[index];
   return {tree(role).owned_coordinates().col(index).data(),
-          Source::Kind::kReal};
+          PointValues::Kind::kReal};
 }
 
 Formula Sources::ResolveInput(const Formula& input) {
   if (input->is(kDistance)) return distance();
   if (input->is(kColumn)) return ResolveColumn(input);
   if (input->is(kId)) {
-    return Add(input->role,
-               {tree(input->role).owned_ids().data(), Source::Kind::kInteger});
+    return Add(input->role, {tree(input->role).owned_ids().data(),
+                             PointValues::Kind::kInteger});
   }
   if (input->index < 0 || input->index >= queries_.dimensions()) {
     throw InputError(fmt::format(
@@ -109,7 +109,7 @@ Formula Sources::ResolveInput(const Formula& input) {
 }
 
 Formula Sources::ResolveColumn(const Formula& input) {
-  const Role role = input->role;
+  const PairRole role = input->role;
   const Context& context = queries_.context();
   const int component = std::max(input->index, 0);
   const auto resolve = [&]<class Table>(const Table& table) {
@@ -124,14 +124,15 @@ Formula Sources::ResolveColumn(const Formula& input) {
     }
     const auto values = table.col(component);
     if constexpr (std::is_same_v<typename Table::Scalar, double>) {
-      return Add(role, {values.data(), Source::Kind::kReal});
+      return Add(role, {values.data(), PointValues::Kind::kReal});
     } else {
       if (AllReduce(context, CountIf(!std::ranges::all_of(values, IsNarrow))) ==
           0)
-        return Add(role, {values.data(), Source::Kind::kInteger});
-      const Formula high = Add(role, {values.data(), Source::Kind::kHighPart});
-      return WideInteger(high,
-                         Add(role, {values.data(), Source::Kind::kLowPart}));
+        return Add(role, {values.data(), PointValues::Kind::kInteger});
+      const Formula high =
+          Add(role, {values.data(), PointValues::Kind::kHighPart});
+      return WideInteger(
+          high, Add(role, {values.data(), PointValues::Kind::kLowPart}));
     }
   };
   Together(context, [&] {
@@ -141,17 +142,17 @@ Formula Sources::ResolveColumn(const Formula& input) {
       throw InputError(fmt::format(
           "the formula reads the column '{}' of the {}, but that tree had none "
           "of that name when it was given to Over",
-          input->name, role == Role::kQuery ? "queries" : "references"));
+          input->name, role == PairRole::kQuery ? "queries" : "references"));
     }
   });
   return std::visit(resolve, tree(role).owned_column(input->name));
 }
 
-Formula Sources::Add(Role role, Source source) {
+Formula Sources::Add(PairRole role, PointValues source) {
   const auto index = std::ranges::find(sources_, source) - sources_.begin();
   if (index == std::ssize(sources_)) sources_.push_back(source);
   Formula input = Input(kSource, role, static_cast<int>(index));
-  if (source.kind != Source::Kind::kReal) integers_.insert(input);
+  if (source.kind != PointValues::Kind::kReal) integers_.insert(input);
   return input;
 }
 

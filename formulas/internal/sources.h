@@ -28,10 +28,10 @@ inline Formula WideInteger(const Formula& high, const Formula& low) {
 }
 
 // A number for each point that this rank owns.
-struct Source {
+struct PointValues {
   enum class Kind { kReal, kInteger, kHighPart, kLowPart };
 
-  bool operator==(const Source&) const = default;
+  bool operator==(const PointValues&) const = default;
   double operator[](std::int64_t point) const;
 
   const void* values;
@@ -44,8 +44,8 @@ class Sources {
   Sources(const KdTree& queries, const KdTree& references)
       : queries_(queries), references_(references) {}
 
-  const KdTree& tree(Role role) const {
-    return role == Role::kQuery ? queries_ : references_;
+  const KdTree& tree(PairRole role) const {
+    return role == PairRole::kQuery ? queries_ : references_;
   }
 
   // Collective. In the result, ids and columns are sources, and the distance is
@@ -57,12 +57,12 @@ class Sources {
   Formula distance() const;
 
   // For a source or a coordinate.
-  Source Find(Operation operation, Role role, int index) const;
+  PointValues Find(Operation operation, PairRole role, int index) const;
 
  private:
   Formula ResolveInput(const Formula& input);
   Formula ResolveColumn(const Formula& input);
-  Formula Add(Role role, Source source);
+  Formula Add(PairRole role, PointValues source);
   std::optional<Formula> CompareSquares(
       Operation operation, const std::vector<Formula>& sides) const;
   Formula ApplyExactly(Operation operation, std::vector<Formula> operands);
@@ -70,7 +70,7 @@ class Sources {
 
   const KdTree& queries_;
   const KdTree& references_;
-  std::vector<Source> sources_;
+  std::vector<PointValues> sources_;
   std::set<Formula, ByAddress> integers_;
 };
 

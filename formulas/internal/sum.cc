@@ -14,7 +14,7 @@ struct ExactSumRule : FormulaRule<ExactSumRule> {
   int ResultWidth() const { return values.outputs(); }
 
   auto Score(const auto& query, const auto& reference) const {
-    return ScoreBy(filter, query, reference);
+    return filter.Score(query, reference);
   }
 
   void Summarize(const auto& query, const auto& reference, auto& sums) const {
@@ -71,9 +71,8 @@ Matrix<double> SumOver(const PairSelection& pairs,
                        const std::vector<Formula>& values,
                        const SumOptions& options) {
   const double tolerance = options.tolerance;
-  Derivation derivation(pairs, "Sum", values);
-  RequireSame(pairs.queries.context(), "Sum",
-              fmt::format("tolerance = {}", tolerance));
+  Derivation derivation(pairs, "Sum", values, PairOrders::kBoth,
+                        fmt::format("tolerance = {}", tolerance));
   if (!(tolerance >= 0 && tolerance < 1)) {
     throw InputError(fmt::format(
         "a tolerance must be from 0 to below 1, not {}", tolerance));

@@ -4,17 +4,21 @@
 #include <cmath>
 
 #include "copse/comm/collectives.h"
+#include "copse/comm/threads.h"
 #include "copse/formulas/internal/program.h"
 
 namespace copse::internal {
 namespace {
 
-Role RoleOf(const Formula& formula) {
-  return formula->reads == kReadsQuery ? Role::kQuery : Role::kReference;
+constexpr std::int64_t kPointsPerTask = 1 << 13;
+
+PairRole RoleOf(const Formula& formula) {
+  return formula->reads == kReadsQuery ? PairRole::kQuery
+                                       : PairRole::kReference;
 }
 
 Formula AsOfReference(const Formula& formula) {
-  return RoleOf(formula) == Role::kQuery ? Mirrored(formula) : formula;
+  return RoleOf(formula) == PairRole::kQuery ? Mirrored(formula) : formula;
 }
 
 ValueRange Merged(const ValueRange& a, const ValueRange& b) {
@@ -43,8 +47,9 @@ std::vector<ValueRange> RangesOf(const Context& context, const Table& table) {
 }
 
 // Each lane has a point of its own here.
-void EvaluateRange(const Program& program, const std::vector<Source>& sources,
-                   std::int64_t begin, std::int64_t end, double* values) {
+void EvaluateRange(const Program& program,
+                   const std::vector<PointValues>& sources, std::int64_t begin,
+                   std::int64_t end, double* values) {
   constexpr std::int64_t kAtOnce = std::int64_t{kBatch} * kLanes;
   Reals* const workspace = WorkspaceOf(program.workspace_size());
   for (std::int64_t at = begin; at < end; at += kAtOnce) {
@@ -72,7 +77,7 @@ std::vector<Formula> Terms::Extract(const std::vector<Formula>& formulas) {
 }
 
 Formula Terms::TermOf(const Formula& formula) {
-  const Role role = RoleOf(formula);
+  const PairRole role = RoleOf(formula);
   std::vector<Term>& terms = terms_[SideOf(role)];
   const Formula key = AsOfReference(formula);
   const auto index =
@@ -101,38 +106,40 @@ Terms::Term Terms::Evaluate(const Formula& formula) const {
                 "a term of the formula");
   Together(context, [&] {
     const Program program({term.of_reference}, Program::Shape::kPoints);
-    std::vector<Source> sources;
+    std::vector<PointValues> sources;
     for (const Load& load : program.loads())
       sources.push_back(
           sources_.Find(load.operation, RoleOf(formula), load.index));
     term.values.resize(tree.owned_points());
-    context.ForRanges(tree.owned_points(), [&](auto begin, auto end) {
-      EvaluateRange(program, sources, begin, end, term.values.data());
-    });
+    ForRanges(context, tree.owned_points(), kPointsPerTask,
+              [&](auto begin, auto end) {
+                EvaluateRange(program, sources, begin, end, term.values.data());
+              });
   });
   term.range = RangesOf(context, term.values)[0];
   return term;
 }
 
-const std::vector<ValueRange>& Terms::BoxOf(Role role) {
+const std::vector<ValueRange>& Terms::BoxOf(PairRole role) {
   const KdTree& tree = sources_.tree(role);
   std::vector<ValueRange>& box =
-      boxes_[tree == sources_.tree(Role::kQuery) ? 0 : 1];
+      boxes_[tree == sources_.tree(PairRole::kQuery) ? 0 : 1];
   if (box.empty()) box = RangesOf(tree.context(), tree.owned_coordinates());
   return box;
 }
 
 double Terms::LongestOffset(int axis) {
-  const ValueRange& from = BoxOf(Role::kQuery)[axis];
-  const ValueRange& to = BoxOf(Role::kReference)[axis];
-  const std::vector<double> sides = sources_.tree(Role::kQuery).space().sides();
+  const ValueRange& from = BoxOf(PairRole::kQuery)[axis];
+  const ValueRange& to = BoxOf(PairRole::kReference)[axis];
+  const std::vector<double> sides =
+      sources_.tree(PairRole::kQuery).space().sides();
   return Max(Max(to.most - from.least, from.most - to.least),
              sides.empty() ? 0 : sides[axis] / 2);
 }
 
 Interval Terms::IntervalOf(const Formula& input) {
   using enum Operation;
-  const Role role = input->role;
+  const PairRole role = input->role;
   const int index = input->index;
   if (input->is(kCoordinate)) {
     return {Input(kLow, role, index), Input(kHigh, role, index), false,
@@ -163,7 +170,7 @@ Interval Terms::IntervalOf(const Formula& input) {
           range};
 }
 
-KdTree Terms::TakeTree(Role role) {
+KdTree Terms::TakeTree(PairRole role) {
   KdTree tree = sources_.tree(role);
   std::vector<Term>& terms = terms_[SideOf(role)];
   Matrix<double> table(tree.owned_points(), 0);

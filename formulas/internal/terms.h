@@ -40,10 +40,12 @@ class Terms {
   // Over a pair of nodes. The input is a term, or a part of the geometry.
   Interval IntervalOf(const Formula& input);
 
-  int count(Role role) const { return static_cast<int>(ListOf(role).size()); }
+  int count(PairRole role) const {
+    return static_cast<int>(ListOf(role).size());
+  }
 
   // That side's tree with the column kTerms. It takes the terms' values.
-  KdTree TakeTree(Role role);
+  KdTree TakeTree(PairRole role);
 
  private:
   struct Term {
@@ -52,14 +54,14 @@ class Terms {
     ValueRange range;
   };
 
-  std::size_t SideOf(Role role) const {
-    return is_shared_ || role == Role::kReference ? 1 : 0;
+  std::size_t SideOf(PairRole role) const {
+    return is_shared_ || role == PairRole::kReference ? 1 : 0;
   }
-  const std::vector<Term>& ListOf(Role role) const {
+  const std::vector<Term>& ListOf(PairRole role) const {
     return terms_[SideOf(role)];
   }
   Term Evaluate(const Formula& formula) const;
-  const std::vector<ValueRange>& BoxOf(Role role);
+  const std::vector<ValueRange>& BoxOf(PairRole role);
   double LongestOffset(int axis);
 
   const Sources& sources_;

@@ -4,15 +4,29 @@
 #include <type_traits>
 
 #include "copse/framework/run.h"
-#include "copse/kernels/internal/knn_rule.h"
 
 namespace copse::internal {
 
 inline constexpr Column<"component", std::int64_t> kComponent;
 inline constexpr Column<"core distance"> kCoreDistance;
 
-struct CoreDistanceRule : KnnRule {
+// The distance to the k-th nearest point, without a list of the others.
+struct CoreDistanceRule {
   using Result = LastOfNearest;
+  using Bound = Nearest::Bound;
+  static constexpr bool kSelfContained = true;
+
+  std::int64_t k;
+
+  std::int64_t ResultWidth() const { return k; }
+  auto BoundOf(const auto& /*query*/, const auto& nearest) const {
+    return nearest.worst();
+  }
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(query.bound().Excludes(MinDistance(query, reference),
+                                          reference.lowest_id()));
+  }
+  void BaseCase(const auto& pair, auto& nearest) const { nearest.Offer(pair); }
 };
 
 // Each component's lightest edge to another. It is one round of the dual-tree

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "copse/formulas/over.h"
 #include "copse/trees/distance.h"
 #include "copse/trees/kd_tree.h"
 
@@ -18,6 +19,22 @@ struct DistanceUse {
 
 struct MagnifiedTrees {
   Radius RadiusOf(double length) const { return Radius(length * factor); }
+
+  // All their pairs. A kernel's user has no formula to be advised about.
+  PairSet Pairs(const RunOptions& options, bool in_tree_order = false) const {
+    return Over(queries, references,
+                {.in_tree_order = in_tree_order,
+                 .explain_after_seconds = kInfinity,
+                 .run = options});
+  }
+
+  // Those that are no farther apart than a length in the caller's unit.
+  PairSet PairsWithin(double length, const RunOptions& options,
+                      bool in_tree_order = false) const {
+    return Pairs(options, in_tree_order).Where([&](const auto& pair) {
+      return pair.distance <= length * factor;
+    });
+  }
 
   // Brings distances back to the caller's unit.
   template <class Dense>

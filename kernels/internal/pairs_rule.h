@@ -1,6 +1,5 @@
 #pragma once
 
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -9,35 +8,19 @@
 
 namespace copse::internal {
 
-struct Unweighted {
-  using Result = Histogram;
-};
-
-struct Weighted {
+// Weighs pairs by distance. Two nodes whose pairs all fall in one bin are
+// counted at once, as in Gray and Moore, "'N-Body' Problems in Statistical
+// Learning" (NIPS 2000). It is a rule since the same as a formula takes a third
+// longer.
+struct WeightedPairsRule {
   using Result = WeightedHistogram;
   using QueryColumns = Columns<kWeight>;
   using ReferenceColumns = Columns<kWeight>;
   using QueryStat = double;
   using ReferenceStat = double;
-
-  void LeafStat(const auto& leaf, double& weight) const {
-    for (int i = 0; i < leaf.size(); ++i) weight += leaf[i][kWeight];
-  }
-  void MergeStats(const auto& /*node*/, const auto& left, const auto& right,
-                  double& weight) const {
-    weight = left.stat() + right.stat();
-  }
-};
-
-// Counts pairs by distance. Two nodes whose pairs all fall in one bin are
-// counted at once, as in Gray and Moore, "'N-Body' Problems in Statistical
-// Learning" (NIPS 2000).
-template <class Weights>
-struct PairsRule : Weights {
   static constexpr bool kSymmetric = true;
-  static constexpr bool kWeighted = std::is_same_v<Weights, Weighted>;
 
-  explicit PairsRule(DistanceBins given)
+  explicit WeightedPairsRule(DistanceBins given)
       : bins(std::move(given)),
         reach(bins.edges().back()),
         widest_whole(2 * bins.edges()[0]) {
@@ -53,8 +36,16 @@ struct PairsRule : Weights {
 
   const DistanceBins& HistogramBins() const { return bins; }
   const std::vector<double>& Parameters() const { return bins.edges(); }
-  static PairsRule FromParameters(std::vector<double> edges) {
-    return PairsRule(DistanceBins(std::move(edges)));
+  static WeightedPairsRule FromParameters(std::vector<double> edges) {
+    return WeightedPairsRule(DistanceBins(std::move(edges)));
+  }
+
+  void LeafStat(const auto& leaf, double& weight) const {
+    for (int i = 0; i < leaf.size(); ++i) weight += leaf[i][kWeight];
+  }
+  void MergeStats(const auto& /*node*/, const auto& left, const auto& right,
+                  double& weight) const {
+    weight = left.stat() + right.stat();
   }
 
   auto Score(const auto& query, const auto& reference) const {
@@ -69,34 +60,20 @@ struct PairsRule : Weights {
   }
 
   void BaseCase(const auto& pair, auto& histogram) const {
-    if constexpr (kWeighted) {
-      histogram.Add(pair.distance,
-                    pair.query[kWeight] * pair.reference[kWeight]);
-    } else {
-      histogram.Add(pair.distance);
-    }
+    histogram.Add(pair.distance, pair.query[kWeight] * pair.reference[kWeight]);
   }
 
   void Summarize(const auto& query, const auto& reference,
                  auto& histogram) const {
-    const auto least = MinDistance(query, reference);
-    if constexpr (kWeighted) {
-      histogram.AddMany(reference.size(), least,
-                        query[kWeight] * reference.stat());
-    } else {
-      histogram.AddMany(reference.size(), least);
-    }
+    histogram.AddMany(reference.size(), MinDistance(query, reference),
+                      query[kWeight] * reference.stat());
   }
 
   void SummarizeNodes(const auto& query, const auto& reference,
                       auto& histogram) const {
-    const auto least = MinDistance(query, reference);
-    if constexpr (kWeighted) {
-      histogram.AddMany(query.size() * reference.size(), least,
-                        query.stat() * reference.stat());
-    } else {
-      histogram.AddMany(query.size() * reference.size(), least);
-    }
+    histogram.AddMany(query.size() * reference.size(),
+                      MinDistance(query, reference),
+                      query.stat() * reference.stat());
   }
 };
 

@@ -7,10 +7,17 @@ load("//tools:rules.bzl", "copse_binary", "python_test")
     outs = [file],
     cmd = "awk '/^```/ { on = 0 } on; $$0 == \"// %s\" { on = 1 }' $< > $@" % file,
 ) for file in [
+    "formula.cc",
     "smooth.cc",
     "smooth.h",
     "smooth_test.cc",
 ]]
+
+copse_binary(
+    name = "formula",
+    srcs = ["formula.cc"],
+    deps = ["//:library"],
+)
 
 copse_binary(
     name = "smooth",
@@ -37,6 +44,7 @@ python_test(
     name = "programs",
     src = "programs_test.py",
     data = [
+        ":formula",
         ":smooth",
         "//docs:writing-a-rule.md",
         "//examples:cylinder",

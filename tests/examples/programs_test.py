@@ -90,6 +90,7 @@ def test_projected_pairs(tmp_path):
 
 def test_the_tutorial_prints_what_its_page_shows():
     shown = re.search("```text\n(.*?)```", Path("docs/writing-a-rule.md").read_text(), re.S)
+    assert output_of("tests/examples/formula", 4) == shown[1]
     assert output_of("tests/examples/smooth", 4) == shown[1]
     # Itself, those along an axis, and those across a face.
     assert str(100**3 + 6 * 99 * 100**2 + 12 * 99**2 * 100) in shown[1]

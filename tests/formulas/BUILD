@@ -1,29 +1,70 @@
-load("//tools:rules.bzl", "copse_library", "mpi_test")
+load("//tools:rules.bzl", "copse_library", "mpi_test", "python_test")
+
+# Name: (a page, the head of a function in manual.h, what that returns).
+_PAGES = {
+    "gallery": (
+        "//docs:formula-gallery.md",
+        """GalleryResults Gallery(const copse::Context& context, const copse::KdTree& galaxies,
+           const copse::KdTree& halos, const copse::KdTree& particles,
+           const copse::KdTree& embedding)""",
+        """{hosts, strangers, most_aligned, hausdorff, groups, streams, in_cylinders,
+            mean_velocity, variogram, density, potential, shifts, repulsion}""",
+    ),
+    "readme": (
+        "//:README.md",
+        """copse::Neighbors Readme(const copse::Matrix<double>& galaxy_points,
+           const copse::Matrix<double>& halo_points, const Eigen::VectorXd& radii)""",
+        "hosts",
+    ),
+    "reference": (
+        "//docs:formulas.md",
+        "ReferenceResults Reference(const copse::KdTree& galaxies, const copse::KdTree& halos)",
+        "{masses, smoothed, matches, share_computed}",
+    ),
+}
+
+[genrule(
+    name = "extract_" + name,
+    srcs = [page],
+    outs = [name + ".cc"],
+    cmd = """{
+      echo '#include "copse/tests/formulas/manual.h"'
+      echo 'namespace manual { %s {'
+      awk '/^```/ { on = 0 } on; /^```cpp/ { on = 1 }' $<
+      echo 'return %s; } }'
+    } >$@""" % (head, result),
+) for name, (page, head, result) in _PAGES.items()]
 
 copse_library(
     name = "support",
     testonly = True,
-    srcs = [
-        "formula_case.cc",
-        "random_formula.cc",
-    ],
     hdrs = glob(["*.h"]),
     deps = [
-        "//formulas:common",
+        "//formulas",
         "//tests/support:main",
     ],
 )
 
 mpi_test(
     name = "formulas",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["*.cc"]) + [name + ".cc" for name in _PAGES],
     ranks = [
         1,
         2,
-        3,
+        5,
     ],
-    deps = [
-        ":support",
-        "//formulas",
+    deps = [":support"],
+)
+
+python_test(
+    name = "compile_errors",
+    src = "compile_errors_test.py",
+    data = [
+        "//base:base_headers",
+        "//comm:comm_headers",
+        "//formulas:common_headers",
+        "//framework:run_headers",
+        "//scheduler:scheduler_headers",
+        "//trees:trees_headers",
     ],
 )

@@ -26,6 +26,7 @@ python_test(
         "//comm:comm_headers",
         "//experiments:experiments_headers",
         "//experiments:trace_headers",
+        "//formulas:common_headers",
         "//framework:run_headers",
         "//io:io_headers",
         "//kernels:common_headers",
@@ -42,6 +43,7 @@ copse_test(
     ],
     deps = [
         "//examples:extensions",
+        "//formulas",
         "//io",
         "//kernels",
     ],

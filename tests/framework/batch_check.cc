@@ -5,6 +5,7 @@
 #include "copse/comm/internal/thread_ranks.h"
 #include "copse/examples/cylinder.h"
 #include "copse/examples/majority_vote.h"
+#include "copse/formulas/over.h"
 #include "copse/framework/batch.h"
 #include "copse/io/generate.h"
 #include "copse/kernels/dbscan.h"
@@ -22,6 +23,37 @@ namespace copse::test {
 namespace {
 
 using Figures = std::vector<double>;
+
+// Each reduction, of a formula that is built at run time and reads a column.
+Figures AnswerOfFormula(int reduction, KdTree tree, const RunOptions& options) {
+  const Context& group = tree.context();
+  tree.SetOwnedValues(kLabel, tree.owned_ids() / 300);
+  const FormulaPair p(3);
+  const PairSet all = Over(tree, tree, {.run = options});
+  const PairSet unlike = all.Where(p.query["label"] != p.reference["label"]);
+  const PairSet near = unlike.Where(p.distance < 0.01 * p.reference["label"]);
+  const Formula value = p.reference["label"] * Exp(-p.distance);
+  const auto whole = [&](const auto& rows) {
+    return WholeFlat(group, rows.template cast<double>().eval());
+  };
+  switch (reduction) {
+    case 0:
+      return whole(near.List(value).values);
+    case 1:
+      return whole(near.Link());
+    case 2:
+      return whole(unlike.Smallest(2, p.distance).indices);
+    case 3:
+      return whole(all.Largest(2, value).indices);
+    case 4:
+      return whole(near.Sum(value));
+    case 5:
+      return whole(near.Sum(value, {.tolerance = 1e-12}));
+    default:
+      return Flat(
+          near.Histogram(Axis(p.offset(0), {-0.02, 0, 0.01}), value).weights);
+  }
+}
 
 Figures AnswerOf(int kernel, const Context& group, const RunOptions& options) {
   const KdTree tree =
@@ -57,9 +89,11 @@ Figures AnswerOf(int kernel, const Context& group, const RunOptions& options) {
       return all(
           copse::Run(VoteWithin{Radius(0.05)}, labelled, labelled, options));
     }
-    default:
+    case 9:
       return all(
           Gravity(tree, {.softening = 0.1, .theta = 0}, options).potentials);
+    default:
+      return AnswerOfFormula(kernel - 10, tree, options);
   }
 }
 
@@ -72,8 +106,8 @@ RunOptions Dawdling() {
 
 const BatchJob kNothing{[](const Context& /*group*/) {}};
 
-TEST(Helpers, ChangeNoAnswerOfAKernelOrOfAUsersExtension) {
-  for (int kernel = 0; kernel < 10; ++kernel) {
+TEST(Helpers, ChangeNoAnswerOfAKernelAFormulaOrAUsersExtension) {
+  for (int kernel = 0; kernel < 17; ++kernel) {
     Figures alone;
     internal::RunThreadRanks(
         {}, [&](const Context& one) { alone = AnswerOf(kernel, one, {}); });

@@ -1,10 +1,11 @@
 """A faulty rule, or a wrong flag, gets one compile error, and it names the fault."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from tests.support.compiler import BUILT_FOR, EIGEN, errors_in
 
 SCORE = "auto Score(const auto&, const auto&) const { return copse::PruneIf(false); }"
 CASE = "void BaseCase(const auto&, auto&) const {}"
@@ -12,16 +13,6 @@ RESULT = "using Result = double;"
 GLOBAL = "using Global = int;"
 LARGEST = """using Result = copse::Largest; using Bound = Result::Bound; int ResultWidth() const;
     auto BoundOf(const auto&, const auto& best) const { return best.worst(); }"""
-
-EIGEN = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
-BUILT_FOR = Path("base/internal/built_for.h").read_text().splitlines()[0].split()[2:]
-
-
-def errors_in(source, *options, kind="error:"):
-    flags = ["-std=c++20", *BUILT_FOR, "-fsyntax-only", "-DOMPI_SKIP_MPICXX", "-I..", *EIGEN]
-    command = [os.environ.get("MPICXX", "mpicxx"), *flags, *options, "-x", "c++", source]
-    done = subprocess.run(command, capture_output=True, text=True)
-    return [(at, line) for at, line in enumerate(done.stderr.splitlines()) if kind in line]
 
 
 def errors_of(body, scratch, *options, kind="error:"):

@@ -1,7 +1,8 @@
-// A user's program: a kernel, and a rule of its own, on a line of 100 points.
+// A user's program: a kernel, a rule and a formula, on a line of 100 points.
 
 #include <iostream>
 
+#include "copse/formulas/over.h"
 #include "copse/framework/run.h"
 #include "copse/io/read_points.h"
 #include "copse/kernels/knn.h"
@@ -28,6 +29,10 @@ int main() {
       AllReduce(context, copse::Knn(tree, tree, {.k = 1}).distances.sum());
   const auto near = AllReduce(
       context, copse::Run(CountNear{copse::Radius(1)}, tree, tree).sum());
+  const double steps = copse::Over(tree, tree).TotalSum([](const auto& pair) {
+    return copse::Max(2 - pair.distance, 0);
+  });
   if (context.rank() == 0)
-    std::cout << context.size() << ' ' << nearest << ' ' << near << '\n';
+    std::cout << context.size() << ' ' << nearest << ' ' << near << ' ' << steps
+              << '\n';
 }

@@ -3,8 +3,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "copse/formulas/over.h"
 #include "copse/framework/checker/awkward_points.h"
-#include "copse/kernels/internal/knn_rule.h"
+#include "copse/kernels/internal/boruvka_rule.h"
 #include "copse/tests/support/oracle.h"
 #include "copse/tests/support/ranks.h"
 #include "copse/trees/internal/page_cache.h"
@@ -116,9 +117,10 @@ TEST(Knn, GivesTheSameBytesWithACacheThatEvicts) {
     }
     EXPECT_EQ(AllReduce(context, cache.evictions() - before) > 0,
               context.size() > 1);
-    ExpectNeighbors(
-        RunBruteForce(internal::KnnRule{9, Radius(INFINITY)}, tree, tree),
-        expected);
+    const PairSet all = Over(tree, tree, {.prune = false});
+    ExpectNeighbors(all.Smallest(9, all.pair().distance), expected);
+    EXPECT_EQ(RunBruteForce(internal::CoreDistanceRule{9}, tree, tree),
+              Knn(tree, tree, {9}).distances.col(8));
   }
 }
 

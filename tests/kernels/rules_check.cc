@@ -5,11 +5,9 @@
 #include "copse/framework/check.h"
 #include "copse/kernels/internal/boruvka_rule.h"
 #include "copse/kernels/internal/dbscan_rules.h"
-#include "copse/kernels/internal/fof_rule.h"
 #include "copse/kernels/internal/gravity_rule.h"
 #include "copse/kernels/internal/kde_rules.h"
 #include "copse/kernels/internal/pairs_rule.h"
-#include "copse/kernels/internal/range_rules.h"
 #include "copse/kernels/internal/too_close_rule.h"
 
 namespace copse::internal {
@@ -17,20 +15,11 @@ namespace {
 
 const Radius kQuarter(0.25);
 
-TEST(Rules, Knn) {
-  EXPECT_EQ(CheckRule(KnnRule{3, Radius(0.5)}), "");
-  EXPECT_EQ(CheckRule(CoreDistanceRule{{3, Radius(kInfinity)}}), "");
-}
-
-TEST(Rules, Range) {
-  EXPECT_EQ(CheckRule(RangeCountRule{kQuarter}), "");
-  EXPECT_EQ(CheckRule(RangeListRule{kQuarter}), "");
-}
+TEST(Rules, CoreDistance) { EXPECT_EQ(CheckRule(CoreDistanceRule{3}), ""); }
 
 TEST(Rules, Pairs) {
   const DistanceBins bins({0.01, 0.25, 0.5, 0.7});
-  EXPECT_EQ(CheckRule(PairsRule<Unweighted>(bins)), "");
-  EXPECT_EQ(CheckRule(PairsRule<Weighted>(bins)), "");
+  EXPECT_EQ(CheckRule(WeightedPairsRule(bins)), "");
 }
 
 TEST(Rules, Kde) {
@@ -54,8 +43,6 @@ TEST(Rules, Gravity) {
 }
 
 TEST(Rules, TooClose) { EXPECT_EQ(CheckRule(TooCloseRule{0}), ""); }
-
-TEST(Rules, Fof) { EXPECT_EQ(CheckRule(FriendsRule{Radius(0.125)}), ""); }
 
 TEST(Rules, Dbscan) {
   EXPECT_EQ(CheckRule(RoleRule{kQuarter, 6}), "");

@@ -3,6 +3,7 @@ _LIBRARIES = [
     "//comm",
     "//experiments",
     "//experiments:trace",
+    "//formulas:common",
     "//framework",
     "//framework:run",
     "//io",
@@ -14,7 +15,10 @@ _LIBRARIES = [
 # As data, a library itself would bring only what it needs at run time.
 filegroup(
     name = "archives",
-    srcs = _LIBRARIES + ["//kernels:archives"],
+    srcs = _LIBRARIES + [
+        "//formulas:archives",
+        "//kernels:archives",
+    ],
 )
 
 sh_binary(

@@ -19,7 +19,7 @@ install -D -m 755 -t "$tree/bin" copse experiments/copse-plot
 install -D -m 755 tools/python "$tree/share/copse/python"
 install -D -m 644 -t "$tree/share/copse/copse_plot" experiments/copse_plot/*.py
 install -D -m 644 -t "$tree/share/doc/copse" LICENSE docs/*
-layers=(base comm trees scheduler framework kernels io experiments)
+layers=(base comm trees scheduler framework formulas kernels io experiments)
 find -L "${layers[@]}" -name '*.h' | while read -r header; do
   install -D -m 644 "$header" "$tree/include/copse/$header"
 done
