@@ -10,6 +10,21 @@
 
 namespace copse {
 
+Formula::Formula(const Condition& condition) : Formula(condition.indicator()) {}
+
+Formula Formula::squared() const {
+  return expression_->is(internal::Operation::kDistance)
+             ? internal::Input(internal::Operation::kSquaredDistance)
+             : *this * *this;
+}
+
+Condition& Condition::operator&=(const Condition& other) {
+  return *this = *this && other;
+}
+Condition& Condition::operator|=(const Condition& other) {
+  return *this = *this || other;
+}
+
 Formula Formula::Constant(double value) {
   return internal::Intern({.number = value});
 }

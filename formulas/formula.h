@@ -23,14 +23,18 @@ namespace internal {
 struct Expression;
 
 template <class T>
-concept PlainOperand = std::is_arithmetic_v<T> || std::same_as<T, Radius>;
+concept Symbolic = std::same_as<T, Formula>;
 template <class T>
-concept Symbolic = std::is_base_of_v<Formula, T>;
+concept Recorded = Symbolic<T> || std::same_as<T, Condition>;
 template <class T>
-concept Operand = PlainOperand<T> || Symbolic<T>;
+concept Operand =
+    Recorded<T> || std::is_arithmetic_v<T> || std::same_as<T, Radius>;
 template <class A, class B>
 concept EitherSymbolic = Operand<A> && Operand<B> &&
     (Symbolic<A> || Symbolic<B>);
+template <class A, class B>
+concept EitherRecorded = Operand<A> && Operand<B> &&
+    (Recorded<A> || Recorded<B>);
 template <class T>
 concept Truth = std::same_as<T, bool> || std::same_as<T, Condition>;
 
@@ -39,15 +43,26 @@ Formula Apply(Operation operation, std::initializer_list<Formula> operands);
 
 }  // namespace internal
 
-// A number for each pair. A plain number converts to one. Copies are cheap.
+// A number for each pair. A plain number converts to one, and a condition
+// converts to 1 or 0. Copies are cheap.
 class Formula {
  public:
   Formula() : Formula(0.0) {}
   template <class Number>
   requires std::is_arithmetic_v<Number> Formula(Number value)  // NOLINT
-      : Formula(Constant(internal::CommonNumber<Number>(value))) {}
+      : Formula(std::is_integral_v<Number> &&
+                        static_cast<long double>(value) < 0x1p63L
+                    ? Constant(static_cast<std::int64_t>(value))
+                    : Constant(static_cast<double>(value))) {}
+  Formula(const Condition& condition);                        // NOLINT
   Formula(const Radius& radius) : Formula(radius.value()) {}  // NOLINT
 
+  // A rule's distance has these two. Of a pair's distance, `squared()` takes no
+  // root, and on the sphere it is the square of the chord.
+  Formula value() const { return *this; }
+  Formula squared() const;
+
+  Formula operator+() const { return *this; }
   template <class Other>
   Formula& operator+=(const Other& other) {
     return *this = *this + other;
@@ -104,6 +119,9 @@ class Condition {
                   "yes, no), copse::Min or copse::Max.");
     return false;
   }
+
+  Condition& operator&=(const Condition& other);
+  Condition& operator|=(const Condition& other);
 
   friend Condition operator!(const Condition& a) {
     return Of(internal::Apply(internal::Operation::kNot, {a.indicator_}));
@@ -165,7 +183,7 @@ Condition operator!=(const A& a, const B& b) {
 
 #define COPSE_OF_TWO_NUMBERS(name, kOperation)                       \
   template <class A, class B>                                        \
-  requires internal::EitherSymbolic<A, B>                            \
+  requires internal::EitherRecorded<A, B>                            \
   auto name(const A& a, const B& b) {                                \
     return internal::Apply(internal::Operation::kOperation, {a, b}); \
   }
@@ -216,6 +234,10 @@ auto Select(const Test& test, const Yes& yes, const No& no) {
                            {condition.indicator(), yes, no});
   }
 }
+
+template <class Value>
+requires internal::Symbolic<Value>
+auto InverseSqrt(const Value& x) { return 1 / Sqrt(x); }
 
 // The same functions of plain numbers. Angles are in radians.
 inline double Pow(double x, double y) { return std::pow(x, y); }

@@ -52,8 +52,7 @@ class PairSet {
   template <class Test>
   [[nodiscard]] PairSet Where(const Test& test) const {
     PairSet fewer = *this;
-    fewer.pairs_.condition =
-        pairs_.condition && internal::TraceCondition(test, pair());
+    fewer.pairs_.condition = pairs_.condition && internal::AsTest(Trace(test));
     return fewer;
   }
 
@@ -66,7 +65,7 @@ class PairSet {
   Lists<Eigen::VectorXd> List() const { return List(pair().distance); }
   template <class Value>
   Lists<Eigen::VectorXd> List(const Value& value) const {
-    return internal::ListOver(pairs_, internal::TraceNumber(value, pair()));
+    return internal::ListOver(pairs_, internal::AsNumber(Trace(value)));
   }
 
   // For one set. Two points are linked if they are a pair in either order.
@@ -80,12 +79,11 @@ class PairSet {
   // the id -1 and an infinite key.
   template <class Key>
   Neighbors Smallest(std::int64_t k, const Key& key) const {
-    return internal::SmallestOver(pairs_, k,
-                                  internal::TraceNumber(key, pair()));
+    return internal::SmallestOver(pairs_, k, internal::AsNumber(Trace(key)));
   }
   template <class Key>
   Neighbors Largest(std::int64_t k, const Key& key) const {
-    Neighbors best = Smallest(k, -internal::TraceNumber(key, pair()));
+    Neighbors best = Smallest(k, -internal::AsNumber(Trace(key)));
     best.distances = -best.distances;
     return best;
   }
@@ -94,13 +92,7 @@ class PairSet {
   // is a std::array or a std::vector. A term that is NaN makes its sum NaN.
   template <class Value>
   auto Sum(const Value& value, const SumOptions& options = {}) const {
-    Matrix<double> sums = internal::SumOver(
-        pairs_, internal::TraceComponents(value, pair()), options);
-    if constexpr (internal::kHasComponents<Value>) {
-      return sums;
-    } else {
-      return Eigen::VectorXd(sums);
-    }
+    return SumOf(Trace(value), options);
   }
 
   // Count and Sum, added up over the queries of all ranks. Every rank gets
@@ -110,14 +102,7 @@ class PairSet {
   }
   template <class Value>
   auto TotalSum(const Value& value, const SumOptions& options = {}) const {
-    const Eigen::VectorXd totals = AllReduce(
-        pairs_.queries.context(),
-        InTreeOrder().Sum(value, options).colwise().sum().transpose());
-    if constexpr (internal::kHasComponents<Value>) {
-      return totals;
-    } else {
-      return totals[0];
-    }
+    return TotalOf(InTreeOrder().Sum(value, options));
   }
 
   // Takes one Axis or more, and then perhaps a weight. A pair is dropped if a
@@ -144,6 +129,26 @@ class PairSet {
 
   explicit PairSet(internal::PairSelection pairs) : pairs_(std::move(pairs)) {}
 
+  auto Trace(const auto& given) const {
+    return internal::Traced(given, pair());
+  }
+
+  template <class Traced>
+  auto SumOf(const Traced& value, const SumOptions& options) const {
+    using Sums = std::conditional_t<std::ranges::range<Traced>, Matrix<double>,
+                                    Eigen::VectorXd>;
+    return Sums(
+        internal::SumOver(pairs_, internal::AsComponents(value), options));
+  }
+
+  double TotalOf(const Eigen::VectorXd& sums) const {
+    return AllReduce(pairs_.queries.context(), sums.sum());
+  }
+  Eigen::VectorXd TotalOf(const Matrix<double>& sums) const {
+    return AllReduce(pairs_.queries.context(),
+                     sums.colwise().sum().transpose());
+  }
+
   PairSet InTreeOrder() const {
     PairSet same = *this;
     same.pairs_.options.in_tree_order = true;
@@ -161,11 +166,12 @@ class PairSet {
   void AddPart(const Part& part, std::vector<internal::FormulaAxis>& axes,
                std::optional<Formula>& weight) const {
     if constexpr (!kIsAxis<Part>) {
-      weight = internal::TraceNumber(part, pair());
+      weight = internal::AsNumber(Trace(part));
     } else if constexpr (std::ranges::range<Part>) {
       for (const auto& axis : part) AddPart(axis, axes, weight);
     } else {
-      axes.push_back({internal::TraceNumber(part.value, pair()), part.edges});
+      const Formula value = internal::AsNumber(Trace(part.value));
+      axes.push_back({value, part.edges});
     }
   }
 

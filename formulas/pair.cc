@@ -10,12 +10,6 @@ namespace copse {
 using internal::Input;
 using internal::Operation;
 
-FormulaDistance::FormulaDistance() : Formula(Input(Operation::kDistance)) {}
-
-Formula FormulaDistance::squared() {
-  return Input(Operation::kSquaredDistance);
-}
-
 Formula FormulaPoint::id() const { return Input(Operation::kId, role_); }
 
 Formula FormulaPoint::operator[](int axis) const {
@@ -33,6 +27,11 @@ Formula FormulaPoint::column(std::string_view name, int component) const {
   }
   return Input(Operation::kColumn, role_, component, name);
 }
+
+FormulaPair::FormulaPair(int dimensions)
+    : query(internal::PairRole::kQuery, dimensions),
+      reference(internal::PairRole::kReference, dimensions),
+      distance(Input(Operation::kDistance)) {}
 
 Formula FormulaPair::offset(int axis) {
   return Input(Operation::kOffset, internal::PairRole::kQuery, axis);

@@ -10,26 +10,7 @@
 // and has the members of a rule's pair.
 namespace copse {
 
-// As a number, it is its `value()`.
-class FormulaDistance : public Formula {
- public:
-  FormulaDistance();
-
-  // On the sphere, in great-circle degrees.
-  Formula value() const { return *this; }
-  // It takes no root. On the sphere, the square of the chord.
-  static Formula squared();
-};
-
 class FormulaPoint {
-  // The value of a column of vectors.
-  struct Components {
-    Formula operator[](int i) const { return point.column(name, i); }
-
-    const FormulaPoint& point;
-    std::string_view name;
-  };
-
  public:
   FormulaPoint(internal::PairRole role, int dimensions)
       : role_(role), dimensions_(dimensions) {}
@@ -48,6 +29,12 @@ class FormulaPoint {
     if constexpr (internal::Number<T>) {
       return (*this)[kName.name];
     } else if constexpr (kName.width == internal::kAnyWidth) {
+      struct Components {
+        Formula operator[](int i) const { return point.column(name, i); }
+
+        FormulaPoint point;
+        std::string_view name;
+      };
       return Components{*this, kName.name};
     } else {
       std::array<Formula, kName.width> components;
@@ -63,16 +50,14 @@ class FormulaPoint {
 };
 
 struct FormulaPair {
-  explicit FormulaPair(int dimensions)
-      : query(internal::PairRole::kQuery, dimensions),
-        reference(internal::PairRole::kReference, dimensions) {}
+  explicit FormulaPair(int dimensions);
 
   // The reference's coordinate minus the query's, at the nearest image.
   static Formula offset(int axis);
 
   FormulaPoint query;
   FormulaPoint reference;
-  FormulaDistance distance;
+  Formula distance;  // On the sphere, in great-circle degrees.
 };
 
 }  // namespace copse

@@ -32,6 +32,8 @@ struct CheckOptions {
   bool far_from_origin = true;
   // If set, it receives the names of the parts that Copse found in the rule.
   std::vector<std::string>* parts = nullptr;
+  // The length of the values in a column whose type is a std::vector.
+  int vector_width = 4;
 };
 
 }  // namespace copse

@@ -56,6 +56,10 @@ class KdTree {
   // still differ.
   bool operator==(const KdTree& other) const { return data_ == other.data_; }
 
+  // Numbers the points and each column. Equal labels mean equal contents, so
+  // `RequireSame` can check that all ranks have passed one tree.
+  std::string Label() const;
+
   // Collective. Gives each row that this rank gave a value, in the same order.
   // For a column of arrays, `values` is a matrix with a row for each point.
   template <class Named>
@@ -118,8 +122,6 @@ class KdTree {
       : data_(std::move(data)) {}
   const internal::TreeData& data() const { return *data_; }
   const internal::ColumnData& column(const internal::ColumnName& name) const;
-  // Numbers the points and each column. Equal labels mean equal contents.
-  std::string Label() const;
 
  private:
   // A view of a table of 8-byte numbers, whose rows lie `row_stride` numbers

@@ -104,31 +104,33 @@ struct ApproximateSumRule : FormulaRule<ApproximateSumRule> {
 struct WeightedComponents {
   explicit WeightedComponents(Derivation& derivation) {
     Terms& terms = derivation.terms();
-    const std::vector<Factors> whole(derivation.values().begin(),
-                                     derivation.values().end());
-    std::vector<Factors> products = whole;
-    const Formula common = Factors::TakeCommonWeight(products);
-    if (const ValueRange range =
-            common->is_constant() ? ValueRange() : terms.RangeOf(common);
-        IsModerate(range) && range.least >= 0) {
-      weight = terms.TermOf(common);
-    } else {
-      products = whole;
-    }
-    for (const Factors& product : products) {
-      Formula rest =
-          product.Reading(kReadsBoth) *
-          (product.Reading(kReadsReference) * product.Reading(kReadsNothing));
-      const Formula of_query = product.Reading(kReadsQuery);
-      const bool is_apart =
-          !of_query->is_constant() && IsModerate(terms.RangeOf(of_query));
-      query_factors.push_back(is_apart ? terms.TermOf(of_query)->index : -1);
-      rests.push_back(derivation.Lower(is_apart ? rest : rest * of_query));
+    std::vector<Factor> common = CommonWeight(derivation.values(), terms);
+    if (!common.empty()) weight = terms.TermOf(ProductOf(common));
+    for (const Formula& value : derivation.values()) {
+      const Formula rest = Without(value, common);
+      const std::vector<Factor> of_query =
+          MovableFactors(rest, kReadsQuery, terms);
+      query_factors.push_back(
+          of_query.empty() ? -1 : terms.TermOf(ProductOf(of_query))->index);
+      rests.push_back(derivation.Lower(Without(rest, of_query)));
     }
   }
 
-  static bool IsModerate(const ValueRange& range) {
-    return range.is_finite() && range.magnitude() < 1e150;
+  // The reference's factors that all values have, and that are never negative.
+  static std::vector<Factor> CommonWeight(const std::vector<Formula>& values,
+                                          const Terms& terms) {
+    std::vector<Factor> common;
+    for (const Factor& factor :
+         MovableFactors(values[0], kReadsReference, terms)) {
+      const auto has_it = [&](const Formula& value) {
+        const Formula rest = Without(value, common);
+        return !AreSame(Without(rest, {factor}), rest);
+      };
+      if (std::ranges::all_of(values, has_it) &&
+          terms.RangeOf(factor.value).least >= 0)
+        common.push_back(factor);
+    }
+    return common;
   }
 
   std::vector<int> query_factors;
@@ -139,10 +141,14 @@ struct WeightedComponents {
 // The same product, in which one factor that is an exponential is a rough one.
 Formula WithRoughExp(const Formula& product, Derivation& derivation) {
   using enum Operation;
-  if (product->is(kExp)) {
-    const Formula& power = product->operands[0];
+  bool has_one = false;
+  return MapFactors(product, [&](const Factor& factor) {
+    if (has_one || factor.divides || !factor.value->is(kExp))
+      return factor.value;
+    const Formula& power = factor.value->operands[0];
     const ValueRange& range = derivation.IntervalOf(power, false).range;
-    if (range.may_be_nan || range.most > 700) return product;
+    if (range.may_be_nan || range.most > 700) return factor.value;
+    has_one = true;
     // The rounding of a constant factor is far below the error that is allowed.
     const bool is_scaled = (power->is(kMultiply) || power->is(kDivide)) &&
                            std::isnormal(1 / power->operands[1]->number);
@@ -150,16 +156,7 @@ Formula WithRoughExp(const Formula& product, Derivation& derivation) {
     const Formula& scale = power->operands[1];
     return Apply(kRoughExp,
                  {power->operands[0], power->is(kDivide) ? 1 / scale : scale});
-  }
-  // A product of very many factors is left as it is.
-  if (!(product->is(kMultiply) || product->is(kDivide)) ||
-      PartsOf({product}).size() > 200)
-    return product;
-  std::vector<Formula> operands = product->operands;
-  operands[0] = WithRoughExp(operands[0], derivation);
-  if (product->is(kMultiply) && AreSame(operands[0], product->operands[0]))
-    operands[1] = WithRoughExp(operands[1], derivation);
-  return Apply(product->operation, operands);
+  });
 }
 
 }  // namespace

@@ -21,13 +21,14 @@ void CheckFormulas(const PairSelection& pairs, std::string_view call,
   for (const Formula& formula : formulas)
     text += fmt::format("#{:016x} ", formula->hash);
   const OverOptions& options = pairs.options;
-  RequireSame(pairs.queries.context(), call,
-              fmt::format("{}(a number in a lambda may differ), "
-                          "points = {} and {}, in_tree_order = {}, prune = {}, "
-                          "figures = {}",
-                          text, pairs.queries.size(), pairs.references.size(),
-                          options.in_tree_order, options.prune,
-                          options.figures != nullptr));
+  RequireSame(
+      pairs.queries.context(), call,
+      fmt::format(
+          "{}(a number in a lambda may differ), queries = {}, references = {}, "
+          "self_pairs = {}, in_tree_order = {}, prune = {}, figures = {}",
+          text, pairs.queries.Label(), pairs.references.Label(),
+          options.self_pairs, options.in_tree_order, options.prune,
+          options.figures != nullptr));
   if (pairs.queries.dimensions() != pairs.references.dimensions()) {
     throw InputError(fmt::format(
         "the queries have {} coordinates, but the points to search have {}",
@@ -99,29 +100,35 @@ void Derivation::Require(const Condition& condition) {
   }
 }
 
+bool Derivation::ExcludesFarPairs() {
+  const Formula condition = Lower(condition_.indicator());
+  const Formula squared = Input(Operation::kSquaredDistance);
+  const auto fails_at = [&](double share_of_most) {
+    const auto fixed = [&](const Formula& part) -> std::optional<Formula> {
+      if (!AreSame(part, squared)) return {};
+      return IntervalOf(squared).range.most * share_of_most;
+    };
+    return IntervalOf(Replace({condition}, fixed)[0]).range.most == 0;
+  };
+  return squared_reach_ < kInfinity || (fails_at(1) && fails_at(0.01));
+}
+
 Derivation::NodeSum Derivation::SumOverNodes(const Formula& value) {
-  const Factors factors(value);
-  const std::array sides = {
-      std::pair(PairRole::kQuery, factors.Reading(kReadsQuery)),
-      std::pair(PairRole::kReference, factors.Reading(kReadsReference))};
-  const Formula constant = factors.Reading(kReadsNothing);
-  // Nothing may overflow on the way, since infinities would then cancel.
-  bool is_separable = factors.Reading(kReadsBoth)->is_constant();
-  double magnitude = Max(std::abs(constant->number), 1);
-  for (const auto& [role, factor] : sides) {
-    if (!is_separable || factor->is_constant()) continue;
-    const ValueRange range = terms_.RangeOf(factor);
-    magnitude *= Max(range.magnitude(), 1) *
-                 static_cast<double>(sources_.tree(role).size());
-    is_separable = range.is_finite() && magnitude < 1e280;
+  Formula rest = value;
+  std::array<Formula, 2> factors;  // By role.
+  for (const Reads reads : {kReadsQuery, kReadsReference}) {
+    const std::vector<Factor> movable = MovableFactors(rest, reads, terms_);
+    factors[reads == kReadsQuery ? 0 : 1] = ProductOf(movable);
+    rest = Without(rest, movable);
   }
-  if (is_separable) {
-    Formula sum = constant;
-    for (const auto& [role, factor] : sides) {
-      sum *= factor->is_constant() ? Input(Operation::kSize, role)
-                                   : StatisticOf(terms_.TermOf(factor), kTotal);
+  if (rest->is_constant() && std::abs(rest->number) < 1e150) {
+    for (const PairRole role : {PairRole::kQuery, PairRole::kReference}) {
+      const Formula& factor = factors[static_cast<int>(role)];
+      rest *= factor->is_constant()
+                  ? Input(Operation::kSize, role)
+                  : StatisticOf(terms_.TermOf(factor), kTotal);
     }
-    return {sum, true};
+    return {rest, true};
   }
   const Interval& bounds = IntervalOf(Lower(value));
   return {bounds.low * Input(Operation::kSize, PairRole::kQuery) *
@@ -159,7 +166,7 @@ RunOptions Derivation::OptionsOfRun(Statistics& before,
     return options;
 
   const char* const cause =
-      limits_place()
+      squared_reach_ < kInfinity || ReadsGeometry({condition_.indicator()})
           ? "Its condition cannot rule out whole nodes: it holds for many "
             "pairs, or its bounds are loose, as they are in many "
             "dimensions. A clause such as `&& pair.distance <= r` helps"

@@ -41,11 +41,8 @@ class Derivation {
   Formula distance() const { return sources_.distance(); }
   Terms& terms() { return terms_; }
 
-  // Whether the condition depends on where the points are.
-  bool limits_place() const {
-    return squared_reach_ < kInfinity ||
-           ReadsGeometry({condition_.indicator()});
-  }
+  // Whether the condition is seen to take only pairs that are near each other.
+  bool ExcludesFarPairs();
 
   // Leaves out the pairs for which a resolved condition does not hold.
   void Require(const Condition& condition);

@@ -57,6 +57,13 @@ Expansion::Variable Expansion::Describe(const Formula& input) const {
   variable.coefficients = {{own, 1}};
   variable.mean = NodeNumber(moments_.mean(own));
   variable.deviation = NodeNumber(moments_.deviation(own));
+  const Formula extent = input->is(kTerm)
+                             ? bounds.high - bounds.low
+                             : Input(kHigh, PairRole::kReference, own) -
+                                   Input(kLow, PairRole::kReference, own);
+  variable.has_moments = input->is(kSquaredDistance)
+                             ? NodeNumber(moments_.spread()) > 1e-70
+                             : variable.deviation > 1e-140 || extent == 0;
   if (input->is(kOffset)) {
     variable.mean = OffsetToMean(own);
   } else if (input->is(kCoordinate)) {
@@ -124,7 +131,7 @@ std::optional<MeanEstimate> Expansion::EstimateMean(
         DerivativeOf(formula, a->input, a->unit);
     if (!first) return {};
     all.push_back(*first);
-    is_smooth = is_smooth && !bounds_of(a->input).may_be_nan;
+    is_smooth = is_smooth && a->has_moments && !bounds_of(a->input).may_be_nan;
     for (auto b = a; b != variables_.end(); ++b) {
       const std::optional<Formula> second =
           DerivativeOf(*first, b->input, b->unit);

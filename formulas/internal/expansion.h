@@ -42,7 +42,8 @@ class Expansion {
     // unit, so that they do not underflow before the formula does.
     double unit = 1;
     Formula mean{};
-    Formula deviation{};  // A bound on it, in that unit.
+    Formula deviation{};           // A bound on it, in that unit.
+    Condition has_moments = true;  // They have not underflowed.
     // As a linear function of the moments' variables.
     std::vector<std::pair<int, Formula>> coefficients{};
   };

@@ -3,54 +3,66 @@
 #include <algorithm>
 
 namespace copse::internal {
+namespace {
 
-Factors::Factors(const Formula& product) {
+// Parts that are used again and again could otherwise give very many.
+constexpr int kMostFactors = 64;
+// The movable factors of one side together scale a product by at most this.
+constexpr double kMostScale = 1e50;
+
+Formula MapFactors(const Formula& product,
+                   const std::function<Formula(const Factor&)>& replace,
+                   int& budget) {
   using enum Operation;
-  // Parts that are used again and again could otherwise give very many.
-  constexpr std::size_t kMostFactors = 64;
-  std::vector<Factor> waiting = {{product, false}};
-  while (!waiting.empty()) {
-    const auto [value, divides] = waiting.back();
-    waiting.pop_back();
-    const bool may_split = value->reads == kReadsBoth &&
-                           factors_.size() + waiting.size() < kMostFactors;
-    if (may_split && (value->is(kMultiply) || value->is(kDivide))) {
-      waiting.push_back({value->operands[1], divides != value->is(kDivide)});
-      waiting.push_back({value->operands[0], divides});
-    } else if (may_split && value->is(kNegate)) {
-      factors_.push_back({-1, false});
-      waiting.push_back({value->operands[0], divides});
-    } else {
-      factors_.push_back({value, divides});
-    }
-  }
+  if (product->reads != kReadsBoth || --budget < 0 ||
+      !(product->is(kMultiply) || product->is(kDivide) || product->is(kNegate)))
+    return replace({product});
+  const Formula first = MapFactors(product->operands.front(), replace, budget);
+  const Formula& last = product->operands.back();
+  if (product->is(kNegate)) return -first;
+  return product->is(kDivide) ? first / replace({last, true})
+                              : first * MapFactors(last, replace, budget);
 }
 
-Formula Factors::Reading(Reads reads) const {
+}  // namespace
+
+Formula MapFactors(const Formula& product,
+                   const std::function<Formula(const Factor&)>& replace) {
+  int budget = kMostFactors;
+  return MapFactors(product, replace, budget);
+}
+
+std::vector<Factor> MovableFactors(const Formula& product, Reads reads,
+                                   const Terms& terms) {
+  std::vector<Factor> movable;
+  double scale = 1;
+  MapFactors(product, [&](const Factor& factor) {
+    if (factor.value->reads != reads) return factor.value;
+    const ValueRange range = terms.RangeOf(ProductOf({factor}));
+    const double own = Max(range.magnitude(), 1 / range.magnitude());
+    if (range.is_finite() && scale * own <= kMostScale) {
+      scale *= own;
+      movable.push_back(factor);
+    }
+    return factor.value;
+  });
+  return movable;
+}
+
+Formula Without(const Formula& product, std::vector<Factor> factors) {
+  return MapFactors(product, [&](const Factor& factor) -> Formula {
+    const auto found = std::ranges::find(factors, factor);
+    if (found == factors.end()) return factor.value;
+    factors.erase(found);
+    return 1;
+  });
+}
+
+Formula ProductOf(const std::vector<Factor>& factors) {
   Formula product = 1;
-  for (const bool divides : {false, true}) {
-    for (const Factor& factor : factors_) {
-      if (factor.value->reads != reads || factor.divides != divides) continue;
-      product = divides ? product / factor.value : product * factor.value;
-    }
-  }
+  for (const auto& [value, divides] : factors)
+    product = divides ? product / value : product * value;
   return product;
-}
-
-Formula Factors::TakeCommonWeight(std::vector<Factors>& products) {
-  Factors common(1);
-  for (const Factor& factor : std::vector(products[0].factors_)) {
-    const auto has_it = [&](const Factors& product) {
-      return std::ranges::count(product.factors_, factor) > 0;
-    };
-    if (factor.value->reads != kReadsReference ||
-        !std::ranges::all_of(products, has_it))
-      continue;
-    common.factors_.push_back(factor);
-    for (Factors& product : products)
-      product.factors_.erase(std::ranges::find(product.factors_, factor));
-  }
-  return common.Reading(kReadsReference);
 }
 
 }  // namespace copse::internal

@@ -1,35 +1,37 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
-#include "copse/formulas/internal/expression.h"
+#include "copse/formulas/internal/terms.h"
 
+// A sum over a node is much simpler if the factors that read one point are
+// taken out of the product. That changes the rounding, so it is only for sums.
 namespace copse::internal {
 
-// A product, taken apart by what each factor reads. To multiply them in another
-// order changes the rounding, so it is only for sums.
-class Factors {
- public:
-  explicit Factors(const Formula& product);
+struct Factor {
+  bool operator==(const Factor& other) const {
+    return AreSame(value, other.value) && divides == other.divides;
+  }
 
-  // The product of the factors that read just that. It is 1 if there are none.
-  Formula Reading(Reads reads) const;
-
-  // Removes from each product those factors that read the reference alone and
-  // that all have. Returns their product.
-  static Formula TakeCommonWeight(std::vector<Factors>& products);
-
- private:
-  struct Factor {
-    bool operator==(const Factor& other) const {
-      return AreSame(value, other.value) && divides == other.divides;
-    }
-
-    Formula value;
-    bool divides;
-  };
-
-  std::vector<Factor> factors_;
+  Formula value;
+  bool divides = false;
 };
+
+// The product with each factor's value replaced. They stay grouped as they
+// were, and a divisor is one factor.
+Formula MapFactors(const Formula& product,
+                   const std::function<Formula(const Factor&)>& replace);
+
+// Collective. Those factors of a resolved product that read just that, and
+// whose size is so moderate that the rest will not overflow or underflow
+// without them.
+std::vector<Factor> MovableFactors(const Formula& product, Reads reads,
+                                   const Terms& terms);
+
+Formula Without(const Formula& product, std::vector<Factor> factors);
+
+// It is 1 if there are none.
+Formula ProductOf(const std::vector<Factor>& factors);
 
 }  // namespace copse::internal

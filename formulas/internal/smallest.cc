@@ -78,15 +78,24 @@ struct SmallestRule : FormulaRule<SmallestRule> {
 };
 
 // A query whose keys are all NaN never fills its places, and would search the
-// whole tree. So a term that makes the key NaN is ruled out by a condition.
+// whole tree. So the pairs that make the key NaN are ruled out by a condition,
+// where there is a simple one.
 void RequireNumbers(const Formula& key, Derivation& derivation) {
   const auto stops = [](const Formula& part) {
     return part->reads_one_point() || !PassesOnNan(part->operation);
   };
-  for (const Formula& part : PartsOf({key}, stops)) {
-    if (part->reads_one_point() &&
-        derivation.IntervalOf(derivation.Lower(part)).range.may_be_nan)
-      derivation.Require(part == part);
+  const std::vector<Formula> parts = PartsOf({key}, stops);
+  const std::vector<Formula> lowered = derivation.terms().Extract(parts);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Formula& part = parts[i];
+    if (!derivation.IntervalOf(lowered[i]).range.may_be_nan) continue;
+    if (part->reads_one_point()) {
+      derivation.Require(part == part);  // NOLINT(misc-redundant-expression)
+    } else if (part->is(Operation::kSqrt) || part->is(Operation::kLog)) {
+      derivation.Require(part->operands[0] >= 0);
+    } else if (part->is(Operation::kAsin) || part->is(Operation::kAcos)) {
+      derivation.Require(Abs(part->operands[0]) <= 1);
+    }
   }
 }
 

@@ -40,6 +40,10 @@ std::optional<Formula> ApplyToParts(Operation operation,
     case kNegate:
     case kSelect:
       return WideInteger(on_each(HighOf), on_each(LowOf));
+    case kAbs:
+      return ApplyToParts(
+          kSelect, {Rounded(operands[0]) < 0, *ApplyToParts(kNegate, operands),
+                    operands[0]});
     case kMin:
     case kMax:
       return ApplyToParts(
@@ -190,18 +194,20 @@ Formula Sources::ApplyExactly(Operation operation,
       return *by_squares;
   }
   Formula result = Apply(operation, operands);
-  if (are_integers && (operation == kAdd || operation == kSubtract ||
-                       operation == kNegate || operation == kSelect))
+  constexpr std::array kKeepWhole = {kAdd, kSubtract, kNegate, kAbs,
+                                     kMin, kMax,      kSelect};
+  if (are_integers && std::ranges::count(kKeepWhole, operation) > 0)
     integers_.insert(result);
   return result;
 }
 
 bool Sources::IsInteger(const Formula& formula) const {
   if (formula->is_constant()) {
-    return std::abs(formula->number) <= 0x1p52 &&
+    return std::abs(formula->number) <= kMostNarrow &&
            formula->number == std::round(formula->number);
   }
-  return IsWide(formula) || integers_.contains(formula);
+  return IsWide(formula) || GivesCondition(formula->operation) ||
+         integers_.contains(formula);
 }
 
 }  // namespace copse::internal

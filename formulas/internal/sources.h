@@ -13,9 +13,10 @@ namespace copse::internal {
 
 // A formula computes in doubles, but integers such as a catalogue's ids must
 // compare exactly. So one that is too wide for a double is held in two parts.
+// Sums of thousands of the others are still exact.
+inline constexpr std::int64_t kMostNarrow = std::int64_t{1} << 40;
 inline bool IsNarrow(std::int64_t x) {
-  constexpr std::int64_t kLimit = std::int64_t{1} << 52;
-  return -kLimit <= x && x <= kLimit;
+  return -kMostNarrow <= x && x <= kMostNarrow;
 }
 inline double LowPart(std::int64_t x) {
   return static_cast<double>(x & 0xffffffff);

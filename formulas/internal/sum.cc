@@ -43,7 +43,7 @@ Matrix<double> SumToRounding(Derivation& derivation) {
       derivation.terms().Extract(derivation.values());
   // The bounds also find where a value is 0, but at a higher cost than a
   // condition.
-  Condition are_zero = !derivation.limits_place();
+  Condition are_zero = !derivation.ExcludesFarPairs();
   Condition have_summary = true;
   std::vector<Formula> summary;
   for (std::size_t i = 0; i < values.size(); ++i) {

@@ -28,8 +28,8 @@ Reals SumOfBatch(const PairBatch& batch, Entries values, Function function) {
 inline std::int64_t FewestToSummarize(int summary_steps,
                                       const PairProgram& values) {
   constexpr int kStepsOfAnyPair = 6;
-  return (getenv("FEW") ? atof(getenv("FEW")) : 3) * summary_steps /
-         (values.steps() + kStepsOfAnyPair);
+  constexpr int kCostOfBoundStep = 5;  // In steps of a pair, as measured.
+  return kCostOfBoundStep * summary_steps / (values.steps() + kStepsOfAnyPair);
 }
 
 // Collective. These take a derivation whose values are the sum's components.

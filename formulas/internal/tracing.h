@@ -13,75 +13,58 @@ namespace copse::internal {
 struct NoFormula {};
 
 template <class Given>
-auto Traced(const Given& given, const FormulaPair& pair) {
-  if constexpr (Operand<Given> || Truth<Given> || std::ranges::range<Given>) {
+auto Traced(Given given, const FormulaPair& pair) {
+  if constexpr (Operand<Given>) {
     return given;
-  } else if constexpr (!requires { given(pair); }) {
+  } else if constexpr (std::ranges::range<Given>) {
+    // Plain numbers here would be a slip: a column's name, or its values.
+    if constexpr (Recorded<std::ranges::range_value_t<Given>>) {
+      return given;
+    } else {
+      return NoFormula();
+    }
+  } else if constexpr (std::is_pointer_v<Given> &&
+                       !std::is_function_v<std::remove_pointer_t<Given>>) {
     return NoFormula();
-  } else if constexpr (std::is_void_v<decltype(given(pair))>) {
+  } else if constexpr (requires {
+                         requires std::is_void_v<decltype(given(pair))>;
+                       }) {
     return NoFormula();
   } else {
-    return given(pair);
+    return given(pair);  // A formula is `[](const auto& pair) { return ...; }`.
   }
 }
 
-template <class Given>
-using TracedType = decltype(Traced(std::declval<const Given&>(),
-                                   std::declval<const FormulaPair&>()));
-
-// A condition counts as 0 or 1.
-template <class T>
-concept OneNumber = Operand<T> || Truth<T>;
-
-template <OneNumber T>
-Formula AsNumber(const T& value) {
-  if constexpr (std::is_same_v<T, Condition>) {
-    return value.indicator();
-  } else {
-    return value;
-  }
+template <class Value>
+Condition AsTest(const Value& value) {
+  static_assert(Truth<Value>,
+                "Where takes a condition, such as `[](const auto& pair) { "
+                "return pair.distance <= 0.5; }`.");
+  if constexpr (Truth<Value>) return value;
+  return false;
 }
 
-template <class Given>
-Condition TraceCondition(const Given& given, const FormulaPair& pair) {
-  if constexpr (Truth<TracedType<Given>>) {
-    return Traced(given, pair);
-  } else {
-    static_assert(Truth<TracedType<Given>>,
-                  "Where takes a condition, such as `[](const auto& pair) { "
-                  "return pair.distance <= 0.5; }`.");
-    return false;
-  }
+template <class Value>
+Formula AsNumber(const Value& value) {
+  static_assert(
+      Operand<Value>,
+      "This formula must give a number, such as `[](const auto& pair) "
+      "{ return pair.reference[kMass]; }`, where the column was set on "
+      "the tree. A sum may also give a std::array or a std::vector of "
+      "numbers.");
+  if constexpr (Operand<Value>) return value;
+  return {};
 }
 
-template <class Given>
-Formula TraceNumber(const Given& given, const FormulaPair& pair) {
-  if constexpr (OneNumber<TracedType<Given>>) {
-    return AsNumber(Traced(given, pair));
-  } else {
-    static_assert(OneNumber<TracedType<Given>>,
-                  "This formula must give a number, such as `[](const auto& "
-                  "pair) { return pair.distance.value(); }`. A sum may also "
-                  "give a std::array or a std::vector of numbers.");
-    return {};
-  }
-}
-
-template <class Given>
-inline constexpr bool kHasComponents = requires {
-  requires OneNumber<std::ranges::range_value_t<TracedType<Given>>>;
-};
-
-template <class Given>
-std::vector<Formula> TraceComponents(const Given& given,
-                                     const FormulaPair& pair) {
-  if constexpr (kHasComponents<Given>) {
+template <class Value>
+std::vector<Formula> AsComponents(const Value& value) {
+  if constexpr (std::ranges::range<Value>) {
     std::vector<Formula> components;
-    for (const auto& component : Traced(given, pair))
+    for (const auto& component : value)
       components.push_back(AsNumber(component));
     return components;
   } else {
-    return {TraceNumber(given, pair)};
+    return {AsNumber(value)};
   }
 }
 

@@ -145,7 +145,8 @@ KdTree TrialCases::Build(const Context& context, const TrialSet& set,
       set.rows.begin() + shares.Start(context.rank() + 1));
   KdTree tree(context, set.points(mine, Eigen::all), options,
               {.page_bytes = 1024});
-  needs_.set_columns(tree, [&](const ColumnName& column) {
+  needs_.set_columns(tree, [&](ColumnName column) {
+    if (column.width == kAnyWidth) column.width = options_.vector_width;
     if (context.size() == 1) columns_[column.name] = column;
     Matrix<double> values(mine.size(), column.width);
     for (std::int64_t i = 0; i < values.rows(); ++i)

@@ -36,7 +36,11 @@ def test_plain_conditions_and_numbers_mix_with_formulas(tmp_path):
         ("Smallest(1, {})", "return p.distnace;", "no member named"),
         ("Where({}).Count()", "return p.distnace < 1;", "no member named"),
         ("Histogram({})", "return p.distance;", "copse::Axis(value, edges)"),
-        ("Sum([](double x) {{ return x; }})", "", "const auto& pair"),
+        ("Sum([](double x) {{ return x; }})", "", "no match for call"),
+        ("TotalSum({})", "double sum = 0; sum += p.offset(0); return sum;", "copse::Formula"),
+        ("Histogram(copse::Axis({}, {{0, 1}}))", "return p.distnace;", "no member named"),
+        ("Sum(Eigen::VectorXd(9))", "", "where the column was set"),
+        ('Sum("mass")', "", "where the column was set"),
     ],
 )
 def test_the_first_lines_name_the_fault(tmp_path, call, body, named):

@@ -73,11 +73,41 @@ TEST(Over, IntegersBeyondDoublesAreExact) {
   };
   check([](const auto& a, const auto& b) { return a == b; });
   check([](const auto& a, const auto& b) { return a < b; });
+  check([](const auto& a, const auto& b) { return a + (a < b) > b - 1; });
   check([](const auto& a, const auto& b) { return a + 1 == b; });
   check([](const auto& a, const auto& b) { return a - b >= 2; });
   check([](const auto& a, const auto& b) {
     return a == kMost - 1 || -b > kMost - 1;
   });
+}
+
+TEST(Over, SumsOfLargeIntegersAreExact) {
+  KdTree tree = Ruler(2);
+  tree.SetColumn(kLabel,
+                 Wholes::Constant(tree.given_points(), (1LL << 52) - 1));
+  const Formula a = kPair.query[kLabel];
+  const Formula b = kPair.reference[kLabel];
+  EXPECT_EQ(
+      Over(tree, tree).Where(Abs(-a - b - a) < a + b + a + 1).TotalCount(), 2);
+  EXPECT_EQ(Over(tree, tree).Where(kPair.distance < SIZE_MAX).TotalCount(), 2);
+}
+
+TEST(Over, LambdasMayBeWrittenInTheUsualWays) {
+  KdTree tree = Ruler(2);
+  constexpr Column<"features", std::vector<double>> kFeatures;
+  tree.SetColumn(kFeatures,
+                 Matrix<double>::Constant(tree.given_points(), 5, 7));
+  const auto values = [kFeatures, calls = 0](const auto& p) mutable {
+    auto scaled = p.distance;
+    scaled /= 0.5;
+    auto is_near = p.distance < 5;
+    is_near &= p.distance > 0;
+    const auto features = p.reference[kFeatures];
+    return std::array{p.distance, scaled.squared(), is_near * 3,
+                      +InverseSqrt(4 * p.distance), features[4] * ++calls};
+  };
+  EXPECT_THAT(Flat(Over(tree, tree).TotalSum(values)),
+              testing::ElementsAre(2, 8, 6, 1, 14));
 }
 
 TEST(Over, EmptySetsGiveEmptyResults) {
@@ -141,6 +171,13 @@ TEST(Over, RefusesWhatTheTreesLackAndCanBeUsedAgain) {
               Refuses("have 1 coordinates"));
   if (World().size() > 1) {
     const int rank = World().rank();
+    const KdTree other = Ruler(10);
+    EXPECT_THAT(
+        [&] {
+          Over(tree, rank > 0 ? tree : other)
+              .Histogram(Axis(kPair.offset(0), {0, 1}));
+        },
+        Refuses("references = tree"));
     EXPECT_THAT([&] { pairs.Where(kPair.distance < rank).Count(); },
                 Refuses("formulas"));
     EXPECT_THAT([&] { pairs.Sum(1, {.tolerance = rank * 0.1}); },
@@ -198,6 +235,24 @@ TEST(Over, SomeMissingValuesSpoilNoPruning) {
                          pairs.Sum(Max(other - kPair.distance, 0));
                        }),
             0.02);
+}
+
+TEST(Over, ValuesThatEndAtADistanceArePrunedThere) {
+  const KdTree tree = Ruler(10'000);
+  const Formula d = kPair.distance;
+  EXPECT_LT(ComputedBy(tree,
+                       [&](auto& pairs) {
+                         pairs.Where(d > 0).Sum(Max(3 - d, 0) / d);
+                       }),
+            0.02);
+  EXPECT_LT(ComputedBy(tree,
+                       [&](auto& pairs) {
+                         pairs.Sum(Select(d > 0, Exp(-d * d) / d, 0));
+                       }),
+            0.02);
+  EXPECT_LT(
+      ComputedBy(tree, [&](auto& pairs) { pairs.Smallest(9, -Sqrt(3 - d)); }),
+      0.02);
 }
 
 TEST(Over, DuplicatesAreNotComputedPairByPair) {

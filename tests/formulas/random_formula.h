@@ -18,6 +18,9 @@ struct TwoWays {
 using RandomNumber = TwoWays<Formula, double>;
 using RandomCondition = TwoWays<Condition, bool>;
 
+// 0, unless --gtest_random_seed asks for other seeds.
+inline int FirstSeed(int count) { return count * GTEST_FLAG_GET(random_seed); }
+
 // Draws functions of all that a case's pairs have. They divide by 0, overflow
 // and give NaN freely.
 class RandomFormulas {

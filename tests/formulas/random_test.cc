@@ -29,9 +29,8 @@ struct Trial {
 // Every fourth has no condition, unless the test `needs_condition`.
 void ForEachTrial(bool needs_condition,
                   const std::function<void(Trial&)>& check) {
-  const char* more = std::getenv("SEEDS");
   PairFigures figures;
-  for (int seed = 0; seed < (more ? atoi(more) : 50); ++seed) {
+  for (int seed = FirstSeed(50); seed < FirstSeed(50) + 50; ++seed) {
     FormulaCase of(seed, 100);
     of.options.figures = &figures;
     for (int round = 0; round < 20; ++round) {

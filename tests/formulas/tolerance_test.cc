@@ -69,8 +69,7 @@ TEST(Tolerance, HoldsForTheUsualKernels) {
 }
 
 TEST(Tolerance, HoldsForRandomFormulas) {
-  const char* more = std::getenv("SEEDS");
-  for (int seed = 0; seed < (more ? atoi(more) / 5 : 15); ++seed) {
+  for (int seed = FirstSeed(15); seed < FirstSeed(15) + 15; ++seed) {
     const FormulaCase of(seed, 500, 3);
     for (int round = 0; round < 10; ++round) {
       RandomFormulas draw(of, 10 * seed + round);
@@ -142,6 +141,27 @@ TEST(Tolerance, DerivativesAgreeWithDifferences) {
     EXPECT_NEAR(at(*internal::DerivativeOf(f, x, 4), 0.7) / slope, 4, 1e-6)
         << index++;
   }
+}
+
+TEST(Tolerance, HoldsWhereFactorsAreExtreme) {
+  FormulaCase of(1, 1000, 3);
+  const FormulaPair p(of.dimensions);
+  const Formula square = p.distance.squared();
+  const Formula own = (p.query[kMass] + 1) * 1e-170;
+  const Formula other = (p.reference[kMass] + 1) * 1e-170;
+  Formula shared = 1 / (1 + p.distance);
+  for (int i = 0; i < 45; ++i) shared = 1.001 * shared * shared;
+  int index = 0;
+  for (const Formula& value :
+       {Exp(-400 - square) / Exp(-400 - 2 * square) *
+            (Exp(-400 - 3 * square) / Exp(-400 - 4 * square)),
+        other * p.distance / own * other / own, own / (own + other),
+        Exp(-square) / (p.distance / p.reference[kLabel]), shared}) {
+    EXPECT_LE(ShareOfTolerance(of, true, {value}, 1e-4), 1) << index++;
+  }
+  const Formula infinite = p.reference[kMass] * 0 + kInfinity;
+  EXPECT_TRUE(std::isnan(of.Pairs().TotalSum(
+      square / ((square + 1) / infinite) * 0, {.tolerance = 0.1})));
 }
 
 TEST(Tolerance, HoldsInAnyUnitOfLength) {

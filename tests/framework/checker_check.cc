@@ -234,5 +234,47 @@ TEST(Checker, PassesOnWhatARuleThrows) {
               testing::ThrowsMessage<Error>(HasSubstr("no score")));
 }
 
+constexpr Column<"features", std::vector<double>> kFeatures;
+
+// The greatest of each of two features among the other points.
+struct GreatestFeatures {
+  using Result = std::array<double, 2>;
+  using Bound = std::array<double, 2>;  // Minus those so far.
+  using ReferenceColumns = Columns<kFeatures>;
+  using ReferenceStat = Row<double>;  // The greatest of every feature.
+
+  int features;
+  double slack = 0;
+
+  int ReferenceStatWidth() const { return features; }
+  void LeafStat(const auto& leaf, std::span<double> most) const {
+    for (int i = 0; i < leaf.size(); ++i) {
+      for (int j = 0; j < features; ++j)
+        most[j] = Max(most[j], leaf[i][kFeatures][j]);
+    }
+  }
+  void MergeStats(const auto& /*node*/, const auto& left, const auto& right,
+                  std::span<double> most) const {
+    for (int j = 0; j < features; ++j)
+      most[j] = Max(left.stat()[j], right.stat()[j]);
+  }
+  auto BoundOf(const auto& /*query*/, const auto& most) const {
+    return std::array{-most[0], -most[1]};
+  }
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(reference.stat()[0] <= -query.bound()[0] &&
+                   reference.stat()[features - 1] - slack <= -query.bound()[1]);
+  }
+  void BaseCase(const auto& pair, auto& most) const {
+    most[0] = Max(most[0], pair.reference[kFeatures][0]);
+    most[1] = Max(most[1], pair.reference[kFeatures][features - 1]);
+  }
+};
+
+TEST(Checker, TakesColumnsAndStatisticsOfAnyWidth) {
+  EXPECT_EQ(CheckRule(GreatestFeatures{7}, {.vector_width = 7}), "");
+  EXPECT_NE(CheckRule(GreatestFeatures{3, 0.2}), "");
+}
+
 }  // namespace
 }  // namespace copse
