@@ -21,6 +21,8 @@ def comparisons(data: Data) -> Iterator[Comparison]:
         subject = formula("Copse", job, "graph", points)
         rule = [formula("by hand", job, "rule", points)]
         yield Comparison(f"formula: {job}", subject, rule, answers_within(error), 0.4)
+        slow = [formula("interpreted", job, "interpreted", points)]
+        yield Comparison(f"formula: {job}, machine code", subject, slow, answers_within(error), 1)
 
     yield Comparison(
         "formula: Gaussian sum within 1e-3, clustered",

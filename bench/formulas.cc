@@ -1,9 +1,10 @@
-// formulas JOB WAY INPUT: one job on two threads, done in one of three ways.
+// formulas JOB WAY INPUT: one job on two threads, done in one way.
 // Prints the seconds without the building of the tree, and writes answer.npy.
 //
 // WAY is `rule` for a rule that was written by hand, `lambda` for a formula as
-// a lambda, and `graph` for one that is built at run time. For the Gaussian
-// sum, `rule` is the same formula unpruned.
+// a lambda, `graph` for one that is built at run time, and `interpreted` for
+// the same without machine code. For the Gaussian sum, `rule` is the formula
+// unpruned.
 
 #include <fmt/format.h>
 
@@ -156,7 +157,8 @@ class Job {
   }
 
   void Time(auto by_hand, auto formula, auto reduce) {
-    const PairSet pairs = Over(tree_, tree_);
+    const PairSet pairs =
+        Over(tree_, tree_, {.machine_code = way_ != "interpreted"});
     const auto time = [&](auto step) {
       const double start = internal::Now();
       const auto answer = step();

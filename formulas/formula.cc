@@ -112,8 +112,7 @@ std::optional<Formula> Simplified(Operation operation, const Formula& a,
 
 }  // namespace
 
-Formula Apply(Operation operation, const std::vector<Formula>& given) {
-  std::vector<Formula> operands = given;
+Formula Apply(Operation operation, std::vector<Formula> operands) {
   if (operation == kAdd || operation == kMultiply || operation == kEqual ||
       operation == kAnd || operation == kOr) {
     std::ranges::sort(operands, {}, [](const Formula& operand) {

@@ -226,7 +226,7 @@ Condition SelectCondition(const Condition& test, const Condition& yes,
 template <class Test, class Yes, class No>
 requires std::same_as<Test, Condition> || internal::EitherSymbolic<Yes, No>
 auto Select(const Test& test, const Yes& yes, const No& no) {
-  const Condition condition = test;
+  const Condition& condition = test;
   if constexpr (internal::Truth<Yes> && internal::Truth<No>) {
     return internal::SelectCondition(condition, yes, no);
   } else {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "copse/comm/collectives.h"
 #include "copse/formulas/internal/formula_rule.h"
 #include "copse/formulas/internal/reductions.h"
 
@@ -89,7 +90,7 @@ class Derivation {
   // `advice` says how a user might get more pruning from this reduction.
   template <class Rule>
   auto Run(Rule rule, std::string_view advice = {}) {
-    rule.Prepare();
+    Together(pairs_.queries.context(), [&] { rule.Prepare(); });
     KdTree queries = pairs_.queries;
     KdTree references = pairs_.references;
     if (Rule::kRunsPrograms) {

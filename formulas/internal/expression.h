@@ -53,7 +53,7 @@ Formula Intern(Expression expression);
 Formula Input(Operation operation, PairRole role = PairRole::kQuery,
               int index = 0, std::string_view name = {});
 
-Formula Apply(Operation operation, const std::vector<Formula>& operands);
+Formula Apply(Operation operation, std::vector<Formula> operands);
 
 // `a == b` would be a Condition.
 inline bool AreSame(const Formula& a, const Formula& b) {

@@ -159,7 +159,7 @@ std::vector<double> EdgesFor(Formula& value, std::vector<double> edges,
 // Makes the first axis of the distance the reach.
 template <class Rule>
 Rule RuleWithEdges(const std::vector<Formula>& values,
-                   std::vector<std::vector<double>> edges,
+                   std::vector<std::vector<double>>&& edges,
                    Derivation& derivation) {
   Rule rule;
   rule.edges = std::move(edges);
@@ -182,7 +182,7 @@ constexpr std::string_view kHistogramAdvice =
 // `values` are resolved. They are those of the axes, and then any weight.
 template <class Totals>
 BinTotals RunWithPrograms(const std::vector<Formula>& values,
-                          std::vector<std::vector<double>> all_edges,
+                          std::vector<std::vector<double>>&& all_edges,
                           Derivation& derivation) {
   auto rule = RuleWithEdges<HistogramRule<Totals, FilterBasis>>(
       values, std::move(all_edges), derivation);

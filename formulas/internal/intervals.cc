@@ -249,7 +249,7 @@ Interval BoundsOf(Operation operation, const std::vector<Interval>& operands) {
 
 // Moves a bound outwards: down if `side` is -1, and up if it is 1.
 Formula Widened(const Formula& bound, double side, bool is_unsigned) {
-  const Formula if_positive = bound * (1 + side * kFunctionSlack);
+  Formula if_positive = bound * (1 + side * kFunctionSlack);
   if (is_unsigned) return if_positive;
   return Apply(side < 0 ? kMin : kMax,
                {if_positive, bound * (1 - side * kFunctionSlack)});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <type_traits>
 #include <vector>
@@ -60,8 +62,8 @@ template <class Value>
 std::vector<Formula> AsComponents(const Value& value) {
   if constexpr (std::ranges::range<Value>) {
     std::vector<Formula> components;
-    for (const auto& component : value)
-      components.push_back(AsNumber(component));
+    std::ranges::transform(value, std::back_inserter(components),
+                           [](const auto& one) { return AsNumber(one); });
     return components;
   } else {
     return {AsNumber(value)};
