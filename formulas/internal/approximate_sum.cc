@@ -107,12 +107,17 @@ struct WeightedComponents {
     std::vector<Factor> common = CommonWeight(derivation.values(), terms);
     if (!common.empty()) weight = terms.TermOf(ProductOf(common));
     for (const Formula& value : derivation.values()) {
-      const Formula rest = Without(value, common);
+      Formula rest = Without(value, common);
       const std::vector<Factor> of_query =
           MovableFactors(rest, kReadsQuery, terms);
-      query_factors.push_back(
-          of_query.empty() ? -1 : terms.TermOf(ProductOf(of_query))->index);
-      rests.push_back(derivation.Lower(Without(rest, of_query)));
+      const Formula factor = ProductOf(of_query);
+      rest = Without(rest, of_query);
+      // Terms that are all 0 must not become 0 times a sum that has overflowed.
+      if (!of_query.empty() && terms.RangeOf(factor != 0).least == 0)
+        rest *= factor != 0;
+      query_factors.push_back(of_query.empty() ? -1
+                                               : terms.TermOf(factor)->index);
+      rests.push_back(derivation.Lower(rest));
     }
   }
 

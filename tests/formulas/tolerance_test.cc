@@ -159,6 +159,12 @@ TEST(Tolerance, HoldsWhereFactorsAreExtreme) {
         Exp(-square) / (p.distance / p.reference[kLabel]), shared}) {
     EXPECT_LE(ShareOfTolerance(of, true, {value}, 1e-4), 1) << index++;
   }
+  const Formula zero_or_one = p.query[kLabel] > 0;
+  const Eigen::VectorXd sums =
+      of.Pairs().Sum(zero_or_one * (1e308 + square), {.tolerance = 0.1});
+  EXPECT_THAT(WholeFlat(of.context(), sums),
+              testing::AllOf(testing::Contains(0),
+                             testing::Each(testing::AnyOf(0, kInfinity))));
   const Formula infinite = p.reference[kMass] * 0 + kInfinity;
   EXPECT_TRUE(std::isnan(of.Pairs().TotalSum(
       square / ((square + 1) / infinite) * 0, {.tolerance = 0.1})));
