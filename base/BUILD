@@ -5,6 +5,7 @@ copse_library(
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]) + ["internal/built_for.h"],
     linkopts = ["-pthread"],
+    unbundled = ["internal/parallel_for.cc"],
     visibility = ["//:above_base"],
     deps = [
         "@eigen",

@@ -62,7 +62,6 @@ std::vector<double> EdgesInFile(const std::string& file) {
   for (int column = 0; column < std::ssize(schema.columns); ++column) {
     if (schema.columns[column].numeric) columns.push_back(column);
   }
-  table->FindRowStarts();
   const auto values = table->Read(0, schema.units, columns);
   if (columns.size() <= 1 || values.size() <= columns.size()) {
     return {values.begin(), values.end()};

@@ -102,6 +102,11 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
       {"output", "DIR", "Write the results and report.json there", &output});
   options.push_back(Rare(
       {"format", "NAME", "Of the results: npy, csv or hdf5", &format, "npy"}));
+  if (abilities.row_order) {
+    options.push_back(Rare(
+        {"row-order", "NAME",
+         "given, or any: quicker, with ids to say which (given)", &row_order}));
+  }
   for (const Option& option : ranks.Options()) options.push_back(option);
   for (const Option& option : std::vector<Option>{
            {"scheduler", "NAME", "centroid, static or simple", &scheduler,
@@ -134,6 +139,7 @@ void CommonOptions::Check() const {
   CheckSecondSet("query", query);
   CheckSecondSet("randoms", randoms);
   ChoiceOf("format", format.value_or(""), {"npy", "csv", "hdf5"});
+  rows_stay();
   ranks.Check();
   RequireWithin("granularity", granularity, 1, 1e9);
   RequireWithin("leaf-size", leaf_size, 1, 1 << 16);
@@ -141,6 +147,11 @@ void CommonOptions::Check() const {
   if (generate) ForSample();
   ForTree();
   ForRun();
+}
+
+bool CommonOptions::rows_stay() const {
+  return ChoiceOf("row-order", row_order.value_or("given"), {"given", "any"}) ==
+         1;
 }
 
 Sample CommonOptions::ForSample() const {

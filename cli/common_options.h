@@ -15,6 +15,7 @@ struct Abilities {
   bool weights = false;
   bool box = true;
   bool sphere = false;
+  bool row_order = true;  // It has results for each row.
 };
 
 // Where one set of points comes from.
@@ -53,6 +54,8 @@ struct CommonOptions {
   // Throws InputError for values that are wrong, alone or together.
   void Check() const;
 
+  // Whether each rank keeps the rows of the points that it owns.
+  bool rows_stay() const;
   Sample ForSample() const;
   TreeOptions ForTree() const;
   RunOptions ForRun() const;
@@ -67,6 +70,7 @@ struct CommonOptions {
 
   std::optional<std::string> output;
   std::optional<std::string> format;
+  std::optional<std::string> row_order;
 
   RankOptions ranks;
   std::optional<std::string> scheduler;

@@ -44,6 +44,7 @@ void Job::Parse(const Words& arguments, const std::vector<Option>& more) {
   }
   common_.Check();
   results_ = kernel_->Prepare(common_);
+  if (common_.rows_stay()) results_.emplace_back("ids");
 }
 
 Words Job::files() const {

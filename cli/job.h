@@ -21,6 +21,7 @@ class Job {
 
   std::string name() const { return kernel_->synopsis().name; }
   const KernelCommand& kernel() const { return *kernel_; }
+  KernelCommand& kernel() { return *kernel_; }
   const CommonOptions& common() const { return common_; }
   const std::vector<Option>& options() const { return options_; }
 

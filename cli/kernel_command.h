@@ -29,6 +29,9 @@ class KernelCommand {
   // that `Compute` will give.
   virtual Words Prepare(const CommonOptions& common) = 0;
 
+  // For `batch --resume`: if it writes checkpoints, it is to go on from one.
+  virtual void Resume() {}
+
   // Columns of the input that it needs beside coordinates and weights.
   virtual Words extra_columns() const { return {}; }
 

@@ -7,6 +7,7 @@
 #include "copse/base/internal/clock.h"
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/runtime.h"
+#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/options.h"
 
 namespace copse::cli {
@@ -20,6 +21,8 @@ KdTree KernelRun::Build(Input& input) {
   input.set.points.resize(0, input.dimensions);
   if (input.weights) built.SetColumn(kWeight, *input.weights);
   if (&input == &inputs.input) owned_points = built.owned_points();
+  if (rows_stay) built = built.InTreeOrder();
+  if (&input == &(inputs.query ? *inputs.query : inputs.input)) SetIds(built);
   build_seconds += internal::Now() - start;
   context.runtime().set_phase(phase);
   return built;
@@ -27,6 +30,14 @@ KdTree KernelRun::Build(Input& input) {
 
 KdTree KernelRun::BuildQueries(const KdTree& references) {
   return inputs.query ? Build(*inputs.query) : references;
+}
+
+void KernelRun::SetIds(const KdTree& owner) {
+  if (!rows_stay) return;
+  std::erase_if(results,
+                [](const auto& result) { return result.name == "ids"; });
+  Add("ids", internal::Evaluated<Eigen::VectorX<std::int64_t>>(
+                 context, owner.owned_ids()));
 }
 
 Words KernelRun::AxisNames(const std::string& prefix) const {
@@ -38,12 +49,10 @@ Words KernelRun::AxisNames(const std::string& prefix) const {
 }
 
 void KernelRun::RemarkOnClusters(const Eigen::VectorX<std::int64_t>& labels) {
-  const std::int64_t last =
-      AllReduce(context, labels.size() > 0 ? labels.maxCoeff() : -1,
-                [](auto a, auto b) { return std::max(a, b); });
-  remarks.push_back(
-      fmt::format("Clusters: {}. Points in none: {}.", last + 1,
-                  AllReduce(context, (labels.array() < 0).count())));
+  const std::int64_t clusters = internal::HighestOf(context, labels) + 1;
+  remarks.push_back(fmt::format(
+      "Clusters: {}. Points in none: {}.", clusters,
+      AllReduce(context, internal::CountOf(context, labels.array() < 0))));
 }
 
 }  // namespace copse::cli

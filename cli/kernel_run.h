@@ -3,6 +3,7 @@
 #include "copse/base/error.h"
 #include "copse/cli/inputs.h"
 #include "copse/io/internal/array.h"
+#include "copse/io/internal/result_folder.h"
 
 namespace copse::cli {
 
@@ -19,18 +20,24 @@ auto NamingTheFile(const Input& input, Step step) {
 // What a kernel's subcommand works with, and where it leaves its results.
 class KernelRun {
  public:
-  KernelRun(const Context& context, Inputs inputs, TreeOptions tree,
+  KernelRun(const Context& context, Inputs inputs, const CommonOptions& common,
             RunOptions run)
       : context(context),
         inputs(std::move(inputs)),
-        tree(std::move(tree)),
-        run(std::move(run)) {}
+        tree(common.ForTree()),
+        run(std::move(run)),
+        rows_stay(common.rows_stay()) {}
 
   // Collective. Builds a tree with the set's weights, and frees its points.
+  // Under `rows_stay` the tree is in tree order, and the results get the ids of
+  // the queries.
   KdTree Build(Input& input);
 
   // The tree of the queries if there are any, else `references`.
   KdTree BuildQueries(const KdTree& references);
+
+  // Collective. The rows of the results are the points that `owner` owns.
+  void SetIds(const KdTree& owner);
 
   // Headers under which coordinates are found again when they are read back.
   Words AxisNames(const std::string& prefix = "") const;
@@ -56,6 +63,8 @@ class KernelRun {
   Inputs inputs;
   TreeOptions tree;
   RunOptions run;
+  bool rows_stay;
+  internal::ResultFolder* folder = nullptr;  // With --output.
 
   std::vector<internal::Array> results;
   Words remarks;  // Lines for the summary.

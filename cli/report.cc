@@ -56,7 +56,8 @@ std::string TextOf(const Json& json) {
 
 bool DecidesWork(std::string_view option) {
   return option != "ranks" && option != "threads" && option != "timeout" &&
-         option != "trace" && option != "output";
+         option != "trace" && option != "output" && option != "resume" &&
+         option != "checkpoint-every";
 }
 
 // An option that is newer than the report must have been left out.
@@ -89,7 +90,10 @@ Json JsonOf(const RankFigures& rank) {
           {"queries", statistics.queries},
           {"stolen_queries", statistics.stolen_queries},
           {"busy_seconds", statistics.busy_seconds},
-          {"idle_seconds", statistics.idle_seconds}};
+          {"idle_seconds", statistics.idle_seconds},
+          {"serial_seconds", rank.serial_seconds},
+          {"bytes_sent", rank.traffic.bytes},
+          {"messages_sent", rank.traffic.messages}};
 }
 
 }  // namespace
@@ -125,7 +129,10 @@ std::string ReportOf(const Job& job, const Inputs& inputs,
        {{"read", read},
         {"build", build},
         {"compute", compute},
-        {"write", write}}}};
+        {"write", write}}},
+      {"serial_seconds",
+       std::ranges::max(ranks, {}, &RankFigures::serial_seconds)
+           .serial_seconds}};
   report["options"]["ranks"] = ranks.size();
   report["options"]["threads"] = ranks[0].threads;
   for (const Input* input : inputs.all()) {

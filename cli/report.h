@@ -3,6 +3,7 @@
 #include <map>
 
 #include "copse/cli/job.h"
+#include "copse/comm/internal/traffic.h"
 
 namespace copse::cli {
 
@@ -19,6 +20,9 @@ struct RankFigures {
   std::int64_t peak_rss_bytes = 0;
   PhaseSeconds seconds{};
   Statistics statistics{};
+  // Of build and compute.
+  double serial_seconds = 0;
+  internal::Traffic traffic{};
 };
 
 // Of each phase, the slowest rank's time.

@@ -2,6 +2,7 @@
 
 #include "copse/base/internal/clock.h"
 #include "copse/base/internal/host.h"
+#include "copse/base/internal/serial_time.h"
 #include "copse/cli/progress.h"
 #include "copse/cli/report.h"
 #include "copse/cli/signals.h"
@@ -56,7 +57,8 @@ void RunJob(const Context& context, const Job& job, bool is_quiet) {
   }
 
   RankFigures mine{.threads = context.threads()};
-  KernelRun work(context, {}, common.ForTree(), common.ForRun());
+  KernelRun work(context, {}, common, common.ForRun());
+  if (folder) work.folder = &*folder;
   mine.seconds.read = Timed(context, "read", "reading", [&] {
     work.inputs = LoadInputs(context, common, job.kernel().extra_columns());
   });
@@ -65,8 +67,13 @@ void RunJob(const Context& context, const Job& job, bool is_quiet) {
     if (!is_quiet)
       work.run.progress = [&](double share) { progress.Show(share); };
     work.run.statistics = &mine.statistics;
-    mine.seconds.compute = Timed(context, "compute", "computing",
-                                 [&] { job.kernel().Compute(work); });
+    mine.seconds.compute = Timed(context, "compute", "computing", [&] {
+      const internal::Traffic earlier = context.runtime().traffic();
+      const double start = internal::NotSerial::SerialClock();
+      job.kernel().Compute(work);
+      mine.serial_seconds = internal::NotSerial::SerialClock() - start;
+      mine.traffic = context.runtime().traffic() - earlier;
+    });
   }
   mine.seconds.build = work.build_seconds;
   mine.seconds.compute -= work.build_seconds;

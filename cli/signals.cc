@@ -58,8 +58,7 @@ Orders& orders = *new Orders;
   if (orders.rank || !IsSupervised()) {
     fmt::print(stderr, "copse: {}stopped by SIG{}{}\n",
                rank > 0 ? fmt::format("rank {} was ", rank) : "",
-               sigabbrev_np(signal),
-               kept.empty() ? "" : "; " + kept + " is as it was");
+               sigabbrev_np(signal), kept.empty() ? "" : "; " + kept);
   }
   Exit(128 + signal);
 }

@@ -97,7 +97,6 @@ void Together(const Context& context, const std::function<void()>& step,
 
 void RequireSame(const Context& context, std::string_view call,
                  std::string_view parameters) {
-  if (context.size() == 1) return;
   struct Agreement {
     std::size_t hash;  // Of the lowest rank's text.
     std::int64_t rank;

@@ -13,6 +13,7 @@
 #include "copse/comm/context.h"
 #include "copse/comm/internal/byte_collectives.h"
 #include "copse/comm/internal/dense.h"
+#include "copse/comm/internal/exchange.h"
 
 // Every rank of the context calls these, in the same order. They take one
 // trivially copyable value, a std::vector of such values, or an Eigen matrix,

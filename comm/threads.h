@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <type_traits>
+#include <vector>
 
 #include "copse/comm/context.h"
 
@@ -18,6 +20,21 @@ void ForEachIndex(const Context& context, std::int64_t count, Step step) {
   ForRanges(context, count, 1 << 14, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) step(i);
   });
+}
+
+// As `ForRanges`, for a task that returns a value other than a bool. Gives the
+// values in the order of the ranges, so their sum is the same on any threads.
+template <class Task>
+auto MapRanges(const Context& context, std::int64_t count, std::int64_t length,
+               Task task) {
+  using Value = std::invoke_result_t<Task&, std::int64_t, std::int64_t>;
+  static_assert(!std::is_same_v<Value, bool>, "Return an int, not a bool.");
+  if (length < 1) length = 1;
+  std::vector<Value> values(count > 0 ? (count - 1) / length + 1 : 0);
+  ForRanges(context, count, length, [&](std::int64_t begin, std::int64_t end) {
+    values[begin / length] = task(begin, end);
+  });
+  return values;
 }
 
 }  // namespace copse

@@ -31,6 +31,7 @@ package(default_visibility = ["//tests:__subpackages__"])
     deps = ["//:library"],
 ) for program in [
     "cylinder",
+    "epidemic",
     "hausdorff",
     "host_program",
     "majority_vote",

@@ -9,8 +9,10 @@
 #include "copse/experiments/internal/build_model.h"
 #include "copse/experiments/internal/relaunch.h"
 #include "copse/experiments/internal/scaling_table.h"
+#include "copse/experiments/internal/step_timings.h"
 #include "copse/experiments/internal/virtual_pass.h"
 #include "copse/experiments/scaling.h"
+#include "copse/framework/pass/delivery.h"
 
 namespace copse {
 namespace internal {
@@ -21,6 +23,47 @@ constexpr std::int64_t kMostVirtualCores = 1 << 18;
 // Passes are simulated, costliest first, until they have had this many cores.
 constexpr std::int64_t kCoresOverPasses = 1 << 16;
 
+Traffic Rounded(const Cost& cost) {
+  return {std::llround(cost.messages), std::llround(cost.bytes)};
+}
+
+// The costs with those of dealing this pass's rows, if the setting deals any.
+NetworkModel WithDealing(NetworkModel costs, const LoggedPass& pass,
+                         const Setting& setting) {
+  if (pass.rows_stay || pass.row_bytes == 0) return costs;
+  const RelayRoute route(setting.ranks, kMostDirectRanks);
+  if (!Delivery::ThreadsFillMessages(route, setting.threads)) {
+    costs.dealt_row_seconds = MeasureSecondsPerDealtRow(
+        setting.ranks, setting.ranks, pass.row_bytes, Delivery::kMixedBytes);
+  }
+  if (route.has_relays()) {
+    costs.relayed_row_seconds =
+        MeasureSecondsPerDealtRow(setting.ranks, route.peers(), pass.row_bytes,
+                                  Outboxes::MessageBytes(route));
+  }
+  return costs;
+}
+
+// What the ranks send between the passes.
+Cost CostOfCollectives(const Profile& profile, const Setting& setting,
+                       const NetworkModel& costs) {
+  const CollectiveModel model{setting.ranks, costs};
+  Cost cost;
+  if (setting.ranks == 1) return cost;
+  auto steps = static_cast<double>(profile.collectives);
+  for (const auto& [scattered, row_bytes, is_look_up] : profile.transfers) {
+    const double rows = scattered * setting.growth / setting.ranks;
+    const auto exchange = [&](double bytes_each) {
+      steps -= 2;
+      cost += rows > 0 ? model.ExchangeWithAll(rows * bytes_each)
+                       : model.Exchange(0, 0);
+    };
+    if (is_look_up) exchange(kWordBytes);
+    exchange(row_bytes + (is_look_up ? 0 : kWordBytes));
+  }
+  return cost + model.Step() * steps;
+}
+
 Timing Forecast(const Context& alone, const Profile& profile,
                 const Setting& setting, int granularity,
                 const NetworkModel& costs) {
@@ -29,7 +72,10 @@ Timing Forecast(const Context& alone, const Profile& profile,
   Timing timing;
   timing.points =
       std::llround(static_cast<double>(profile.points) * setting.growth);
-  timing.build_seconds = ForecastBuild(alone, profile, setting, costs);
+  const BuildForecast build = ForecastBuild(alone, profile, setting, costs);
+  timing.build_seconds = build.cost.seconds;
+  timing.build_traffic = Rounded(build.cost);
+  Cost sent = CostOfCollectives(profile, setting, costs);
 
   std::vector<double> busy(setting.ranks);
   double in_passes = 0;
@@ -41,7 +87,8 @@ Timing Forecast(const Context& alone, const Profile& profile,
     if (pass.grains.empty()) continue;
     if (simulated++ * setting.cores() < kCoresOverPasses) {
       StandIn data(pass, setting.growth);
-      last = ForecastPass(data, setting, granularity, costs);
+      last = ForecastPass(data, setting, granularity,
+                          WithDealing(costs, pass, setting));
       last_seconds = GrainSeconds(pass);
     }
     // A pass that is not simulated loses as much time as the last that was.
@@ -51,6 +98,7 @@ Timing Forecast(const Context& alone, const Profile& profile,
       busy[rank] +=
           std::max(0.0, last.busy_seconds[rank] / setting.threads - saved);
     }
+    sent += {0, last.messages, last.bytes};
     points += static_cast<double>(last.points);
     timing.stolen_share += static_cast<double>(last.stolen_points);
     timing.bytes_fetched += std::llround(last.bytes_fetched);
@@ -63,10 +111,11 @@ Timing Forecast(const Context& alone, const Profile& profile,
     timing.imbalance = std::ranges::max(busy) / timing.busy_seconds;
     timing.stolen_share /= points;
   }
-  timing.seconds = timing.build_seconds + in_passes +
-                   profile.other_seconds * share +
-                   static_cast<double>(profile.collectives) *
-                       CollectiveSeconds(setting.ranks, 0, costs);
+  const double serial = profile.serial_seconds * share * setting.threads;
+  timing.serial_seconds = build.serial_seconds + serial;
+  timing.compute_traffic = Rounded(sent);
+  timing.seconds = timing.build_seconds + in_passes + serial + sent.seconds +
+                   (profile.other_seconds - profile.serial_seconds) * share;
   return timing;
 }
 

@@ -52,6 +52,8 @@ std::string EventsText(int rank,
     for (const auto& [key, value] : event.details) {
       if (std::isfinite(value)) fmt::format_to(out, "\"{}\":{},", key, value);
     }
+    for (const auto& [key, name] : event.names)
+      fmt::format_to(out, R"("{}":"{}",)", key, name);
     if (text.ends_with(',')) text.pop_back();
     text += "}},\n";
   }

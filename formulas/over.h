@@ -42,7 +42,7 @@ class PairSet;
 
 // Some of the pairs of a query and a reference. The reductions are collective,
 // and throw InputError on all ranks if the ranks' formulas differ. A result for
-// each query has the rows that this rank gave to the queries' tree.
+// each query has this rank's rows of the queries' tree.
 class PairSet {
  public:
   // The pair from which formulas are built at run time.

@@ -5,14 +5,19 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "copse/comm/internal/runtime.h"
+#include "copse/comm/threads.h"
 
 namespace copse {
 namespace {
 
 using RowPair = std::array<std::int64_t, 2>;
+
+// Even, so that no link is cut in two.
+constexpr std::int64_t kEndsPerRange = 1 << 15;
 
 std::int64_t CheckedRows(const Context& context, std::int64_t rows) {
   Together(context, [&] {
@@ -27,9 +32,9 @@ std::unique_ptr<internal::UnionFind> NewUnionFind(
     const Context& context, const internal::RowShares& shares) {
   std::unique_ptr<internal::UnionFind> sets;
   Together(context, [&] {
-    sets = std::make_unique<internal::UnionFind>(shares.first(context.rank()),
-                                                 shares.count(context.rank()),
-                                                 shares.offsets.back());
+    sets = std::make_unique<internal::UnionFind>(
+        context, shares.first(context.rank()), shares.count(context.rank()),
+        shares.offsets.back());
   });
   return sets;
 }
@@ -48,7 +53,7 @@ std::vector<RowPair> Merged(const std::map<std::int64_t, std::int64_t>& runs) {
 }
 
 // Those of the pairs in `ends` that differ, once each, the higher row first.
-std::vector<RowPair> DistinctPairs(const std::vector<std::int64_t>& ends) {
+std::vector<RowPair> DistinctPairs(std::span<const std::int64_t> ends) {
   std::vector<RowPair> pairs;
   for (std::size_t i = 0; i < ends.size(); i += 2) {
     const auto [low, high] = std::minmax(ends[i], ends[i + 1]);
@@ -70,18 +75,14 @@ Components::Components(const Context& context, std::int64_t rows,
       offsets_(ShareOffsets(context, CheckedRows(context, rows))),
       first_(offsets_[context.rank()]),
       rows_(rows),
-      sets_(sets ? std::move(sets) : NewUnionFind(context, {offsets_})),
-      accessor_(*sets_) {}
+      sets_(sets ? std::move(sets) : NewUnionFind(context, {offsets_})) {}
 
 bool Components::Join(std::int64_t a, std::int64_t b) {
   if (std::min(a, b) < 0 || std::max(a, b) >= offsets_.back()) {
     throw InputError(fmt::format("rows {} and {} are not both among the {}", a,
                                  b, offsets_.back()));
   }
-  const internal::UnionFind::Slot one = accessor_.RootOf(a);
-  const internal::UnionFind::Slot other = accessor_.RootOf(b);
-  accessor_.Unite(one, other);
-  return one != other;
+  return sets_->Unite(sets_->SlotOf(a), sets_->SlotOf(b)).second;
 }
 
 Eigen::VectorX<std::int64_t> Components::Labels() {
@@ -93,15 +94,17 @@ Eigen::VectorX<std::int64_t> Components::Labels() {
     internal::AllocateDense(labels, rows_, 1);
     far_links = sets_->FarLinks();
   });
-  for (std::int64_t row = 0; row < rows_; ++row) {
-    labels[row] = first_ + row;
-    labels[row] = labels[sets_->ParentOf(row)];  // No parent is higher.
-  }
+  ForEachIndex(context_, rows_, [&](std::int64_t row) {
+    labels[row] = first_ + sets_->Find(row);
+  });
   if (context_.size() == 1) return labels;
   MergeOverRanks(std::move(far_links), labels);
-  for (std::int64_t& label : labels) {
-    if (label >= first_) label = labels[label - first_];
-  }
+  // Only the roots' labels are read, and those do not change.
+  ForEachIndex(context_, rows_, [&](std::int64_t row) {
+    const std::int64_t label = labels[row];
+    if (label >= first_ && labels[label - first_] != label)
+      labels[row] = labels[label - first_];
+  });
   return labels;
 }
 
@@ -122,11 +125,13 @@ void Components::SettleFarRuns() {
   note(AllGather(context_, spanning));
   for (const auto& [rank, sent] : Exchange(context_, by_owner)) note(sent);
   // Row by row, since a far run that this rank has noted is a promise only.
-  for (const auto& [first, end] : Merged(runs)) {
-    const std::int64_t last = std::min(end, first_ + rows_) - 1;
-    for (std::int64_t row = std::max(first, first_); row <= last; ++row) {
-      Join(first, row);
-    }
+  for (const RowPair& run : Merged(runs)) {
+    const std::int64_t begin = std::max(run[0], first_);
+    const std::int64_t end = std::min(run[1], first_ + rows_);
+    if (begin >= end) continue;
+    Join(run[0], begin);
+    ForEachIndex(context_, end - begin,
+                 [&](auto i) { Join(begin, begin + i); });
   }
 }
 
@@ -136,23 +141,30 @@ void Components::SettleFarRuns() {
 void Components::MergeOverRanks(std::vector<std::int64_t> ends,
                                 Eigen::VectorX<std::int64_t>& labels) {
   const internal::RowShares shares{offsets_};
-  const auto labels_of = [&](const std::vector<std::int64_t>& rows) {
+  const auto labels_of = [&](std::span<const std::int64_t> rows) {
     ++rounds_;
-    std::vector<std::int64_t> found(rows.size());
+    internal::Buffer<std::int64_t> found(rows.size());
     internal::LookUpRowBytes(context_, {shares, rows, sizeof(std::int64_t)},
                              labels.data(), found.data());
     return found;
   };
   std::vector<std::int64_t> hooked;  // Counted from this rank's first row.
   while (true) {
-    const std::vector<RowPair> links = DistinctPairs(labels_of(ends));
-    if (AllReduce(context_, links.size()) == 0) return;
+    const auto roots = labels_of(ends);
+    const auto distinct = [&](std::int64_t begin, std::int64_t end) {
+      return DistinctPairs(std::span(roots).subspan(begin, end - begin));
+    };
     std::map<int, std::vector<RowPair>> by_owner;
     ends.clear();
-    for (const RowPair& link : links) {
-      by_owner[shares.HolderOf(link[0])].push_back(link);
-      ends.insert(ends.end(), link.begin(), link.end());
+    for (const auto& links :
+         MapRanges(context_, std::ssize(roots), kEndsPerRange, distinct)) {
+      for (const RowPair& link : links) {
+        by_owner[shares.HolderOf(link[0])].push_back(link);
+        ends.push_back(link[0]);
+        ends.push_back(link[1]);
+      }
     }
+    if (AllReduce(context_, ends.size()) == 0) return;
     for (const auto& [rank, sent] : Exchange(context_, by_owner)) {
       for (const auto& [high, low] : sent) {
         std::int64_t& label = labels[high - first_];
@@ -160,15 +172,15 @@ void Components::MergeOverRanks(std::vector<std::int64_t> ends,
         label = std::min(label, low);
       }
     }
+    internal::Buffer<std::int64_t> parents(hooked.size());
+    ForEachIndex(context_, std::ssize(hooked),
+                 [&](auto i) { parents[i] = labels[hooked[i]]; });
     for (bool flat = false; !flat;) {
-      std::vector<std::int64_t> parents(hooked.size());
-      std::ranges::transform(hooked, parents.begin(),
-                             [&](auto row) { return labels[row]; });
-      const std::vector<std::int64_t> above = labels_of(parents);
-      for (std::size_t i = 0; i < hooked.size(); ++i) {
-        labels[hooked[i]] = above[i];
-      }
+      auto above = labels_of(parents);
+      ForEachIndex(context_, std::ssize(hooked),
+                   [&](auto i) { labels[hooked[i]] = above[i]; });
       flat = AllReduce(context_, above == parents ? 0 : 1) == 0;
+      parents = std::move(above);
     }
   }
 }

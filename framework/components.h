@@ -17,8 +17,8 @@ class Components {
   Components(const Context& context, std::int64_t rows);
 
   // Links any two rows, on any ranks. Returns false if this rank had already
-  // joined them. For one thread at a time. A row that does not exist is an
-  // InputError, on this rank alone.
+  // joined them. Many threads may call it at once. A row that does not exist is
+  // an InputError, on this rank alone.
   bool Join(std::int64_t a, std::int64_t b);
 
   // Collective. For each of this rank's rows, the lowest row that is joined to
@@ -40,7 +40,6 @@ class Components {
   std::int64_t first_;
   std::int64_t rows_;
   std::unique_ptr<internal::UnionFind> sets_;
-  internal::UnionFind::Accessor accessor_;
   int rounds_ = 0;
 };
 

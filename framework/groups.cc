@@ -3,14 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 #include <map>
+#include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "copse/comm/internal/runtime.h"
 #include "copse/comm/threads.h"
 
 namespace copse {
+namespace {
+
+constexpr std::int64_t kRange = 1 << 16;
+
+}  // namespace
 
 Groups::Groups(const Context& context, const RowNumbers& keys,
                std::int64_t rows)
@@ -32,23 +40,38 @@ Groups::Groups(const Context& context, const RowNumbers& keys,
     if (rows + keys.size() > std::numeric_limits<std::int32_t>::max()) {
       throw InputError("a rank has too many items to group: use more ranks");
     }
-    home_group.assign(rows + 1, 0);
+    home_group.resize(rows);
     group_of_.resize(keys.size());
-    std::int64_t last_away = -1;
-    for (const std::int64_t key : keys) {
-      if (is_home(key)) {
-        home_group[key - first] = 1;
-      } else if (key >= offsets.back()) {
-        throw InputError(fmt::format("the key {} is not below the {} rows", key,
-                                     offsets.back()));
-      } else if (key >= 0 && std::exchange(last_away, key) != key &&
-                 away_group.emplace(key, away.size()).second) {
+    ForEachIndex(context, rows, [&](auto row) { home_group[row] = 0; });
+    const auto find_away = [&](std::int64_t begin, std::int64_t end) {
+      std::unordered_set<std::int64_t> seen;
+      std::vector<std::int64_t> found;
+      std::int64_t last_away = -1;
+      for (const std::int64_t key : keys.segment(begin, end - begin)) {
+        if (is_home(key)) {
+          std::atomic_ref(home_group[key - first])
+              .store(1, std::memory_order_relaxed);
+        } else if (key >= 0 && std::exchange(last_away, key) != key &&
+                   seen.insert(key).second) {
+          found.push_back(key);
+        }
+      }
+      return found;
+    };
+    for (const auto& some :
+         MapRanges(context, keys.size(), kRange, find_away)) {
+      for (const std::int64_t key : some) {
+        if (key >= offsets.back()) {
+          throw InputError(fmt::format("the key {} is not below the {} rows",
+                                       key, offsets.back()));
+        }
+        if (!away_group.emplace(key, away.size()).second) continue;
         away.push_back(key);
         by_home[internal::RowShares{offsets}.HolderOf(key)].push_back(key);
       }
     }
-    keys_.resize(rows + away.size() + 1);
   });
+
   std::vector<std::int64_t> shared;
   for (const auto& [rank, named] : Exchange(context, by_home)) {
     shared.insert(shared.end(), named.begin(), named.end());
@@ -57,11 +80,25 @@ Groups::Groups(const Context& context, const RowNumbers& keys,
   shared.erase(std::unique(shared.begin(), shared.end()), shared.end());
   for (const std::int64_t key : shared) home_group[key - first] = 1;
 
-  for (std::int64_t row = 0; row < rows; ++row) {
-    keys_[home_size_] = first + row;
-    home_size_ += std::exchange(home_group[row], home_size_);
-  }
+  std::vector<std::int64_t> firsts =
+      MapRanges(context, rows, kRange, [&](auto begin, auto end) {
+        return std::reduce(&home_group[begin], home_group.data() + end,
+                           std::int64_t{0});
+      });
+  for (std::int64_t& count : firsts)
+    home_size_ += std::exchange(count, home_size_);
+  Together(context, [&] { keys_.reserve(home_size_ + away.size()); });
   keys_.resize(home_size_);
+  ForRanges(context, rows, kRange, [&](std::int64_t begin, std::int64_t end) {
+    // A row that is no key is written over. The last such would be written in
+    // the next range's place.
+    while (end > begin && home_group[end - 1] == 0) --end;
+    std::int64_t group = firsts[begin / kRange];
+    for (std::int64_t row = begin; row < end; ++row) {
+      keys_[group] = first + row;
+      group += std::exchange(home_group[row], group);
+    }
+  });
   keys_.insert(keys_.end(), away.begin(), away.end());
   const auto group_with = [&](std::int64_t key) -> std::int32_t {
     if (is_home(key)) return home_group[key - first];
@@ -92,12 +129,16 @@ Eigen::VectorX<std::int64_t> Groups::Least(const Values& values) const {
   Together(context_, [&] {
     RequireLength(values.size(), std::ssize(group_of_));
     least = Filled<Eigen::VectorX<std::int64_t>>(
-        size(), 1, std::numeric_limits<std::int64_t>::max());
+        context_, size(), 1, std::numeric_limits<std::int64_t>::max());
   });
-  for (std::int64_t item = 0; item < std::ssize(group_of_); ++item) {
-    if (of(item) >= 0)
-      least[of(item)] = std::min(least[of(item)], values[item]);
-  }
+  ForEachIndex(context_, std::ssize(group_of_), [&](std::int64_t item) {
+    if (of(item) < 0) return;
+    const std::atomic_ref lowest(least[of(item)]);
+    for (std::int64_t known = lowest.load(std::memory_order_relaxed);
+         values[item] < known &&
+         !lowest.compare_exchange_weak(known, values[item]);) {
+    }
+  });
   Reduce(least, 1, [](auto a, auto b) { return std::min(a, b); });
   return least;
 }
@@ -109,9 +150,9 @@ Eigen::VectorX<std::int64_t> Groups::Spread(const Values& values,
     RequireLength(values.size(), size());
     internal::AllocateDense(spread, std::ssize(group_of_), 1);
   });
-  for (std::int64_t item = 0; item < spread.size(); ++item) {
+  ForEachIndex(context_, spread.size(), [&](std::int64_t item) {
     spread[item] = of(item) < 0 ? absent : values[of(item)];
-  }
+  });
   return spread;
 }
 

@@ -56,7 +56,8 @@ class ResultSetting {
  public:
   const KdTree& queries() const { return queries_; }
   const KdTree& references() const { return references_; }
-  // Whether the run is by `RunInTreeOrder`.
+  // Whether rows are by position: the run is by `RunInTreeOrder`, or its
+  // queries are `InTreeOrder`.
   bool in_tree_order() const { return destination_.in_tree_order; }
   // The queries that this rank owns. A helper in a batch owns none.
   PositionRange owned() const;
@@ -81,7 +82,10 @@ class ResultSetting {
                 bool in_tree_order)
       : queries_(queries),
         references_(references),
-        destination_{in_tree_order} {}
+        names_positions_(in_tree_order),
+        destination_{in_tree_order || queries.in_tree_order()} {}
+  // Whether a result that names points is to give positions, and not ids.
+  bool names_positions() const { return names_positions_; }
   bool on_sphere() const;
   std::int64_t rows() const;  // That this rank gets.
   const std::string& shared_parameters() const { return shared_parameters_; }
@@ -98,6 +102,7 @@ class ResultSetting {
 
   const KdTree& queries_;
   const KdTree& references_;
+  bool names_positions_;
   internal::Destination destination_;
   std::vector<Allocator> allocators_;
   std::string shared_parameters_;

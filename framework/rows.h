@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/row_transfer.h"
+#include "copse/comm/threads.h"
 #include "copse/trees/column.h"
+#include "copse/trees/kd_tree.h"
 #include "copse/trees/points.h"
 
 // For arrays of which each rank holds a share of the rows, end to end in the
@@ -37,13 +41,32 @@ void RequireSameRows(const Context& context, std::string_view call,
 
 }  // namespace internal
 
-// An array for bulk data: as Dense::Constant, but quicker to fill when large.
+// An array for bulk data, with its values unset. When large, it is quicker to
+// fill than one from Eigen's constructor.
+template <internal::RowArray Dense>
+Dense Unfilled(std::int64_t rows, std::int64_t columns) {
+  Dense dense;
+  internal::AllocateDense(dense, rows, columns);
+  return dense;
+}
+
+// Such an array, which the calling thread fills with one value.
 template <internal::RowArray Dense>
 Dense Filled(std::int64_t rows, std::int64_t columns,
              typename Dense::Scalar value) {
-  Dense dense;
-  internal::AllocateDense(dense, rows, columns);
+  auto dense = Unfilled<Dense>(rows, columns);
   dense.fill(value);
+  return dense;
+}
+
+// Not collective. This one is filled by all the rank's threads.
+template <internal::RowArray Dense>
+Dense Filled(const Context& context, std::int64_t rows, std::int64_t columns,
+             typename Dense::Scalar value) {
+  auto dense = Unfilled<Dense>(rows, columns);
+  ForRanges(context, dense.size(), 1 << 18, [&](auto begin, auto end) {
+    std::fill(dense.data() + begin, dense.data() + end, value);
+  });
   return dense;
 }
 
@@ -55,8 +78,9 @@ Dense LookUpRows(const Context& context, const Dense& share,
                             std::is_integral_v<typename Dense::Scalar>,
                             share.cols(), share.rows() + rows.size() == 0);
   Dense found;
-  Together(context,
-           [&] { found = Filled<Dense>(rows.size(), share.cols(), absent); });
+  Together(context, [&] {
+    found = Filled<Dense>(context, rows.size(), share.cols(), absent);
+  });
   const auto offsets = ShareOffsets(context, share.rows());
   internal::LookUpRowBytes(context,
                            {{offsets},
@@ -81,7 +105,7 @@ Dense PlaceRows(const Context& context, const Dense& values,
     if (rows.size() != values.rows() || count < 0) {
       throw InputError("PlaceRows needs a row number for each of the values");
     }
-    share = Filled<Dense>(count, values.cols(), absent);
+    share = Filled<Dense>(context, count, values.cols(), absent);
   });
   const auto offsets = ShareOffsets(context, count);
   internal::PlaceRowBytes(context,
@@ -90,6 +114,40 @@ Dense PlaceRows(const Context& context, const Dense& values,
                            values.cols() * sizeof(double)},
                           values.data(), share.data());
   return share;
+}
+
+// Collective. Sends the rows from starts[r] to starts[r + 1] to rank r. Returns
+// those that came here, in the order of their senders.
+template <internal::RowArray Dense>
+Dense SendRows(const Context& context, const Dense& values,
+               const std::vector<std::int64_t>& starts) {
+  RequireSame(context, "SendRows", std::to_string(values.cols()) + " columns");
+  Together(context, [&] {
+    if (std::ssize(starts) != context.size() + 1 || starts.front() != 0 ||
+        starts.back() != values.rows() || !std::ranges::is_sorted(starts) ||
+        values.cols() == 0) {
+      throw InputError(
+          "SendRows needs a column or more, and a start for each rank. "
+          "The starts rise from 0, with the number of rows last");
+    }
+  });
+  Dense received;
+  internal::SendRowBytes(context, starts, values.cols() * sizeof(double),
+                         values.data(), [&](std::int64_t rows) {
+                           return internal::AllocateDense(received, rows,
+                                                          values.cols());
+                         });
+  return received;
+}
+
+// Collective. Takes a row for each point that this rank owns, and gives the
+// rows as `Run` would for these queries: on the ranks that gave the points,
+// unless the tree is `InTreeOrder`.
+template <internal::RowArray Dense>
+Dense InRowOrder(const KdTree& tree, Dense values) {
+  if (tree.in_tree_order()) return values;
+  return PlaceRows(tree.context(), values, tree.owned_ids(),
+                   tree.given_points());
 }
 
 }  // namespace copse

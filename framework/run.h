@@ -18,7 +18,7 @@ namespace copse {
 // be the same tree. The rule is equal on all ranks. An InputError refuses ranks
 // that differ in its type, in the trees or in the scheduler.
 //
-// Returns the results for the rows that this rank gave to `queries`, in their
+// Returns the results for this rank's rows of `queries`, in their
 // order; or the rule's Global, the same on all ranks; or an Outcome of both.
 // What the rule throws, on any rank, is thrown on all as a copse::Error.
 template <class Rule>

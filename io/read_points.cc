@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <exception>
+#include <filesystem>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "copse/base/internal/workers.h"
@@ -12,6 +13,7 @@
 #include "copse/io/internal/coordinate_notes.h"
 #include "copse/io/internal/file_list.h"
 #include "copse/io/internal/open_table.h"
+#include "copse/io/internal/passage_chain.h"
 #include "copse/io/internal/point_reader.h"
 #include "copse/io/internal/words.h"
 #include "copse/trees/internal/rank_range.h"
@@ -23,6 +25,7 @@ using internal::Buffer;
 using internal::EvenShares;
 using internal::kOddRowKinds;
 using internal::OddRow;
+using internal::Passage;
 
 constexpr std::int64_t kBytesPerTask = 8 << 20;
 constexpr std::int64_t kMaxSetBytes = std::int64_t{1} << 56;
@@ -32,7 +35,21 @@ struct Extent {
   std::int64_t units;
   std::int64_t unit_bytes;
   std::int64_t columns;  // Chosen. 0 where the file lacks the data.
+  std::int64_t file_bytes = 0;
 };
+
+// Or -1, if the file has gone.
+std::int64_t BytesOfFile(const std::string& name) {
+  std::error_code ignored;
+  return static_cast<std::int64_t>(
+      std::filesystem::file_size(internal::SplitName(name).file, ignored));
+}
+
+[[noreturn]] void RefuseChangedFile(const std::string& name) {
+  throw InputError(name +
+                   ": its size is not the same each time that a rank opens it. "
+                   "It may be being written, or differ between the hosts");
+}
 
 std::vector<std::string> GatherTexts(const Context& context,
                                      const std::vector<std::string>& texts) {
@@ -57,7 +74,7 @@ class PointReader {
   PointSet Read() {
     ListFiles();
     Survey();
-    if (!ReadShare(/*scan_first=*/false)) ReadShare(/*scan_first=*/true);
+    ReadShare();
     NoteOddRows();
     Assemble();
     return std::move(set_);
@@ -140,7 +157,8 @@ class PointReader {
     const std::vector<int> columns =
         ChooseColumns(schema, source_, purpose_, name);
     table->CountUnits();
-    extents_.push_back({schema.units, schema.unit_bytes, std::ssize(columns)});
+    extents_.push_back({schema.units, schema.unit_bytes, std::ssize(columns),
+                        BytesOfFile(name)});
     set_.notes.insert(set_.notes.end(), schema.notes.begin(),
                       schema.notes.end());
     if (set_.columns.empty()) {
@@ -157,64 +175,68 @@ class PointReader {
     return found_at;
   }
 
-  // Returns false if some rank may have begun in the middle of a row.
-  bool ReadShare(bool scan_first) {
+  void ReadShare() {
     EvenShares bytes{0, context_.size()};
     for (const Extent& extent : extents_) {
       if (extent.units > (kMaxSetBytes - bytes.total) / extent.unit_bytes)
         throw InputError(set_.files[0] +
                          ": its header claims more rows than any file holds");
+      file_starts_.push_back(bytes.total);
       bytes.total += extent.units * extent.unit_bytes;
     }
-    std::int64_t begin = bytes.Start(context_.rank());
-    std::int64_t end = bytes.Start(context_.rank() + 1);
+    const std::int64_t begin = bytes.Start(context_.rank());
+    const std::int64_t end = bytes.Start(context_.rank() + 1);
     RequireMemory(context_, static_cast<double>(LeastMemory(begin, end)),
                   "the points");
 
-    blocks_.clear();
     odd_rows_.assign(extents_.size() * kOddRowKinds, 0);
-    int must_scan = 0;
-    std::exception_ptr error;
-    try {
-      for (std::size_t i = 0; i < extents_.size(); ++i) {
-        const std::int64_t units = extents_[i].units;
-        const std::int64_t unit_bytes = extents_[i].unit_bytes;
-        const auto unit_at = [&](std::int64_t byte) {
-          return std::clamp<std::int64_t>((byte + unit_bytes - 1) / unit_bytes,
-                                          0, units);
-        };
-        if (unit_at(begin) < unit_at(end)) {
-          ReadFile(i, unit_at(begin), unit_at(end), scan_first);
-        }
-        begin -= units * unit_bytes;
-        end -= units * unit_bytes;
-      }
-    } catch (const internal::RowSpansLines&) {
-      must_scan = 1;
-    } catch (...) {
-      error = std::current_exception();
-    }
-    if (AllReduce(context_, must_scan) > 0) return false;
     Together(context_, [&] {
-      if (error) RethrowWithAdvice(error);
+      for (std::size_t i = 0; i < extents_.size(); ++i) {
+        if (UnitAt(i, begin) < UnitAt(i, end))
+          GuessInFile(i, UnitAt(i, begin), UnitAt(i, end));
+      }
     });
-    return true;
+    for (Passage& passage :
+         ChainPassages(context_, bytes, std::move(guesses_),
+                       [&](std::int64_t first) { return ReadFrom(first); })) {
+      const std::size_t file = FileAt(passage.first);
+      for (int kind = 0; kind < kOddRowKinds; ++kind)
+        odd_rows_[file * kOddRowKinds + kind] += passage.odd_rows[kind];
+      blocks_.push_back(std::move(passage.values));
+    }
   }
 
-  // A bad cell among many columns is likely in one that was never meant.
-  void RethrowWithAdvice(const std::exception_ptr& error) const {
-    try {
-      std::rethrow_exception(error);
-    } catch (const InputError& cause) {
-      if (!source_.columns.empty() || set_.columns.size() <= 3 ||
-          !purpose_.for_coordinates) {
-        throw;
-      }
-      throw InputError(
-          fmt::format("{}. All {} columns of numbers were taken as "
-                      "coordinates: to take fewer, use {}",
-                      cause.what(), set_.columns.size(), purpose_.option));
-    }
+  // Bytes are counted through the rows of all files, end to end.
+  std::int64_t ByteAt(std::size_t file, std::int64_t unit) const {
+    return file_starts_[file] + unit * extents_[file].unit_bytes;
+  }
+
+  // The file's first unit that does not start before this byte.
+  std::int64_t UnitAt(std::size_t file, std::int64_t byte) const {
+    const Extent& extent = extents_[file];
+    return std::clamp<std::int64_t>(
+        (byte - file_starts_[file] + extent.unit_bytes - 1) / extent.unit_bytes,
+        0, extent.units);
+  }
+
+  std::size_t FileAt(std::int64_t byte) const {
+    return std::ranges::upper_bound(file_starts_, byte) - file_starts_.begin() -
+           1;
+  }
+
+  // The ranks' shares were cut to fit the file as it was surveyed.
+  std::unique_ptr<internal::Table> Reopen(std::size_t file) const {
+    auto table = internal::OpenTable(set_.files[file]);
+    if (BytesOfFile(set_.files[file]) != extents_[file].file_bytes)
+      RefuseChangedFile(set_.files[file]);
+    return table;
+  }
+
+  Passage InBytes(std::size_t file, Passage passage) const {
+    if (passage.next <= passage.first) RefuseChangedFile(set_.files[file]);
+    passage.first = ByteAt(file, passage.first);
+    passage.next = ByteAt(file, passage.next);
+    return passage;
   }
 
   // Going by the first file. The rows of a text are not known beforehand.
@@ -225,38 +247,56 @@ class PointReader {
            std::int64_t{sizeof(double)};
   }
 
-  void ReadFile(std::size_t file, std::int64_t begin, std::int64_t end,
-                bool scan_first) {
+  void GuessInFile(std::size_t file, std::int64_t begin, std::int64_t end) {
     const std::string& name = set_.files[file];
     auto surveyed = std::exchange(last_surveyed_, {});
-    const auto table = surveyed.first == name ? std::move(surveyed.second)
-                                              : internal::OpenTable(name);
+    const auto table =
+        surveyed.first == name ? std::move(surveyed.second) : Reopen(file);
     const std::vector<int> columns =
         ChooseColumns(table->schema(), source_, purpose_, name);
-    if (scan_first) table->FindRowStarts();
     const std::int64_t length = kBytesPerTask / table->schema().unit_bytes + 1;
     const std::int64_t tasks = (end - begin + length - 1) / length;
-    const std::size_t first = blocks_.size();
-    blocks_.resize(first + tasks);
-    // The earliest failure is the one to report, however the threads race.
-    std::vector<std::exception_ptr> errors(tasks);
-    std::atomic<std::int64_t> failed = tasks;
+    const auto start_of = [&](std::int64_t task) {
+      return std::min(begin + task * length, end);
+    };
+    std::vector<std::vector<Passage>> found(tasks);
     context_.workers().ForEach(tasks, [&](std::int64_t task) {
-      if (task > failed) return;
-      const std::int64_t from = begin + task * length;
-      try {
-        blocks_[first + task] =
-            table->Read(from, std::min(from + length, end), columns);
-      } catch (...) {
-        errors[task] = std::current_exception();
-        failed = task;
-      }
+      found[task] =
+          table->GuessPassages(start_of(task), start_of(task + 1), columns);
     });
-    for (const std::exception_ptr& error : errors) {
-      if (error) std::rethrow_exception(error);
+    for (std::int64_t task = 0; task < tasks; ++task) {
+      task_ends_.insert(ByteAt(file, start_of(task + 1)));
+      for (Passage& passage : found[task]) {
+        const std::int64_t first = ByteAt(file, passage.first);
+        guesses_[first] = InBytes(file, std::move(passage));
+      }
     }
     for (int kind = 0; kind < kOddRowKinds; ++kind)
       odd_rows_[file * kOddRowKinds + kind] = table->odd_rows(OddRow(kind));
+  }
+
+  // From a row that no guess began with. It mostly throws for a bad row.
+  Passage ReadFrom(std::int64_t first) const {
+    const std::size_t file = FileAt(first);
+    const std::string& name = set_.files[file];
+    const auto table = Reopen(file);
+    try {
+      return InBytes(
+          file,
+          table->ReadPassage(
+              UnitAt(file, first), UnitAt(file, *task_ends_.upper_bound(first)),
+              ChooseColumns(table->schema(), source_, purpose_, name)));
+    } catch (const InputError& cause) {
+      if (!source_.columns.empty() || set_.columns.size() <= 3 ||
+          !purpose_.for_coordinates) {
+        throw;
+      }
+      // A bad cell among many columns is likely in one that was never meant.
+      throw InputError(
+          fmt::format("{}. All {} columns of numbers were taken as "
+                      "coordinates: to take fewer, use {}",
+                      cause.what(), set_.columns.size(), purpose_.option));
+    }
   }
 
   void NoteOddRows() {
@@ -306,6 +346,9 @@ class PointReader {
   std::size_t first_ = 0;  // The first file that has the data.
   // Kept open: to find a text's dialect takes as long as to read megabytes.
   std::pair<std::string, std::unique_ptr<internal::Table>> last_surveyed_;
+  std::vector<std::int64_t> file_starts_;  // These three go by bytes.
+  std::set<std::int64_t> task_ends_;
+  std::map<std::int64_t, Passage> guesses_;
   std::vector<Buffer<double>> blocks_;
 };
 

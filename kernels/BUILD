@@ -14,10 +14,7 @@ _KERNELS = {
         [":clusters"],
     ),
     "emst": (
-        [
-            "emst",
-            "internal/sorted_edges",
-        ],
+        ["emst"],
         ["//framework"],
     ),
     "fof": (
@@ -42,7 +39,9 @@ _KERNELS = {
     "hdbscan": (
         [
             "hdbscan",
+            "internal/condense",
             "internal/hierarchy",
+            "internal/merge_tree",
         ],
         [":emst"],
     ),

@@ -8,6 +8,7 @@
 #include "copse/kernels/internal/clusters.h"
 #include "copse/kernels/internal/dbscan_rules.h"
 #include "copse/kernels/internal/magnify.h"
+#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
 
@@ -21,25 +22,28 @@ Keys ClusterKeys(KdTree tree, const Radius& eps, const RunOptions& options) {
   const Context& context = tree.context();
   const std::int64_t first =
       ShareOffsets(context, tree.owned_points())[context.rank()];
-  Keys positions;
-  Together(context,
-           [&] { positions = Filled<Keys>(tree.owned_points(), 1, 0); });
-  std::iota(positions.begin(), positions.end(), first);
-  tree.SetOwnedValues(internal::kPosition, positions);
-
+  tree.SetOwnedValues(
+      internal::kPosition,
+      internal::Evaluated<Keys>(
+          context, Keys::NullaryExpr(tree.owned_points(), [=](Eigen::Index i) {
+            return first + i;
+          })));
   Keys keys =
       RunInTreeOrder(internal::CoreLinkRule{{}, eps}, tree, tree, options);
-  keys = (tree.owned_values(internal::kRole).array() == internal::kCore)
-             .select(keys, -1);
+  internal::Assign(
+      context, keys,
+      (tree.owned_values(internal::kRole).array() == internal::kCore)
+          .select(keys, -1));
   const std::vector<Edge> borders =
       Run(internal::BorderRule{{}, eps}, tree, tree, options);
-  Keys cores;
-  Together(context, [&] { cores.resize(std::ssize(borders)); });
-  std::ranges::transform(borders, cores.begin(), &Edge::reference_position);
-  const Keys joined = LookUpRows(context, keys, cores);
-  for (std::int64_t i = 0; i < joined.size(); ++i) {
-    keys[borders[i].key - first] = joined[i];
-  }
+  const Keys joined = LookUpRows(
+      context, keys,
+      internal::Evaluated<Keys>(
+          context, Keys::NullaryExpr(std::ssize(borders), [&](Eigen::Index i) {
+            return borders[i].reference_position;
+          })));
+  ForEachIndex(context, joined.size(),
+               [&](auto i) { keys[borders[i].key - first] = joined[i]; });
   return keys;
 }
 
@@ -68,9 +72,9 @@ DbscanClusters Dbscan(const KdTree& points, const DbscanParameters& parameters,
                       tree.owned_points());
   const internal::ClusterNumbers numbers(tree, groups,
                                          groups.Least(tree.owned_ids()));
-  roles = (roles.array() == internal::kCore).cast<std::int64_t>();
-  return {numbers.Labels(tree, groups),
-          PlaceRows(context, roles, tree.owned_ids(), tree.given_points())};
+  internal::Assign(context, roles,
+                   (roles.array() == internal::kCore).cast<std::int64_t>());
+  return {numbers.Labels(tree, groups), InRowOrder(tree, std::move(roles))};
 }
 
 DbscanClusters Dbscan(const Context& context, const Points& points,

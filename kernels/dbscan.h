@@ -12,7 +12,7 @@ struct DbscanParameters {
   std::int64_t min_samples = 5;
 };
 
-// For the rows that this rank gave.
+// For this rank's rows of the points.
 struct DbscanClusters {
   // Numbered from 0 in the order of their lowest members, and -1 for noise.
   Eigen::VectorX<std::int64_t> labels;

@@ -3,19 +3,65 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "copse/framework/components.h"
 #include "copse/kernels/internal/boruvka_rule.h"
 #include "copse/kernels/internal/magnify.h"
+#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/internal/parameter_checks.h"
-#include "copse/kernels/internal/sorted_edges.h"
+#include "copse/kernels/internal/slab_sort.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {
 namespace {
 
-using internal::Branch;
+using internal::Slab;
+
+struct Branch {
+  auto operator<=>(const Branch&) const = default;
+  // A length is never negative, so its bits are in its order.
+  internal::SortKey key() const {
+    return internal::SortKey(std::bit_cast<std::uint64_t>(length)) << 64 | low;
+  }
+
+  double length;
+  std::int64_t low;
+  std::int64_t high;
+};
+
+Slab<Branch> EndToEnd(const Context& context, std::vector<Slab<Branch>> lists) {
+  std::int64_t count = 0;
+  for (const Slab<Branch>& list : lists) count += list.size();
+  Slab<Branch> all(context, count);
+  Branch* next = all.data();
+  for (Slab<Branch>& list : lists) {
+    ForEachIndex(context, list.size(), [&](auto i) { next[i] = list[i]; });
+    next += std::exchange(list, {}).size();
+  }
+  return all;
+}
+
+// Collective. The branches in order, with each only once.
+SpanningTree InOrder(const Context& context, Slab<Branch> branches) {
+  branches = internal::Sorted(context, std::move(branches));
+  const Slab<std::int64_t> firsts = internal::Kept(
+      context, branches.size(),
+      [&](auto i) { return i == 0 || branches[i] != branches[i - 1]; });
+  SpanningTree tree;
+  Together(context, [&] {
+    tree = {Unfilled<Matrix<std::int64_t>>(firsts.size(), 2),
+            Unfilled<Eigen::VectorXd>(firsts.size(), 1)};
+  });
+  ForEachIndex(context, firsts.size(), [&](std::int64_t row) {
+    const Branch& branch = branches[firsts[row]];
+    tree.edges(row, 0) = branch.low;
+    tree.edges(row, 1) = branch.high;
+    tree.lengths[row] = branch.length;
+  });
+  return tree;
+}
 
 void CheckEmst(const KdTree& points, std::int64_t min_samples) {
   constexpr std::int64_t kMaxSamples = 1'000'000;
@@ -37,24 +83,30 @@ void CheckEmst(const KdTree& points, std::int64_t min_samples) {
 
 // An edge that two components choose may be there twice, on two ranks.
 template <class Rule>
-std::vector<Branch> Boruvka(KdTree tree, const RunOptions& options) {
+std::vector<Slab<Branch>> Boruvka(KdTree tree, const RunOptions& options) {
   const Context& context = tree.context();
   Components components(context, tree.owned_points());
-  std::vector<Branch> branches;
-  Together(context, [&] { branches.reserve(tree.owned_points()); });
+  std::vector<Slab<Branch>> rounds;
   while (true) {
-    const Eigen::VectorX<std::int64_t> labels = components.Labels();
-    if (AllReduce(context, labels.any() ? 1 : 0) == 0) return branches;
-    tree.SetOwnedValues(internal::kComponent, labels);
+    {
+      const Eigen::VectorX<std::int64_t> labels = components.Labels();
+      if (AllReduce(context, internal::CountOf(context, labels.array() > 0)) ==
+          0)
+        return rounds;
+      tree.SetOwnedValues(internal::kComponent, labels);
+    }
     const std::vector<Edge> lightest = Run(Rule(), tree, tree, options);
-    Together(context, [&] {
-      for (const Edge& edge : lightest) {
-        if (!components.Join(edge.query_position, edge.reference_position))
-          continue;
-        const auto [low, high] = std::minmax(edge.query_id, edge.reference_id);
-        branches.push_back({edge.length, low, high});
-      }
-    });
+    const auto joins = [&](std::int64_t i) {
+      return components.Join(lightest[i].query_position,
+                             lightest[i].reference_position);
+    };
+    rounds.push_back(
+        internal::Kept(context, std::ssize(lightest), joins, [&](auto i) {
+          const Edge& edge = lightest[i];
+          const auto [low, high] =
+              std::minmax(edge.query_id, edge.reference_id);
+          return Branch{edge.length, low, high};
+        }));
   }
 }
 
@@ -72,21 +124,12 @@ SpanningTree Emst(const KdTree& points, const EmstParameters& parameters,
     tree.SetOwnedValues(internal::kCoreDistance,
                         RunInTreeOrder(rule, tree, tree, options));
   }
-  const std::vector<Branch> branches = internal::SortOverRanks(
-      tree.context(),
-      mutual ? Boruvka<internal::BoruvkaRule<true>>(tree, options)
-             : Boruvka<internal::BoruvkaRule<false>>(tree, options));
-  const std::int64_t count = std::ssize(branches);
-  SpanningTree found;
-  Together(tree.context(), [&] {
-    found = {Filled<Matrix<std::int64_t>>(count, 2, 0),
-             Filled<Eigen::VectorXd>(count, 1, 0)};
-  });
-  for (std::int64_t row = 0; row < count; ++row) {
-    found.edges(row, 0) = branches[row].low;
-    found.edges(row, 1) = branches[row].high;
-    found.lengths[row] = branches[row].length;
-  }
+  const Context& context = tree.context();
+  SpanningTree found = InOrder(
+      context,
+      EndToEnd(context,
+               mutual ? Boruvka<internal::BoruvkaRule<true>>(tree, options)
+                      : Boruvka<internal::BoruvkaRule<false>>(tree, options)));
   trees.UnscaleDistances(found.lengths);
   return found;
 }

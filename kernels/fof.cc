@@ -4,7 +4,9 @@
 
 #include "copse/kernels/internal/centers.h"
 #include "copse/kernels/internal/clusters.h"
+#include "copse/kernels/internal/group_fold.h"
 #include "copse/kernels/internal/magnify.h"
+#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
 
@@ -40,22 +42,18 @@ FofGroups Fof(const KdTree& points, const FofParameters& parameters,
                       LinkFriends(points, parameters.link_length, options),
                       points.owned_points());
 
-  Counts sizes;
-  Eigen::VectorXd masses;
-  Together(context, [&] {
-    sizes = Filled<Counts>(groups.size(), 1, 0);
-    masses = Filled<Eigen::VectorXd>(groups.size(), 1, 0);
-  });
+  const auto sizes = internal::FoldGroups<Counts>(
+      points, groups, 1, [](auto /*point*/, int /*column*/) { return 1; });
   const double* weights =
       weighted ? points.owned_values(kWeight).data() : nullptr;
-  for (std::int64_t i = 0; i < points.owned_points(); ++i) {
-    ++sizes[groups.of(i)];
-    masses[groups.of(i)] += weighted ? weights[i] : 1;
-  }
-  groups.Reduce(sizes);
-  groups.Reduce(masses);
+  const auto masses =
+      weighted
+          ? internal::FoldGroups<Eigen::VectorXd>(
+                points, groups, 1,
+                [=](auto point, int /*column*/) { return weights[point]; })
+          : internal::Evaluated<Eigen::VectorXd>(context, sizes.cast<double>());
   Together(context, [&] {
-    if (masses.allFinite()) return;
+    if (!weighted || internal::AllFinite(context, masses)) return;
     throw InputError(
         "a group's mass is beyond 1e308, the limit of doubles: use a larger "
         "unit of mass");
@@ -64,7 +62,8 @@ FofGroups Fof(const KdTree& points, const FofParameters& parameters,
   const Matrix<double> centers =
       internal::CentersOf(points, groups, lowest, masses);
 
-  lowest = (sizes.array() >= parameters.min_size).select(lowest, -1);
+  internal::Assign(context, lowest,
+                   (sizes.array() >= parameters.min_size).select(lowest, -1));
   internal::ClusterNumbers numbers(points, groups, lowest);
   Counts labels = numbers.Labels(points, groups);
   // A group's home speaks for it.
@@ -72,8 +71,11 @@ FofGroups Fof(const KdTree& points, const FofParameters& parameters,
   const auto in_order = [&](const auto& values) {
     return PlaceRows(context, values, numbers.of_group, numbers.given_here);
   };
-  return {std::move(labels), in_order(sizes), in_order(masses),
-          in_order(centers)};
+  FofGroups found{std::move(labels), in_order(sizes), {}, in_order(centers)};
+  found.masses = weighted ? in_order(masses)
+                          : internal::Evaluated<Eigen::VectorXd>(
+                                context, found.sizes.cast<double>());
+  return found;
 }
 
 FofGroups Fof(const Context& context, const Points& points,

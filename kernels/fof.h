@@ -14,7 +14,7 @@ struct FofParameters {
 
 // Groups are numbered from 0, in the order of their lowest members.
 struct FofGroups {
-  // For the rows that this rank gave. -1 in a group that was left out.
+  // For this rank's rows of the points. -1 in a group that was left out.
   Eigen::VectorX<std::int64_t> labels;
 
   // For the groups whose lowest member this rank gave, so that the ranks' rows

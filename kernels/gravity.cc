@@ -30,11 +30,8 @@ GravityField Gravity(const KdTree& bodies, const GravityParameters& parameters,
                                  bodies.dimensions()));
   }
   const internal::GravityUnits units(internal::WithWeights(bodies), parameters);
-  const Matrix<double> results =
-      Run(units.rule(), units.bodies(), units.bodies(), options);
-  GravityField field;
-  Together(bodies.context(), [&] { field = units.FieldOf(results); });
-  return field;
+  return units.FieldOf(
+      Run(units.rule(), units.bodies(), units.bodies(), options));
 }
 
 GravityField Gravity(const Context& context, const Points& positions,

@@ -5,7 +5,7 @@
 #include "copse/kernels/options.h"
 
 // Newtonian gravity with G = 1, in open space of up to three dimensions. The
-// weights are the masses. All are collective, and give rows as the rank did.
+// weights are the masses. All are collective, and give this rank's rows.
 // Any units will do, but a field beyond the range of doubles is an InputError.
 namespace copse {
 

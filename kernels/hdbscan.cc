@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include <utility>
 
+#include "copse/comm/threads.h"
 #include "copse/framework/rows.h"
 #include "copse/kernels/emst.h"
 #include "copse/kernels/internal/hierarchy.h"
@@ -14,18 +15,7 @@
 namespace copse {
 namespace {
 
-constexpr double kHierarchyBytesPerPoint = 100;
-
-// Collective. The same rows, with `count` of them on this rank.
-template <class Dense>
-Dense Reshared(const Context& context, Dense share, std::int64_t count) {
-  if (context.size() == 1) return share;
-  Eigen::VectorX<std::int64_t> rows;
-  Together(context, [&] { rows.resize(count); });
-  std::iota(rows.begin(), rows.end(),
-            ShareOffsets(context, count)[context.rank()]);
-  return LookUpRows(context, share, rows);
-}
+constexpr double kHierarchyBytesPerPoint = 150;
 
 }  // namespace
 
@@ -45,33 +35,36 @@ HdbscanClusters Hdbscan(const KdTree& points,
   }
   if (points.space().on_sphere())
     throw InputError("HDBSCAN cannot be run on the sphere");
-  const std::int64_t given = points.given_points();
+  const std::int64_t rows = points.rows();
   const Context& context = points.context();
-  HdbscanClusters all;
   if (min_samples > points.size() || points.size() < 2) {
+    HdbscanClusters all;
     Together(context, [&] {
-      all = {Eigen::VectorX<std::int64_t>::Constant(given, -1),
-             Eigen::VectorXd::Zero(given)};
+      all = {Eigen::VectorX<std::int64_t>::Constant(rows, -1),
+             Eigen::VectorXd::Zero(rows)};
     });
     return all;
   }
-  const std::int64_t edges_here = context.rank() == 0 ? points.size() - 1 : 0;
-  RequireMemory(context,
-                kHierarchyBytesPerPoint * static_cast<double>(edges_here),
+  // It has a place for every id, also those of points that have been removed.
+  const auto ids_used =
+      static_cast<double>(AllReduce(context, points.given_points()));
+  RequireMemory(context, kHierarchyBytesPerPoint * ids_used / context.size(),
                 "the hierarchy of clusters");
   // Clusters do not depend on the unit, and magnified lengths keep their
   // reciprocals in range.
   SpanningTree tree = Emst(
       internal::Magnify(points, points, {.reports_distances = true}).references,
       {min_samples}, options);
-  tree = {Reshared(context, std::move(tree.edges), edges_here),
-          Reshared(context, std::move(tree.lengths), edges_here)};
-  Together(context, [&] {
-    if (context.rank() == 0) all = internal::ExtractClusters(tree, min_size);
-  });
-  tree = {};
-  return {Reshared(context, std::move(all.labels), given),
-          Reshared(context, std::move(all.probabilities), given)};
+  if (points.in_tree_order()) {
+    return internal::ExtractClusters(context, std::move(tree), min_size,
+                                     points.owned_ids());
+  }
+  Eigen::VectorX<std::int64_t> ids;
+  Together(context,
+           [&] { ids = Unfilled<Eigen::VectorX<std::int64_t>>(rows, 1); });
+  const std::int64_t first = ShareOffsets(context, rows)[context.rank()];
+  ForEachIndex(context, rows, [&](auto row) { ids[row] = first + row; });
+  return internal::ExtractClusters(context, std::move(tree), min_size, ids);
 }
 
 HdbscanClusters Hdbscan(const Context& context, const Points& points,

@@ -14,7 +14,7 @@ struct HdbscanParameters {
   std::optional<std::int64_t> min_samples{};
 };
 
-// For the rows that this rank gave.
+// For this rank's rows of the points.
 struct HdbscanClusters {
   // Numbered from 0 in the order of their lowest members, and -1 for noise.
   Eigen::VectorX<std::int64_t> labels;
@@ -24,7 +24,7 @@ struct HdbscanClusters {
 
 // Clusters chosen by excess of mass; all points together are never one. Edges
 // of equal length merge at once, so the order of the rows decides nothing.
-// Rank 0 builds the hierarchy, in about 100 bytes a point. Collective.
+// Collective.
 HdbscanClusters Hdbscan(const KdTree& points,
                         const HdbscanParameters& parameters,
                         const RunOptions& options = {});

@@ -10,6 +10,7 @@
 #include "copse/kernels/internal/ball.h"
 #include "copse/kernels/internal/kde_rules.h"
 #include "copse/kernels/internal/magnitudes.h"
+#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
 
@@ -70,42 +71,39 @@ Shares SharesOf(const KdTree& tree) {
   Shares shares{{}, range.smallest < range.largest * 1e-240 ? 0x1p960 : 1};
   // Dividing by the heaviest keeps the sum from overflowing. The order of the
   // steps keeps each of them in range.
-  Together(context, [&] {
-    if (range.largest > 1) {
-      shares.values = weights / (range.largest / shares.whole);
-    } else {
-      shares.values = weights * shares.whole / range.largest;
-    }
-  });
-  shares.values /= AllReduce(context, shares.values.sum()) / shares.whole;
+  const double before = range.largest > 1 ? 1 : shares.whole;
+  const auto scaled =
+      weights * before / (range.largest / (shares.whole / before));
+  const double sum = AllReduce(context, internal::SumOf(context, scaled));
+  shares.values = internal::Evaluated<Eigen::VectorXd>(
+      context, scaled / (sum / shares.whole));
   return shares;
 }
 
-// For each given point, the logarithm of the others' share. A point with most
-// of the weight has the others summed, as a difference would cancel.
+// For each row of the tree, the logarithm of the others' share. A point with
+// most of the weight has the others summed, as a difference would cancel.
 Eigen::VectorXd LogShareOfOthers(const KdTree& tree, const Shares& shares) {
   const auto values = shares.values.array();
   const auto is_most = values > 0.75 * shares.whole;
   const double rest =
-      AllReduce(tree.context(), is_most.select(0, values).sum());
-  Eigen::VectorXd others;
-  Together(tree.context(), [&] {
-    // With no others the sum is empty, and stays minus infinity.
-    others = is_most.select(rest > 0 ? rest : 1, shares.whole - values).log() -
-             std::log(shares.whole);
-  });
-  return PlaceRows(tree.context(), others, tree.owned_ids(),
-                   tree.given_points());
+      AllReduce(tree.context(),
+                internal::SumOf(tree.context(), is_most.select(0, values)));
+  // With no others the sum is empty, and stays minus infinity.
+  return InRowOrder(
+      tree,
+      internal::Evaluated<Eigen::VectorXd>(
+          tree.context(),
+          is_most.select(rest > 0 ? rest : 1, shares.whole - values).log() -
+              std::log(shares.whole)));
 }
 
 // The tree with the logarithms of the values, less `offset`, as its kLogShare.
 KdTree WithLogShares(KdTree tree, const Eigen::VectorXd& values,
                      double offset) {
-  Eigen::VectorXd logs;
-  Together(tree.context(), [&] {
-    logs = values.unaryExpr([=](double x) { return std::log(x) - offset; });
-  });
-  tree.SetOwnedValues(internal::kLogShare, logs);
+  const auto logs =
+      values.unaryExpr([=](double x) { return std::log(x) - offset; });
+  tree.SetOwnedValues(internal::kLogShare, internal::Evaluated<Eigen::VectorXd>(
+                                               tree.context(), logs));
   return tree;
 }
 
@@ -136,25 +134,32 @@ Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
   const internal::KdeMoments moments{
       bandwidth, HalfOfShortestSide(references.space()), !leave_one_out};
   const int dimensions = references.dimensions();
+  const Context& context = queries.context();
   Eigen::VectorXd log_density;
   if (function == KernelFunction::kGaussian) {
     const Matrix<double> sums =
         Run(internal::GaussianRule{moments, budget, rough}, queries,
             WithLogShares(references, shares.values, log_whole), options);
-    Together(queries.context(), [&] { log_density = sums.col(0); });
-    log_density.array() -=
-        dimensions * std::log(bandwidth * std::sqrt(2 * std::numbers::pi));
+    log_density = internal::Evaluated<Eigen::VectorXd>(
+        context,
+        sums.col(0).array() -
+            dimensions * std::log(bandwidth * std::sqrt(2 * std::numbers::pi)));
   } else {
     // This rule sums plain shares, which must keep their scale until the end.
     KdTree sources = WithLogShares(references, shares.values, 0);
     sources.SetOwnedValues(internal::EpanechnikovRule::kShare, shares.values);
     log_density = Run(internal::EpanechnikovRule{moments, budget}, queries,
                       sources, options);
-    log_density.array() += std::log(dimensions / 2.0 + 1) -
-                           internal::LogBallVolume(dimensions, bandwidth) -
-                           log_whole;
+    internal::Assign(
+        context, log_density,
+        log_density.array() +
+            (std::log(dimensions / 2.0 + 1) -
+             internal::LogBallVolume(dimensions, bandwidth) - log_whole));
   }
-  if (leave_one_out) log_density -= LogShareOfOthers(references, shares);
+  if (leave_one_out) {
+    internal::Assign(context, log_density,
+                     log_density - LogShareOfOthers(queries, shares));
+  }
   return log_density;
 }
 

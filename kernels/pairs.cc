@@ -8,6 +8,7 @@
 #include "copse/kernels/internal/bin_edges.h"
 #include "copse/kernels/internal/magnify.h"
 #include "copse/kernels/internal/magnitudes.h"
+#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/internal/pairs_rule.h"
 #include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
@@ -46,9 +47,12 @@ PairCounts WeighInBins(const KdTree& queries, const KdTree& references,
   const bool one_set = queries == references;
   // The engine then visits each pair both ways round.
   const bool sides_differ =
-      one_set && AllReduce(queries.context(),
-                           CountIf(queries.owned_values(kWeight) !=
-                                   references.owned_values(kWeight))) > 0;
+      one_set &&
+      AllReduce(
+          queries.context(),
+          internal::CountOf(queries.context(),
+                            queries.owned_values(kWeight).array() !=
+                                references.owned_values(kWeight).array())) > 0;
   PairCounts pairs =
       CountInBins(one_set && !sides_differ ? references : queries, references,
                   edges, true, options);

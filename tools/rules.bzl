@@ -31,14 +31,14 @@ def _bundled(name, srcs, most):
         )
     return [":%s_bundle%d" % (name, i) for i in range(count)]
 
-def copse_library(name, srcs = [], **kwargs):
+def copse_library(name, srcs = [], unbundled = [], **kwargs):
     """A library whose headers are included as copse/FOLDER/NAME.h.
 
     All are optimised alike, since the linker may take an inline function from any.
     """
     native.cc_library(
         name = name,
-        srcs = _bundled(name, srcs, 40),
+        srcs = _bundled(name, [src for src in srcs if src not in unbundled], 40) + unbundled,
         copts = _WARNINGS,
         include_prefix = "copse/" + native.package_name(),
         linkstatic = True,

@@ -10,12 +10,13 @@
 #include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/runtime.h"
+#include "copse/comm/threads.h"
+#include "copse/trees/internal/assemble.h"
 #include "copse/trees/internal/contraction.h"
 #include "copse/trees/internal/decompose.h"
 #include "copse/trees/internal/embedding.h"
-#include "copse/trees/internal/local_build.h"
-#include "copse/trees/internal/page_cache.h"
-#include "copse/trees/internal/skeleton.h"
+#include "copse/trees/internal/page.h"
+#include "copse/trees/internal/split_search.h"
 
 namespace copse {
 namespace {
@@ -24,19 +25,6 @@ using internal::TreeData;
 
 constexpr int kDefaultLeafSize = 32;
 constexpr int kMaxLeafSize = 1 << 16;
-
-// A rank numbers its nodes, up to two a point, in 32 bits.
-constexpr std::int64_t kMaxPointsPerRank = 1'000'000'000;
-
-std::shared_ptr<TreeData> NewTreeData(const Context& context) {
-  auto& cache = context.Attached<internal::PageCache>();
-  return {
-      new TreeData{.context = context, .epoch = internal::NextEpoch(context)},
-      [&cache](const TreeData* tree) {
-        cache.ForgetTree(tree->epoch);
-        delete tree;
-      }};
-}
 
 std::string Describe(const Space& space) {
   if (space.on_sphere()) return "sphere";
@@ -58,24 +46,7 @@ void CheckArguments(const Points& points, const TreeOptions& options,
     throw InputError(fmt::format("the leaf size must be from 1 to {}, not {}",
                                  kMaxLeafSize, options.leaf_size));
   }
-  if (points.rows() > kMaxPointsPerRank) {
-    throw InputError(fmt::format(
-        "rank {} has {} points, over the limit of {}: use more ranks", rank,
-        points.rows(), kMaxPointsPerRank));
-  }
-}
-
-// The most that this rank holds at once: the points that it sends, or those
-// that it receives with the tree that is made of them.
-double BytesToBuild(const TreeData& tree) {
-  const double row_bytes = (tree.dimensions() + 1.0) * internal::kWordBytes;
-  const double message_bytes = tree.context.size() > 1 ? row_bytes : 0;
-  const double node_bytes =
-      2.0 * static_cast<double>(internal::NodeBytes(tree.dimensions())) /
-      tree.leaf_size;
-  return std::max(message_bytes * static_cast<double>(tree.given()),
-                  (message_bytes + row_bytes + node_bytes) *
-                      static_cast<double>(tree.own().size));
+  internal::CheckPointsOfRank(rank, points.rows());
 }
 
 void CheckScaling(const TreeData& tree, int exponent) {
@@ -104,6 +75,8 @@ void CheckScaling(const TreeData& tree, int exponent) {
 void Scale(TreeData& tree, double factor) {
   for (double& side : tree.geometry.periods) side *= factor;
   for (double& coordinate : tree.coordinates) coordinate *= factor;
+  for (int node = 1; node < 1 << tree.splits.levels(); ++node)
+    tree.splits[node].key.value *= factor;
   for (std::int64_t index = 0; index < tree.node_count(); ++index) {
     internal::Node& node = tree.node(index);
     for (int end = 0; end < 2 * tree.dimensions(); ++end) {
@@ -119,15 +92,13 @@ void Scale(TreeData& tree, double factor) {
 
 KdTree::KdTree(const Context& context, const Points& points,
                const TreeOptions& options, const internal::TreeLayout& layout) {
-  const internal::Runtime::Call call(context.runtime());
-  const internal::TraceSpan span(context.runtime().tracer(), "phase", "build");
-  const double start = internal::Now();
+  const internal::BuildSpan span(context);
   RequireSame(
       context, "BuildTree",
       fmt::format("dimensions = {}, space = {}, leaf_size = {}", points.cols(),
                   Describe(options.space), options.leaf_size));
   if (context.rank() == 0) internal::WarnOfContraction();
-  data_ = NewTreeData(context);
+  data_ = internal::NewTreeData(context);
   TreeData& tree = *data_;
   tree.layout = layout;
   tree.leaf_size = options.leaf_size > 0 ? options.leaf_size : kDefaultLeafSize;
@@ -135,9 +106,6 @@ KdTree::KdTree(const Context& context, const Points& points,
   tree.shares = {tree.given_offsets.back(),
                  layout.owners > 0 ? layout.owners : context.size()};
 
-  for (int rank = 0; rank <= context.size(); ++rank) {
-    tree.owned_offsets.push_back(tree.shares.Start(rank));
-  }
   internal::Buffer<double> embedded;
   internal::Rows rows{points.rows(), points.data(), points.row_stride(),
                       points.col_stride(), tree.first_given()};
@@ -145,19 +113,27 @@ KdTree::KdTree(const Context& context, const Points& points,
     tree.geometry = internal::ResolveSpace(options.space, points.cols());
     CheckArguments(points, options, context.rank());
     rows = internal::Embed(rows, tree.geometry, context.workers(), embedded);
-    internal::LayOutSkeleton(tree);
   });
-  RequireMemory(context, BytesToBuild(tree), "the tree");
+  internal::RequireMemoryToBuild(tree, rows.count, 0);
+  const internal::Pieces given(rows);
+  tree.splits = internal::FindSplits(context, given, tree.dimensions(),
+                                     tree.shares, context.size());
+  internal::Assemble(internal::Decompose(context, given, tree.dimensions(),
+                                         tree.splits, layout.most_direct_ranks),
+                     tree);
+  for (int rank = 0; rank < tree.shares.holders && size() > 0; ++rank) {
+    tree.imbalance_of_splits =
+        std::max(tree.imbalance_of_splits,
+                 static_cast<double>(tree.owners().count(rank)) *
+                     tree.shares.holders / static_cast<double>(size()));
+  }
+  span.Finish(tree);
+}
 
-  internal::Domain domain =
-      internal::Decompose(context, rows, tree.dimensions(), tree.shares);
-  Together(context,
-           [&] { internal::BuildOwnSubtree(std::move(domain), tree); });
-  internal::CompleteSkeleton(tree);
-
-  auto& tally = context.Attached<internal::BuildTally>();
-  tally = {tally.seconds + internal::Now() - start, tally.trees + 1,
-           tally.points + size()};
+KdTree KdTree::InTreeOrder() const {
+  KdTree copy = *this;
+  copy.in_tree_order_ = true;
+  return copy;
 }
 
 const Context& KdTree::context() const { return data_->context; }
@@ -200,7 +176,7 @@ std::string KdTree::Label() const {
   for (const auto& [name, column] : columns_) {
     label += fmt::format(" with '{}' #{}", name, column->epoch);
   }
-  return label;
+  return in_tree_order_ ? label + " in tree order" : label;
 }
 
 KdTree KdTree::ScaledByPowerOfTwo(int exponent) const {
@@ -215,7 +191,7 @@ KdTree KdTree::ScaledByPowerOfTwo(int exponent) const {
       words * internal::kWordBytes + static_cast<double>(data_->nodes.size()),
       "the tree in another unit");
   KdTree scaled = *this;
-  scaled.data_ = NewTreeData(context());
+  scaled.data_ = internal::NewTreeData(context());
   Together(context(), [&] {
     TreeData copy = *data_;
     copy.epoch = scaled.data_->epoch;
@@ -247,12 +223,12 @@ auto KdTree::owned_column(std::string_view name) const
 
 void KdTree::SetColumn(std::string_view name,
                        const Eigen::Ref<const Matrix<double>>& values) {
-  SetWords({name, false, internal::kAnyWidth}, WordsIn(values), false);
+  SetWords({name, false, internal::kAnyWidth}, WordsIn(values), in_tree_order_);
 }
 
 void KdTree::SetColumn(std::string_view name,
                        const Eigen::Ref<const Matrix<std::int64_t>>& values) {
-  SetWords({name, true, internal::kAnyWidth}, WordsIn(values), false);
+  SetWords({name, true, internal::kAnyWidth}, WordsIn(values), in_tree_order_);
 }
 
 void KdTree::SetWords(internal::ColumnName name, const WordTable& values,
@@ -267,7 +243,8 @@ void KdTree::SetWords(internal::ColumnName name, const WordTable& values,
         AllReduce(context(), values.columns, std::ranges::max));
   }
   const std::size_t stride = data_->axis_stride() * kWordBytes;
-  const bool is_strided = values.row_stride != 1 || name.width > 1;
+  const bool is_strided =
+      !in_tree_order && (values.row_stride != 1 || name.width > 1);
   internal::Bytes words;
   internal::Bytes strided_component;
   Together(context(), [&] {
@@ -288,23 +265,22 @@ void KdTree::SetWords(internal::ColumnName name, const WordTable& values,
   // Each component of an array lies by itself, as each axis does.
   const std::size_t bytes = owned_points() * kWordBytes;
   for (int component = 0; component < name.width; ++component) {
-    const auto* from = static_cast<const std::byte*>(values.first);
-    if (is_strided) {
-      for (std::int64_t row = 0; row < values.rows; ++row) {
-        std::copy_n(from + (row * values.row_stride + component) * kWordBytes,
-                    kWordBytes, &strided_component[row * kWordBytes]);
-      }
-      from = strided_component.data();
-    }
+    const std::byte* const first =
+        static_cast<const std::byte*>(values.first) + component * kWordBytes;
     std::byte* const to = &words[component * stride];
-    if (in_tree_order) {
-      std::copy_n(from, bytes, to);
-    } else {
+    if (std::byte* const copy = in_tree_order ? to : strided_component.data();
+        in_tree_order || is_strided) {
+      ForEachIndex(context(), values.rows, [=](std::int64_t row) {
+        std::copy_n(first + row * values.row_stride * kWordBytes, kWordBytes,
+                    copy + row * kWordBytes);
+      });
+    }
+    if (!in_tree_order) {
       internal::LookUpRowBytes(
           context(),
           {data_->givers(), std::span(data_->ids).first(owned_points()),
            kWordBytes},
-          from, to);
+          is_strided ? strided_component.data() : first, to);
     }
     std::fill(to + bytes, to + stride, std::byte{0});
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "copse/comm/context.h"
 #include "copse/trees/column.h"
@@ -26,11 +27,30 @@ struct TreeOptions {
   int leaf_size = 0;
 };
 
+class KdTree;
+
+// What else changes when a tree's points move.
+struct MoveOptions {
+  // Rows of this rank's coordinates, whose points are dropped. Their ids are
+  // not used again, and their coordinates may be anything.
+  std::vector<std::int64_t> removed{};
+  // New points, as a tree with the same columns. Each gets its id in that tree,
+  // plus the number of ids that have been used so far.
+  const KdTree* added = nullptr;
+  // Domains are balanced by the time that their points have taken as this
+  // tree's queries, and not by their number.
+  bool balance_by_cost = false;
+};
+
 // A kd-tree over the points of all ranks, of which each rank owns a share.
 //
 // A point's id is its row plus the number of rows that lower ranks gave. Its
 // position is its place in tree order, counted over all ranks: near points have
 // near positions, and each rank owns one stretch of them.
+//
+// Results and columns have one row for each point. A rank has the rows that it
+// gave, unless the tree is `InTreeOrder`. That holds wherever a header speaks
+// of the rows that a rank gave.
 //
 // The tree has its own copy of the points. Copies of a KdTree are cheap and
 // share those, but a column that is set on one is not set on the others.
@@ -60,12 +80,12 @@ class KdTree {
   // `RequireSame` can check that all ranks have passed one tree.
   std::string Label() const;
 
-  // Collective. Gives each row that this rank gave a value, in the same order.
+  // Collective. Gives each of this rank's rows a value, in the same order.
   // For a column of arrays, `values` is a matrix with a row for each point.
   template <class Named>
   void SetColumn(Named /*column*/,
                  const Eigen::Ref<const Values<Named>>& values) {
-    SetWords(Named::kName, WordsIn(values), false);
+    SetWords(Named::kName, WordsIn(values), in_tree_order_);
   }
 
   // The same, for a name and a width that are known only at run time.
@@ -85,6 +105,27 @@ class KdTree {
   // digit. Throws InputError on the sphere, for an exponent outside -1000 to
   // 1000, or if a coordinate or a side would pass its limit.
   KdTree ScaledByPowerOfTwo(int exponent) const;
+
+  // A copy in which a rank's rows are the points that it owns, by position. So
+  // results are not sent back, and `owned_ids` says which point each row is
+  // for. The ids inside a result keep their meaning.
+  KdTree InTreeOrder() const;
+  bool in_tree_order() const { return in_tree_order_; }
+  // How many rows this rank has in a result or a column.
+  std::int64_t rows() const {
+    return in_tree_order_ ? owned_points() : given_points();
+  }
+
+  // Collective. A tree of the same points, with their ids and columns, in new
+  // places. `coordinates` has a row for each owned point, as `BuildTree` takes
+  // them. The domains stay while they are balanced, and only the points that
+  // leave theirs are sent. The result is `InTreeOrder`.
+  //
+  // Once points have been removed, ids have gaps and may pass `size()`. Once
+  // any have been added, each rank counts as having given an even share of all
+  // ids.
+  KdTree Moved(const Points& coordinates,
+               const MoveOptions& options = {}) const;
 
   // For algorithms of many passes: the points that this rank owns, by position.
   // The views last while the tree does, and a column's until it is set again.
@@ -146,6 +187,7 @@ class KdTree {
   std::map<std::string, std::shared_ptr<const internal::ColumnData>,
            std::less<>>
       columns_;
+  bool in_tree_order_ = false;
 };
 
 // Collective. `points` is this rank's share, of any size. Throws InputError, on

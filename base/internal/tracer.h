@@ -20,6 +20,7 @@ struct TraceEvent {
   double end = 0;
   int thread = 0;  // 0 is the one that began it.
   std::vector<std::pair<const char*, double>> details{};
+  std::vector<std::pair<const char*, std::string_view>> names{};  // Literals.
 };
 
 // Records what a rank's threads do, on a clock that all ranks share.
@@ -65,6 +66,10 @@ class TraceSpan {
   TraceSpan& Note(const char* key, double value) {
     if (event_) event_->details.emplace_back(key, value);
     return *this;
+  }
+
+  void NoteName(const char* key, std::string_view literal) {
+    if (event_) event_->names.emplace_back(key, literal);
   }
 
  private:

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <pthread.h>
 #include <tbb/global_control.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
@@ -14,6 +13,12 @@
 #include <vector>
 
 #include "copse/base/error.h"
+#include "copse/base/internal/parallel_for.h"
+#include "copse/base/internal/serial_time.h"
+
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
 
 namespace copse::internal {
 namespace {
@@ -25,6 +30,29 @@ void KeepThreadsToTheEnd() {
   alignas(Handle) static std::byte never_destroyed[sizeof(Handle)];
   new (never_destroyed) Handle(tbb::attach());
 }
+
+// TBB orders a loop's tasks after its start and before its end, where
+// ThreadSanitizer cannot see it. These tell it so, and no more.
+#ifdef __SANITIZE_THREAD__
+void NoteBefore(void* event) { __tsan_release(event); }
+void NoteAfter(void* event) { __tsan_acquire(event); }
+#else
+void NoteBefore(void* /*event*/) {}
+void NoteAfter(void* /*event*/) {}
+#endif
+
+// Its own address stands for the loop's start.
+struct Loop {
+  static void Run(void* self, std::int64_t i) {
+    NoteAfter(self);
+    Loop& loop = *static_cast<Loop*>(self);
+    const std::unique_ptr<char, void (*)(void*)> at_exit(&loop.end, NoteBefore);
+    loop.task(i);
+  }
+
+  const std::function<void(std::int64_t)>& task;
+  char end = 0;
+};
 
 }  // namespace
 
@@ -82,13 +110,16 @@ Workers::~Workers() = default;
 
 void Workers::ForEach(std::int64_t count,
                       const std::function<void(std::int64_t)>& task) {
-  if (threads_ == 1 || count == 1) {
+  if (count == 1 && threads_ > 1) return task(0);
+  const NotSerial parallel;
+  if (threads_ == 1 || count == 0) {
     for (std::int64_t i = 0; i < count; ++i) task(i);
     return;
   }
-  arena_->execute([&] {
-    tbb::parallel_for(std::int64_t{0}, count, task, tbb::simple_partitioner());
-  });
+  Loop loop{task};
+  const std::unique_ptr<char, void (*)(void*)> at_exit(&loop.end, NoteAfter);
+  NoteBefore(&loop);
+  ParallelFor(*arena_, count, Loop::Run, &loop);
 }
 
 void Workers::ForRanges(

@@ -124,9 +124,10 @@ int RunListed(const Context& context, const std::string& file,
   std::vector<BatchJob> jobs;
   jobs.reserve(plan.pending.size());
   for (const auto& [place, priority] : plan.pending) {
-    jobs.push_back({[entry = &listed[place]](const Context& group) {
+    jobs.push_back({[entry = &listed[place], resumes](const Context& group) {
                       std::unique_ptr<Job> job;
                       Together(group, [&] { job = ParseJob(*entry).job; });
+                      if (resumes) job->kernel().Resume();
                       RunJob(group, *job, /*is_quiet=*/true);
                     },
                     priority});

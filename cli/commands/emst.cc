@@ -6,6 +6,7 @@
 #include "copse/cli/kernel_command.h"
 #include "copse/comm/collectives.h"
 #include "copse/kernels/emst.h"
+#include "copse/kernels/internal/on_threads.h"
 
 namespace copse::cli {
 namespace {
@@ -16,7 +17,7 @@ class EmstCommand final : public KernelCommand {
     return {"emst", "the Euclidean minimum spanning tree",
             "--input points.npy --output out"};
   }
-  Abilities abilities() const override { return {}; }
+  Abilities abilities() const override { return {.row_order = false}; }
 
   std::vector<Option> Options() override {
     return {{"min-samples", "N", "Above 1, by mutual reachability",
@@ -32,7 +33,8 @@ class EmstCommand final : public KernelCommand {
     SpanningTree tree = Emst(work.Build(work.inputs.input),
                              {min_samples_.value_or(0)}, work.run);
     work.remarks.push_back(fmt::format(
-        "Total length {:.12g}.", AllReduce(work.context, tree.lengths.sum())));
+        "Total length {:.12g}.",
+        AllReduce(work.context, internal::SumOf(work.context, tree.lengths))));
     work.Add("edges", std::move(tree.edges));
     work.Add("lengths", std::move(tree.lengths));
   }

@@ -40,12 +40,18 @@ void RunTrial(const Job& job, Trial& trial) {
     work.emplace(
         trial.context(),
         LoadInputs(trial.context(), common, job.kernel().extra_columns()),
-        common.ForTree(), trial.options());
+        common, trial.options());
   };
   load();
   trial.Time(
       work.value().inputs.input.size,
       [&] { job.kernel().Compute(work.value()); }, load);
+  if (common.rows_stay()) {
+    // Answers are compared row by row, so this run is in the given order.
+    common.row_order.reset();
+    load();
+    job.kernel().Compute(work.value());
+  }
   for (const internal::Array& result : work.value().results) {
     if (const auto tolerance = job.kernel().ToleranceOf(result.name)) {
       trial.CheckWords(result.name, result.data.get(), result.rows,
@@ -86,6 +92,10 @@ class ExperimentLine {
     Job::RefuseAny({dashes + 2, arguments.end()},
                    {"ranks", "threads", "output", "format", "trace"},
                    "is the experiment's to set, not the kernel's");
+    Job::RefuseAny({dashes + 2, arguments.end()},
+                   {"checkpoint-every", "resume"},
+                   "is not for the kernel of an experiment, which is timed "
+                   "from its start");
     job_->Parse({dashes + 2, arguments.end()});
     if (!output_) throw InputError(synopsis.name + " needs --output DIR");
     MakePlan(*job_);

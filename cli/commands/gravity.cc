@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "copse/cli/checkpoints.h"
 #include "copse/cli/kernel_command.h"
 #include "copse/comm/collectives.h"
 #include "copse/io/internal/file_list.h"
@@ -32,13 +33,23 @@ class GravityCommand final : public KernelCommand {
             {"steps", "N", "Leapfrog steps", &steps_, "0"},
             {"dt", "DT", "The time of a step", &dt_},
             {"velocities", "FILE|A,B,C",
-             "A file, or columns of the input (at rest)", &velocities_}};
+             "A file, or columns of the input (at rest)", &velocities_},
+            {"checkpoint-every", "N",
+             "Save the state in --output every N steps", &checkpoint_every_},
+            {"resume", "", "Go on from that checkpoint, if there is one",
+             &resumes_}};
   }
 
   Words Prepare(const CommonOptions& common) override {
     RequireWithin("softening", softening_, 0, 1e150);
     RequireWithin("theta", theta_, 0, 1);
     RequireWithin("steps", steps_, 0, 1e8);
+    RequireWithin("checkpoint-every", checkpoint_every_, 1, 1e8);
+    if (UsesCheckpoints() && (steps_ == 0 || !common.output)) {
+      throw InputError(fmt::format(
+          "--{} needs {}", checkpoint_every_ ? "checkpoint-every" : "resume",
+          steps_ == 0 ? "--steps N" : "--output DIR"));
+    }
     if (steps_ > 0 && !dt_) {
       if (common.input.is_given()) throw InputError("--steps needs --dt");
       // Unit masses collapse in about 1 / sqrt(N).
@@ -59,6 +70,8 @@ class GravityCommand final : public KernelCommand {
     return {"accelerations", "potentials", "positions", "velocities", "energy"};
   }
 
+  void Resume() override { resumes_ = UsesCheckpoints(); }
+
   Words extra_columns() const override { return velocity_columns_; }
 
   std::optional<Tolerance> ToleranceOf(
@@ -77,14 +90,7 @@ class GravityCommand final : public KernelCommand {
                         [&] { return Gravity(bodies, gravity, work.run); }),
           work);
     }
-    Matrix<double> velocities = StartingVelocities(work.context, input);
-    Orbits orbits = NamingTheFile(input, [&] {
-      return Leapfrog(work.context, std::move(input.set.points),
-                      std::move(velocities),
-                      {steps_.value_or(0), dt_.value_or(0), gravity},
-                      {work.tree, work.run, input.weights});
-    });
-    work.owned_points = orbits.positions.rows();
+    Orbits orbits = Move(work, gravity);
     work.remarks.push_back(fmt::format("The energy went from {:.8g} to {:.8g}.",
                                        orbits.energy[0],
                                        orbits.energy.tail<1>()[0]));
@@ -95,6 +101,78 @@ class GravityCommand final : public KernelCommand {
   }
 
  private:
+  bool UsesCheckpoints() const { return checkpoint_every_ || resumes_; }
+
+  // The energy covers all steps, those before a checkpoint too.
+  Orbits Move(KernelRun& work, const GravityParameters& gravity) const {
+    Input& input = work.inputs.input;
+    Matrix<double> velocities = StartingVelocities(work.context, input);
+    internal::OrbitState state{std::move(input.set.points),
+                               std::move(velocities)};
+    LeapfrogParameters leapfrog{steps_.value_or(0), dt_.value_or(0), gravity};
+    std::optional<Checkpoints> checkpoints;
+    if (UsesCheckpoints()) {
+      checkpoints.emplace(work.context, *work.folder,
+                          ConditionsOfOrbits(work, leapfrog, state));
+      resumes_ ? checkpoints->Resume(leapfrog.steps, state)
+               : checkpoints->RequireNone();
+    }
+    const Eigen::VectorXd& earlier = state.energy;
+    const std::int64_t done = std::max<std::int64_t>(earlier.size() - 1, 0);
+    const auto all_energy = [&](const Orbits& orbits) {
+      Eigen::VectorXd all(done + orbits.energy.size());
+      all.tail(orbits.energy.size()) = orbits.energy;
+      all.head(earlier.size()) = earlier;
+      return all;
+    };
+    leapfrog.steps -= done;
+    leapfrog.snapshot_every = checkpoint_every_.value_or(0);
+    leapfrog.on_snapshot = [&](const Orbits& orbits) {
+      checkpoints.value().Save(orbits.positions, orbits.velocities,
+                               all_energy(orbits));
+    };
+
+    input.set.points = std::move(state.positions);
+    KdTree bodies = work.Build(input);
+    if (work.rows_stay) {
+      state.velocities =
+          LookUpRows(work.context, state.velocities, bodies.owned_ids());
+    }
+    Orbits orbits = NamingTheFile(input, [&] {
+      return Leapfrog(bodies, std::move(state.velocities), leapfrog, work.run);
+    });
+    work.owned_points = bodies.owned_points();
+    work.SetIds(bodies);
+    if (!work.rows_stay) orbits = InGivenOrder(bodies, std::move(orbits));
+    // So that a finished run can be extended. A checkpoint's rows are by id.
+    if (checkpoint_every_ && work.rows_stay) {
+      leapfrog.on_snapshot(InGivenOrder(bodies, orbits));
+    } else if (checkpoint_every_) {
+      leapfrog.on_snapshot(orbits);
+    }
+    orbits.energy = all_energy(orbits);
+    return orbits;
+  }
+
+  static internal::OrbitConditions ConditionsOfOrbits(
+      const KernelRun& work, const LeapfrogParameters& leapfrog,
+      const internal::OrbitState& start) {
+    const Input& input = work.inputs.input;
+    const auto digest = [&](const auto& values) {
+      return internal::DigestOfShares(work.context,
+                                      std::span(values.data(), values.size()));
+    };
+    return {.bodies = input.size,
+            .dimensions = input.dimensions,
+            .dt = leapfrog.dt,
+            .softening = leapfrog.gravity.softening,
+            .theta = leapfrog.gravity.theta,
+            .positions = digest(start.positions),
+            .velocities = digest(start.velocities),
+            .masses = digest(input.weights.value_or(
+                Eigen::VectorXd::Ones(start.positions.rows())))};
+  }
+
   static void AddField(GravityField field, KernelRun& work) {
     work.Add("accelerations", std::move(field.accelerations),
              work.AxisNames("a"));
@@ -127,6 +205,8 @@ class GravityCommand final : public KernelCommand {
   std::optional<double> dt_;
   std::optional<std::string> velocities_;
   Words velocity_columns_;
+  std::optional<std::int64_t> checkpoint_every_;
+  bool resumes_ = false;
 };
 
 }  // namespace

@@ -17,7 +17,11 @@ class PairsCommand final : public KernelCommand {
             "--input galaxies.npy --box 420 --bins log:0.1:25:14 --output out"};
   }
   Abilities abilities() const override {
-    return {.query = true, .randoms = true, .weights = true, .sphere = true};
+    return {.query = true,
+            .randoms = true,
+            .weights = true,
+            .sphere = true,
+            .row_order = false};
   }
 
   std::vector<Option> Options() override {

@@ -11,7 +11,7 @@ class PointsCommand final : public KernelCommand {
   }
 
   Abilities abilities() const override {
-    return {.weights = true, .sphere = true};
+    return {.weights = true, .sphere = true, .row_order = false};
   }
 
   std::vector<Option> Options() override { return {}; }

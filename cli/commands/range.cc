@@ -3,6 +3,7 @@
 
 #include "copse/cli/kernel_command.h"
 #include "copse/comm/collectives.h"
+#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/range.h"
 
 namespace copse::cli {
@@ -40,12 +41,17 @@ class RangeCommand final : public KernelCommand {
     auto [offsets, indices, distances] =
         RangeLists(queries, references, {radius}, work.run);
     const std::int64_t rows = offsets.size() - 1;
-    work.Add("counts", (offsets.tail(rows) - offsets.head(rows)).eval());
+    using Numbers = Eigen::VectorX<std::int64_t>;
+    work.Add("counts",
+             internal::Evaluated<Numbers>(
+                 work.context, offsets.tail(rows) - offsets.head(rows)));
     // The offsets of all ranks run on, and only the first rank has the first.
     const int rank = work.context.rank();
-    offsets.array() += ShareOffsets(work.context, indices.size())[rank];
-    work.Add("offsets", Eigen::VectorX<std::int64_t>(
-                            offsets.tail(rows + (rank == 0 ? 1 : 0))));
+    const std::int64_t first = ShareOffsets(work.context, indices.size())[rank];
+    work.Add("offsets",
+             internal::Evaluated<Numbers>(
+                 work.context,
+                 offsets.tail(rows + (rank == 0 ? 1 : 0)).array() + first));
     work.Add("indices", std::move(indices));
     work.Add("distances", std::move(distances));
   }

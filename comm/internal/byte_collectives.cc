@@ -69,31 +69,4 @@ void KeepFirst(Bytes& lower, const Bytes& upper) {
   if (lower.empty()) lower = upper;
 }
 
-std::vector<Message> ExchangeBytes(Mailbox& mailbox,
-                                   std::map<int, Bytes>&& outgoing,
-                                   const Collective& collective) {
-  const Runtime::Call call(mailbox.runtime());
-  const auto step = mailbox.NextStep(collective);
-  const int size = mailbox.membership().size;
-  std::vector<int> senders(size + 1);  // Last, of those that name no rank.
-  for (auto& [destination, bytes] : outgoing) {
-    const bool exists = destination >= 0 && destination < size;
-    senders[exists ? destination : size] = 1;
-    if (exists) mailbox.Send(destination, step, std::move(bytes));
-  }
-  const auto add = [](Bytes& lower, const Bytes& upper) {
-    int* sum = View<int>(lower).data();
-    for (const int count : View<int>(upper)) *sum++ += count;
-  };
-  const Bytes counts =
-      AllReduceBytes(mailbox, PackArray(senders), add, collective);
-  std::vector<Message> received = mailbox.ReceiveAll(
-      View<int>(counts)[mailbox.membership().rank], step, collective.operation);
-  if (View<int>(counts)[size] > 0) {
-    throw InputError(
-        fmt::format("an exchange names a rank that is not among the {}", size));
-  }
-  return received;
-}
-
 }  // namespace copse::internal

@@ -1,12 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <vector>
 
 #include "copse/base/internal/bytes.h"
 #include "copse/comm/internal/collective.h"
-#include "copse/comm/internal/transport.h"
 
 // Collectives on untyped messages. They are built on point-to-point messages,
 // so that a wait knows the rank that it is for, and any transport serves.
@@ -31,10 +28,5 @@ void Concatenate(Bytes& lower, const Bytes& upper);
 
 // Keeps the value of the lowest rank whose value is not empty.
 void KeepFirst(Bytes& lower, const Bytes& upper);
-
-// Sends each rank named its bytes. Returns what came here, ordered by sender.
-std::vector<Message> ExchangeBytes(Mailbox& mailbox,
-                                   std::map<int, Bytes>&& outgoing,
-                                   const Collective& collective);
 
 }  // namespace copse::internal

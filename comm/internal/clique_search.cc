@@ -8,6 +8,7 @@
 
 #include "copse/base/internal/hash.h"
 #include "copse/comm/collectives.h"
+#include "copse/comm/internal/exchange.h"
 
 namespace copse::internal {
 namespace {

@@ -11,6 +11,7 @@
 
 #include "copse/base/internal/host.h"
 #include "copse/comm/internal/byte_collectives.h"
+#include "copse/comm/internal/exchange.h"
 #include "copse/comm/internal/mailbox.h"
 #include "copse/comm/internal/membership.h"
 

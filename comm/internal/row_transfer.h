@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "copse/comm/context.h"
 
@@ -19,15 +22,15 @@ struct RowShares {
   int HolderOf(std::int64_t row) const {
     // Shares are mostly even, and a search would be a string of coin tosses.
     const auto guess =
-        static_cast<int>(static_cast<double>(row) *
-                         static_cast<double>(std::ssize(offsets) - 1) /
-                         static_cast<double>(offsets.back() + 1));
+        static_cast<int>(static_cast<double>(row) * ranks_per_row);
     if (offsets[guess] <= row && row < offsets[guess + 1]) return guess;
     const auto after = std::ranges::upper_bound(offsets, row);
     return static_cast<int>(after - offsets.begin()) - 1;
   }
 
   std::span<const std::int64_t> offsets;  // See `ShareOffsets`.
+  double ranks_per_row = static_cast<double>(std::ssize(offsets) - 1) /
+                         static_cast<double>(offsets.back() + 1);
 };
 
 // Rows of whole 8-byte words. A negative row number is passed over, and one
@@ -38,6 +41,19 @@ struct RowTransfer {
   std::size_t row_bytes;
 };
 
+// What a run on one rank records for the simulator. It is attached to the
+// context.
+struct TransferLog {
+  struct Entry {
+    // Rows whose numbers have nothing to do with their places, such as ids in
+    // tree order. On more ranks, these are the ones that travel.
+    double scattered_rows;
+    double row_bytes;
+    bool is_look_up;
+  };
+  std::optional<std::vector<Entry>> entries;
+};
+
 // Collective. Copies the rows that are named, in that order, to `out`.
 void LookUpRowBytes(const Context& context, const RowTransfer& transfer,
                     const void* share, void* out);
@@ -45,5 +61,11 @@ void LookUpRowBytes(const Context& context, const RowTransfer& transfer,
 // Collective. Copies each of `values` to the row that is named for it.
 void PlaceRowBytes(const Context& context, const RowTransfer& transfer,
                    const void* values, void* share);
+
+// Collective. Sends each rank its stretch of `values`, which `starts` gives.
+// Copies what comes here, by sender, to allocate(its number of rows).
+void SendRowBytes(const Context& context, std::span<const std::int64_t> starts,
+                  std::size_t row_bytes, const void* values,
+                  const std::function<void*(std::int64_t)>& allocate);
 
 }  // namespace copse::internal

@@ -12,6 +12,7 @@
 
 #include "copse/base/error.h"
 #include "copse/base/internal/clock.h"
+#include "copse/base/internal/serial_time.h"
 
 namespace copse::internal {
 namespace {
@@ -23,6 +24,9 @@ constexpr double kAbortSeconds = 2;
 // thread.
 constexpr double kWorkerPollInterval = 25e-6;
 constexpr double kServiceInterval = 1e-3;
+// To wake the service thread takes a core from a worker. So its sleeps grow to
+// this while it finds that other threads do the polling.
+constexpr double kLongestServiceInterval = 8e-3;
 
 constexpr double kFirstWarning = 60;
 
@@ -79,7 +83,8 @@ Runtime::Runtime(std::unique_ptr<Transport> transport, double timeout_seconds)
                               message.source));
   });
   Wait({"start-up"}, [&] { return Connected(); });
-  if (size_ > 1) service_ = std::thread(&Runtime::Serve, this);
+  if (size_ > 1 && transport_->allows_service_thread())
+    service_ = std::thread(&Runtime::Serve, this);
 }
 
 Runtime::~Runtime() {
@@ -121,13 +126,32 @@ void Runtime::Send(int destination, int tag, Bytes bytes, Receipt receipt) {
     return;
   }
   Append(bytes, tracer_.Time());
-  const std::lock_guard lock(mutex_);
-  transport_->Send(destination, tag, std::move(bytes), receipt);
+  {
+    const std::lock_guard lock(queue_mutex_);
+    traffic_ = traffic_ + Traffic{1, std::ssize(bytes)};
+    queue_.push_back({destination, tag, std::move(bytes), receipt});
+  }
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) SendQueued();
+}
+
+Traffic Runtime::traffic() const {
+  const std::lock_guard lock(queue_mutex_);
+  return traffic_;
+}
+
+// With `mutex_` held.
+void Runtime::SendQueued() {
+  std::unique_lock lock(queue_mutex_);
+  std::vector<Outgoing> queued = std::exchange(queue_, {});
+  lock.unlock();
+  for (auto& [destination, tag, bytes, receipt] : queued)
+    transport_->Send(destination, tag, std::move(bytes), receipt);
 }
 
 void Runtime::Wait(const Awaited& awaited, const std::function<bool()>& done) {
   if (done()) return;
-  std::unique_lock lock(mutex_);
+  const NotSerial waiting;
+  std::unique_lock lock(waits_mutex_);
   const auto entry = waits_.insert(waits_.end(), awaited);
   lock.unlock();
   --working_;
@@ -164,8 +188,11 @@ void Runtime::Wait(const Awaited& awaited, const std::function<bool()>& done) {
   ++progress_count_;
   lock.lock();
   waits_.erase(entry);
-  watchdog_.ForbidSilence();
   lock.unlock();
+  if (may_be_silent_ && may_be_silent_.exchange(false)) {
+    const std::lock_guard watchdog_lock(mutex_);
+    watchdog_.ForbidSilence();
+  }
   if (!departs) return;
   Depart();
   throw Error(kDeparted);
@@ -177,7 +204,9 @@ void Runtime::RunWhileWaiting(const std::function<void()>& task) {
   if (!transport_->is_shareable()) {
     exclusion.lock();
     const std::lock_guard lock(mutex_);
+    SendQueued();
     if (const auto beat = watchdog_.AllowSilence()) SendBeat(*beat);
+    may_be_silent_ = true;
   }
   task_began_at_ = Now();
   task();
@@ -198,6 +227,7 @@ void Runtime::Depart() {
   }
   // Not a `Wait`, whose handlers may refer to what the exception has destroyed.
   const std::lock_guard lock(mutex_);
+  SendQueued();
   std::vector<Message> dropped;
   for (const double end = Now() + kLastWordsSeconds / 4;
        transport_->unfinished_sends(Receipt::kUnawaited) > 0 && Now() < end;) {
@@ -321,6 +351,7 @@ void Runtime::Flush(Receipt receipt, double seconds) {
   const double end = Now() + seconds;
   Wait({"the sending of its last messages"}, [&] {
     const std::lock_guard lock(mutex_);
+    SendQueued();
     return (transport_->unfinished_sends(receipt) == 0 || Now() > end) &&
            transport_->unfinished_sends(Receipt::kAwaited) == 0;
   });
@@ -334,14 +365,18 @@ void Runtime::StopServing() {
 
 void Runtime::Serve() {
   std::unique_lock lock(service_mutex_);
+  double interval = kServiceInterval;
   while (!stopping_) {
     if (!serving_) {
       service_wakeup_.wait(lock);
       continue;
     }
-    if (Now() - polled_at_ > kServiceInterval / 2) Progress();
+    const bool is_needed = Now() - polled_at_ > kServiceInterval / 2;
+    if (is_needed) Progress();
+    interval = is_needed ? kServiceInterval
+                         : std::min(2 * interval, kLongestServiceInterval);
     lock.unlock();
-    Sleep(kServiceInterval);
+    Sleep(interval);
     lock.lock();
   }
 }
@@ -352,6 +387,7 @@ bool Runtime::Progress() {
     std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock || call_depth_ == 0 || has_departed_) return false;
     transport_->Poll(arrived);
+    SendQueued();
     const double now = Now();
     polled_at_ = now;
     std::erase_if(arrived, [&](const Message& message) {
@@ -408,6 +444,7 @@ std::string Runtime::Describe(const Awaited& awaited) const {
 }
 
 std::string Runtime::DescribeState() {
+  const std::lock_guard lock(waits_mutex_);
   std::string text = call_depth_ == 0 ? "is in its own program"
                      : waits_.empty() ? "is busy"
                                       : "waits";

@@ -13,9 +13,11 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 #include "copse/base/internal/tracer.h"
 #include "copse/comm/internal/tags.h"
+#include "copse/comm/internal/traffic.h"
 #include "copse/comm/internal/transport.h"
 #include "copse/comm/internal/watchdog.h"
 
@@ -105,8 +107,12 @@ class Runtime {
   Tags& tags() { return tags_; }
   Tracer& tracer() { return tracer_; }
 
+  // It does not wait for a thread that is inside the transport. The message
+  // then goes at the next poll.
   void Send(int destination, int tag, Bytes bytes,
             Receipt receipt = Receipt::kAwaited);
+  // All that `Send` has taken for other ranks. Heartbeats are not counted.
+  Traffic traffic() const;
 
   // Returns once `done` does, serving messages and watching the clock till
   // then. Every wait in Copse goes through here. It throws Error only if the
@@ -167,6 +173,14 @@ class Runtime {
  private:
   static constexpr double kNever = std::numeric_limits<double>::infinity();
 
+  struct Outgoing {
+    int destination;
+    int tag;
+    Bytes bytes;
+    Receipt receipt;
+  };
+
+  void SendQueued();
   void Enter();
   void Leave();
   void Flush(Receipt receipt, double seconds);
@@ -201,14 +215,21 @@ class Runtime {
   std::atomic<double> stop_waiting_at_ = kNever;
   std::atomic<double> other_departed_at_ = kNever;
   std::atomic<bool> has_departed_ = false;
+  std::atomic<bool> may_be_silent_ = false;
   bool is_unwinding_ = false;
   bool is_ending_ = false;
 
-  std::mutex mutex_;  // Guards the members from here to `waits_`.
+  std::mutex mutex_;  // Guards the members from here to `departures_`.
   std::unique_ptr<Transport> transport_;
   Watchdog watchdog_;
   bool watching_ = false;
   std::map<int, std::string> departures_;  // The reasons, by rank.
+
+  // Each of these is held for a few instructions only.
+  mutable std::mutex queue_mutex_;
+  std::vector<Outgoing> queue_;
+  Traffic traffic_;
+  std::mutex waits_mutex_;
   std::list<Awaited> waits_;
 
   std::mutex service_mutex_;  // Held while the service thread is awake.

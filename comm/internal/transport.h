@@ -45,6 +45,9 @@ class Transport {
   // Whether the program may use the layer below while another thread is here.
   virtual bool is_shareable() const = 0;
 
+  // Whether a thread of Copse's own may call it. A simulator may forbid that.
+  virtual bool allows_service_thread() const { return true; }
+
   // `task` is run if the layer below ends first, while that can still be used.
   virtual void BeforeLayerEnds(std::function<void()> task) = 0;
 

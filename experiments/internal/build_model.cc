@@ -2,139 +2,127 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "copse/base/internal/clock.h"
-#include "copse/base/internal/workers.h"
-#include "copse/comm/internal/runtime.h"
-#include "copse/io/generate.h"
-#include "copse/trees/internal/decompose.h"
+#include "copse/experiments/internal/step_timings.h"
 #include "copse/trees/internal/split_search.h"
 
 namespace copse::internal {
 namespace {
 
-constexpr double kMostTimedValues = 3 << 19;
-constexpr int kMostTimedRanks = 16;
+// What the ranks do for one tree, beyond building their own parts of it.
+class Decomposition {
+ public:
+  // Of the three gathers below, which a profile's count of steps has too.
+  static constexpr int kGatherSteps = 6;
 
-template <class Step>
-double MedianSeconds(Step step) {
-  std::array<double, 3> seconds{};
-  for (double& taken : seconds) {
-    const double start = Now();
-    step();
-    taken = Now() - start;
-  }
-  std::ranges::sort(seconds);
-  return seconds[1];
-}
-
-int LevelsOf(int ranks) {
-  return static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)));
-}
-
-// Of a rank's processors, to find each of its points' owner and pack it.
-double SortingSeconds(const Context& alone, double points, int dimensions,
-                      const Setting& setting) {
-  const auto count = static_cast<std::int64_t>(
-      std::clamp(points, 1.0, kMostTimedValues / dimensions));
-  const Matrix<double> sample =
-      Generate(alone, {Sample::Kind::kUniform, count, dimensions});
-  const Rows rows{count, sample.data(), dimensions};
-  const int ranks = std::min(setting.ranks, kMostTimedRanks);
-  Owners owners;
-  const double per_level =
-      MedianSeconds([&] {
-        owners = AssignOwners(alone, rows, dimensions, {count, ranks}, ranks);
-      }) /
-      LevelsOf(ranks);
-  owners.rank_of_path.resize(setting.ranks);
-  std::iota(owners.rank_of_path.begin(), owners.rank_of_path.end(), 0);
-  for (std::int64_t row = 0; row < count; ++row)
-    owners.paths[row] =
-        static_cast<std::uint32_t>(sample(row, 0) * setting.ranks);
-  const double packing = MedianSeconds(
-      [&] { PackByOwner(rows, dimensions, owners, alone.workers()); });
-  return (per_level * LevelsOf(setting.ranks) + packing) / setting.threads *
-         points / static_cast<double>(count);
-}
-
-// The collectives of `MakeCuts`, level by level.
-double SearchSeconds(double points, int dimensions, int ranks,
-                     const NetworkModel& costs) {
-  double seconds = 0;
-  for (std::int64_t cuts = 1; cuts < ranks; cuts *= 2) {
-    const auto both_ways = [&](double bytes) {
-      return 2 * CollectiveSeconds(ranks, bytes, costs);
-    };
-    const auto count = static_cast<double>(cuts);
-    const auto samples = static_cast<double>(SamplesPerCut(cuts));
-    seconds += both_ways(16 * dimensions * count);
-    for (double open = points / count; open >= 1;
-         open = open <= samples
-                    ? 0
-                    : open * kBracketDeviations / std::sqrt(samples)) {
-      seconds +=
-          both_ways(4.0 * ranks) + both_ways(48 * count) +
-          both_ways(16 * count) +
-          std::min<double>(samples, ranks) * NetworkModel::kMessageSeconds;
+  Decomposition(const Context& alone, double own, int dimensions,
+                const Setting& setting, const NetworkModel& costs)
+      : alone_(alone),
+        own_(own),
+        dimensions_(dimensions),
+        threads_(setting.threads),
+        model_{setting.ranks, costs} {
+    for (const SearchRound& round :
+         SearchRounds(std::llround(own * setting.ranks), setting.ranks)) {
+      Search(round);
     }
+    if (setting.ranks <= kMostDirectRanks) {
+      Send(model_.levels(), 1);
+    } else {
+      Send(model_.levels() / 2, 1);
+      Send(model_.levels() - model_.levels() / 2, fullest());
+    }
+    // The offsets of the given and of the owned points, and the skeleton.
+    const double nodes =
+        2 * std::min(setting.ranks, 1 << TreeLayout().skeleton_levels) - 1;
+    forecast.cost +=
+        model_.AllGather(8.0 * setting.ranks) * 2 +
+        model_.AllGather(nodes * static_cast<double>(NodeBytes(dimensions) +
+                                                     sizeof(RankRange)));
   }
-  return seconds;
-}
+
+  // The points of the fullest rank over the mean: the expected highest of so
+  // many normal errors.
+  double fullest() const {
+    return 1 + std::sqrt(2 * variance_ * std::log(model_.ranks));
+  }
+
+  BuildForecast forecast;
+
+ private:
+  void Search(const SearchRound& round) {
+    const double leaders = 1 << round.depth;
+    const auto stride = static_cast<double>(round.stride);
+    const double drawn = own_ / stride;
+    const double led = drawn * model_.ranks / leaders;
+    const auto [all, serial] =
+        MeasureSearchRound(alone_, led, dimensions_, round.levels);
+    const double parts = 1 << round.levels;
+    forecast.cost +=
+        Cost{serial + (all - serial) / threads_} +
+        model_.RouteRecords(
+            drawn * WordsOfSampledPoint(dimensions_) * kWordBytes, leaders) +
+        model_.AllGather(leaders * (parts - 1) * sizeof(Split)) +
+        model_.AllReduce() * 2;
+    forecast.serial_seconds += serial;
+    variance_ += (1 - 1 / stride) * parts / std::max(led, 1.0);
+  }
+
+  void Send(int levels, double fullness) {
+    const double peers = std::min(model_.ranks, 1 << levels);
+    const double bytes =
+        own_ * (dimensions_ + 1) * kWordBytes * (1 - 1 / peers);
+    Cost cost = model_.Exchange(bytes, std::min(own_, peers - 1)) +
+                model_.AllReduce() * 2;
+    cost.seconds += own_ *
+                    MeasureSecondsPerSortedPoint(alone_, dimensions_, levels) /
+                    threads_;
+    cost.seconds *= fullness;
+    forecast.cost += cost;
+  }
+
+  const Context& alone_;
+  const double own_;
+  const int dimensions_;
+  const int threads_;
+  const CollectiveModel model_;
+  double variance_ = 0;  // Of a rank's points, as a share of the mean.
+};
 
 }  // namespace
 
-double MeasureSecondsPerCopiedByte() {
-  std::vector<char> bytes(std::size_t{128} << 20, 1);
-  constexpr std::size_t kPiece = 128 << 10;
-  const std::size_t half = bytes.size() / 2;
-  return MedianSeconds([&] {
-           for (std::size_t at = 0; at < half; at += kPiece) {
-             std::copy_n(&bytes[at], kPiece, &bytes[half + at]);
-             asm volatile("" : : "r"(bytes.data()) : "memory");
-           }
-         }) /
-         static_cast<double>(half);
-}
+BuildForecast ForecastBuild(const Context& alone, const Profile& profile,
+                            const Setting& setting, const NetworkModel& costs) {
+  const BuildTally& built = profile.built;
+  if (built.points == 0) return {{built.seconds}, built.serial_seconds};
+  const auto trees = static_cast<double>(built.trees);
+  const double logged = static_cast<double>(built.points) / trees;
+  double own = logged * setting.growth / setting.ranks;
 
-double CollectiveSeconds(int ranks, double bytes, const NetworkModel& costs) {
-  return LevelsOf(ranks) * (costs.Hop(bytes) + costs.Copying(bytes));
-}
-
-double ForecastBuild(const Context& alone, const Profile& profile,
-                     const Setting& setting, const NetworkModel& costs) {
-  if (profile.built.points == 0) return profile.built.seconds;
-  const auto trees = static_cast<double>(profile.built.trees);
-  const double logged = static_cast<double>(profile.built.points) / trees;
-  const double own = logged * setting.growth / setting.ranks;
+  BuildForecast forecast;
+  if (setting.ranks > 1) {
+    const Decomposition one(
+        alone, own,
+        profile.passes.empty() ? 3 : profile.passes[0].geometry.dimensions,
+        setting, costs);
+    // Points that have moved are taken to stay in their domains.
+    const double new_trees = trees - static_cast<double>(built.moved_trees);
+    forecast = {one.forecast.cost * new_trees +
+                    CollectiveModel{setting.ranks, costs}.Step() *
+                        (static_cast<double>(built.steps) -
+                         Decomposition::kGatherSteps * new_trees),
+                one.forecast.serial_seconds * new_trees};
+    own *= one.fullest();
+  }
   const auto effort = [](double points) {
     return points * std::log2(points + 2);
   };
-  const double local =
-      profile.built.seconds * effort(own) / effort(logged) / setting.threads;
-  if (setting.ranks == 1) return local;
-
-  const int dimensions =
-      profile.passes.empty() ? 3 : profile.passes[0].geometry.dimensions;
-  const double bytes =
-      own * (dimensions + 1) * kWordBytes * (1 - 1.0 / setting.ranks);
-  const double exchange =
-      costs.Hop(bytes) + costs.Copying(2 * bytes) +
-      2 * std::min<double>(own, setting.ranks) * NetworkModel::kMessageSeconds;
-  const double skeleton_nodes =
-      2 * std::min(setting.ranks, 1 << TreeLayout().skeleton_levels);
-  // The shares' offsets, the counts of senders, and the skeleton.
-  const double tables =
-      2 * CollectiveSeconds(
-              setting.ranks,
-              12.0 * setting.ranks +
-                  skeleton_nodes * static_cast<double>(NodeBytes(dimensions)),
-              costs);
-  return local + trees * (SortingSeconds(alone, own, dimensions, setting) +
-                          SearchSeconds(own * setting.ranks, dimensions,
-                                        setting.ranks, costs) +
-                          exchange + tables);
+  const double scale = effort(own) / effort(logged);
+  forecast.serial_seconds += built.serial_seconds * scale;
+  forecast.cost.seconds +=
+      scale * (built.serial_seconds +
+               (built.seconds - built.serial_seconds) / setting.threads);
+  return forecast;
 }
 
 }  // namespace copse::internal

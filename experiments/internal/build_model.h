@@ -1,20 +1,18 @@
 #pragma once
 
-#include "copse/experiments/internal/network_model.h"
+#include "copse/experiments/internal/collective_model.h"
 #include "copse/experiments/internal/profile.h"
 #include "copse/experiments/internal/setting.h"
 
 namespace copse::internal {
 
-// Of memory that is not in the processor's caches.
-double MeasureSecondsPerCopiedByte();
+struct BuildForecast {
+  Cost cost{};
+  double serial_seconds = 0;  // Of those in `cost`.
+};
 
-// The seconds of a profile's tree builds in a setting. The steps that one rank
-// has no need of are timed here, on `alone`.
-double ForecastBuild(const Context& alone, const Profile& profile,
-                     const Setting& setting, const NetworkModel& costs);
-
-// One step of a collective: up or down the tree of the ranks.
-double CollectiveSeconds(int ranks, double bytes, const NetworkModel& costs);
+// A profile's tree builds in a setting. `alone` has one rank and one thread.
+BuildForecast ForecastBuild(const Context& alone, const Profile& profile,
+                            const Setting& setting, const NetworkModel& costs);
 
 }  // namespace copse::internal

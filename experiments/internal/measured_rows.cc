@@ -15,11 +15,13 @@ namespace internal {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Digest, name, rows, columns, tolerance, hash,
                                    sample)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traffic, messages, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, points, seconds, fastest_seconds,
                                    slowest_seconds, build_seconds, busy_seconds,
                                    idle_seconds, imbalance, stolen_share,
                                    bytes_fetched, peak_rss_bytes, missed_starts,
-                                   oversubscribed, same_answer)
+                                   oversubscribed, same_answer, serial_seconds,
+                                   build_traffic, compute_traffic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasuredRows, conditions, timings, answers,
                                    processor, cores)
 

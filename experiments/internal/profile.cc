@@ -1,7 +1,9 @@
 #include "copse/experiments/internal/profile.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "copse/base/internal/serial_time.h"
 #include "copse/comm/internal/mailbox.h"
 #include "copse/comm/internal/runtime.h"
 
@@ -10,9 +12,11 @@ namespace {
 
 // Reading pages slows a grain, so the small grains keep only their proportions
 // within each grain of an ordinary run.
-void Rescale(LoggedPass& paged, const LoggedPass& timed) {
+void Rescale(LoggedPass& paged, const LoggedPass& timed, double total_seconds) {
+  const double scale = total_seconds / GrainSeconds(timed);
   auto next = paged.grains.begin();
   for (const LoggedGrain& whole : timed.grains) {
+    paged.ordinary_starts.push_back(whole.queries.first);
     const auto first = next;
     double seconds = 0;
     for (; next != paged.grains.end() &&
@@ -21,7 +25,7 @@ void Rescale(LoggedPass& paged, const LoggedPass& timed) {
       seconds += next->seconds;
     }
     for (LoggedGrain& part : std::span(first, next))
-      part.seconds *= seconds > 0 ? whole.seconds / seconds : 0;
+      part.seconds *= seconds > 0 ? scale * whole.seconds / seconds : 0;
   }
 }
 
@@ -44,13 +48,23 @@ class ProfiledTrial final : public Trial {
     std::ranges::sort(runs, {}, &std::pair<double, Profile>::first);
     profile = std::move(runs[runs.size() / 2].second);
     profile->points = points;
+    // In strong scaling, the ranks' domains must be nodes of the logged tree.
+    int& halved = context_.Attached<HalvedLevels>().count;
+    const unsigned ranks = plan_.weak ? 1 : std::ranges::max(plan_.ranks);
+    halved = static_cast<int>(std::bit_width(ranks - 1));
+    const auto timed =
+        halved == 0
+            ? profile->passes
+            : RunOnce(GrainLog::Mode::kTimes, work, prepare).second.passes;
     auto paged = RunOnce(GrainLog::Mode::kPages, work, prepare).second.passes;
-    if (paged.size() != profile->passes.size()) {
+    halved = 0;
+    if (paged.size() != profile->passes.size() ||
+        timed.size() != paged.size()) {
       throw InputError(
           "the work to simulate must make the same passes each time");
     }
     for (std::size_t pass = 0; pass < paged.size(); ++pass)
-      Rescale(paged[pass], profile->passes[pass]);
+      Rescale(paged[pass], timed[pass], GrainSeconds(profile->passes[pass]));
     profile->passes = std::move(paged);
   }
 
@@ -69,12 +83,21 @@ class ProfiledTrial final : public Trial {
     auto& log = context_.Attached<GrainLog>() = {mode, {}};
     auto& built = context_.Attached<BuildTally>() = {};
     const auto steps = context_.mailbox().steps();
+    auto& transfers = context_.Attached<TransferLog>();
+    transfers.entries.emplace();
     const double start = Now();
+    const double serial_start = NotSerial::SerialClock();
     work();
     const double seconds = Now() - start;
-    Profile run{0, built, seconds - built.seconds,
-                static_cast<std::int64_t>(context_.mailbox().steps() - steps),
-                std::exchange(log, {}).passes};
+    Profile run{.built = built,
+                .other_seconds = seconds - built.seconds,
+                .serial_seconds = NotSerial::SerialClock() - serial_start -
+                                  built.serial_seconds,
+                .collectives = static_cast<std::int64_t>(
+                                   context_.mailbox().steps() - steps) -
+                               built.steps,
+                .transfers = std::exchange(transfers, {}).entries.value(),
+                .passes = std::exchange(log, {}).passes};
     for (LoggedPass& pass : run.passes) {
       run.other_seconds -= GrainSeconds(pass);
       std::ranges::sort(pass.grains, {}, [](const LoggedGrain& grain) {

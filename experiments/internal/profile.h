@@ -12,8 +12,11 @@ namespace copse::internal {
 struct Profile {
   std::int64_t points = 0;
   BuildTally built{};
-  double other_seconds = 0;      // Neither in builds nor in grains.
-  std::int64_t collectives = 0;  // Their steps, up or down the ranks.
+  double other_seconds = 0;   // Neither in builds nor in grains.
+  double serial_seconds = 0;  // Of those.
+  // The steps of collectives outside builds, each up or down the ranks.
+  std::int64_t collectives = 0;
+  std::vector<TransferLog::Entry> transfers{};
   // The grains are small, in tree order, and list the pages that they read.
   std::vector<LoggedPass> passes{};
 };

@@ -46,7 +46,12 @@ Json CellsOf(const Setting& setting, const Timing& timing, double speedup,
           {"missed_starts", when(!predicted, timing.missed_starts)},
           {"same_answer", when(!predicted, timing.same_answer)},
           {"most_asked", when(predicted, timing.most_asked)},
-          {"most_answered", when(predicted, timing.most_answered)}};
+          {"most_answered", when(predicted, timing.most_answered)},
+          {"serial_seconds", timing.serial_seconds},
+          {"build_messages", timing.build_traffic.messages},
+          {"build_bytes", timing.build_traffic.bytes},
+          {"compute_messages", timing.compute_traffic.messages},
+          {"compute_bytes", timing.compute_traffic.bytes}};
 }
 
 std::string NoteOn(const Timing& timing, bool predicted) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "copse/comm/internal/traffic.h"
 #include "copse/experiments/scaling.h"
 
 namespace copse::internal {
@@ -33,6 +34,9 @@ struct Timing {
   double imbalance = 1;  // The busiest rank's time in grains, over the mean.
   double stolen_share = 0;
   std::int64_t bytes_fetched = 0;
+  double serial_seconds = 0;
+  Traffic build_traffic{};  // Of all ranks.
+  Traffic compute_traffic{};
 
   // Measured only.
   std::int64_t peak_rss_bytes = 0;

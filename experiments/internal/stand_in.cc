@@ -131,7 +131,13 @@ void StandIn::AddTouches(const LoggedGrain& grain,
 
 const StandIn::Summary& StandIn::SummaryOf(std::int64_t begin,
                                            std::int64_t end) {
-  const std::pair range(GrainAt(begin), GrainAt(end - 1));
+  // A logged grain counts if its middle lies in the range, or if no other does.
+  std::pair range(GrainAt(begin), GrainAt(end - 1));
+  const auto middle = [&](std::size_t at) {
+    return firsts_[at] + pass_.grains[at].queries.size / 2;
+  };
+  if (range.first < range.second && middle(range.first) < begin) ++range.first;
+  if (range.first < range.second && middle(range.second) >= end) --range.second;
   auto [entry, is_new] = summaries_.try_emplace(range);
   auto& [box, touches] = entry->second;
   if (!is_new) return entry->second;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "copse/base/internal/host.h"
+#include "copse/base/internal/serial_time.h"
 #include "copse/comm/harmonize.h"
 #include "copse/comm/internal/host_share.h"
 #include "copse/comm/internal/runtime.h"
@@ -91,9 +92,16 @@ class TimedTrial final : public Trial {
     statistics_ = {};
     auto& built = context_.Attached<BuildTally>() = {};
     const bool in_time = Harmonize(context_);
+    const Traffic earlier = context_.runtime().traffic();
+    const double serial_start = NotSerial::SerialClock();
     const double start = Now();
     work();
+    const double serial_seconds = NotSerial::SerialClock() - serial_start;
+    const Traffic sent = context_.runtime().traffic() - earlier;
     Timing run{.seconds = Largest(Now() - start)};
+    run.serial_seconds = Largest(serial_seconds);
+    run.build_traffic = AllReduce(context_, built.traffic);
+    run.compute_traffic = AllReduce(context_, sent - built.traffic);
     run.missed_starts = Largest(!in_time);
     run.build_seconds = Largest(built.seconds);
     const auto mean = [&](auto value) {

@@ -1,10 +1,12 @@
 #include "copse/experiments/internal/virtual_pass.h"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <queue>
 
-#include "copse/framework/pass/delivery_route.h"
+#include "copse/experiments/internal/collective_model.h"
+#include "copse/framework/pass/delivery.h"
 #include "copse/scheduler/internal/centroid_queue.h"
 #include "copse/scheduler/internal/simple_queue.h"
 #include "copse/scheduler/internal/work_seeker.h"
@@ -12,8 +14,15 @@
 namespace copse::internal {
 namespace {
 
+// More grains a thread than this change the balance little. They are merged
+// once there are more than the second number in all.
+constexpr std::int64_t kMostGrainsPerThread = 64;
+constexpr std::int64_t kMostGrainsUnmerged = 1 << 20;
+constexpr int kLevelsOfPages = 3;
 // Into a message, through MPI, and out again.
-constexpr double kCopiesPerHop = 3;
+constexpr double kCopiesOfRow = 3;
+// Of a request and its reply together.
+constexpr double kCallBytes = 64;
 
 class VirtualPass {
  public:
@@ -64,14 +73,7 @@ class VirtualPass {
       forecast_.most_answered =
           std::max(forecast_.most_answered, rank.answered);
     }
-    // Rows travel beside the work, and then each thread sends what it holds.
-    const double rows = TravellingBytes(map_.shares.Count({0, 1}));
-    forecast_.seconds = std::max(now_, costs_.Wire(rows));
-    if (rows > 0) {
-      forecast_.seconds +=
-          Hops() *
-          (costs_.Hop() + 4 * route_.peers() * NetworkModel::kMessageSeconds);
-    }
+    FinishDelivery();
     return std::move(forecast_);
   }
 
@@ -98,6 +100,34 @@ class VirtualPass {
     std::ranges::push_heap(events_, std::greater(), &Event::order);
   }
 
+  void CountCalls(double calls, double bytes) {
+    forecast_.messages += 2 * calls;
+    forecast_.bytes += bytes + calls * kCallBytes;
+  }
+
+  // Rows travel beside the work. Then a rank sends what its outboxes hold, and
+  // the rank that gets it places it.
+  void FinishDelivery() {
+    const double bytes =
+        TravellingRows(map_.shares.Count({0, 1})) * data_.pass().row_bytes;
+    forecast_.seconds = std::max(now_, costs_.Wire(Hops() * bytes));
+    if (bytes == 0) return;
+    const double peers = route_.peers() - 1;
+    const auto full = static_cast<double>(Outboxes::MessageBytes(route_));
+    const double each = bytes / peers;
+    // The last message to each peer is half full, unless it is the only one.
+    const double messages = peers * std::max(1.0, each / full + 0.5);
+    const double held = peers * std::min(each, full / 2);
+    CountCalls(setting_.ranks * Hops() * messages,
+               setting_.ranks * Hops() * bytes);
+    forecast_.seconds +=
+        Hops() * (costs_.Hop(held) + 4 * peers * NetworkModel::kMessageSeconds);
+    if (!route_.has_relays()) return;
+    const Cost barrier = CollectiveModel{setting_.ranks, costs_}.AllReduce();
+    forecast_.seconds += barrier.seconds;
+    forecast_.messages += barrier.messages;
+  }
+
   void MapRanks(RankRange range) {
     if (map_.shares.Count(range) == 0) return;
     map_.boxes[range] =
@@ -107,20 +137,44 @@ class VirtualPass {
     MapRanks(range.upper());
   }
 
-  // Halved as subtrees are. A grain's `node` is its place in `starts_`.
-  std::vector<Grain> GrainsOf(int rank, int granularity) {
+  // Where each of a rank's grains starts, and last where they end.
+  std::vector<std::int64_t> CutsOf(int rank, int granularity) const {
+    const LoggedPass& pass = data_.pass();
+    const std::int64_t first = map_.shares.Start(rank);
     const std::int64_t own = map_.shares.Count({rank, rank + 1});
     const std::int64_t most = std::max<std::int64_t>(
-        data_.pass().leaf_size,
-        std::min(own / granularity / setting_.threads, kMostGrainPoints));
-    int count = 1;
-    while (own > most * count && count < kMostVirtualGrains * setting_.threads)
-      count *= 2;
-    const EvenShares cuts{own, count};
+        pass.leaf_size,
+        std::min(own / granularity / setting_.threads, pass.most_grain_points));
+    std::vector<std::int64_t> cuts = {first};
+    if (setting_.growth == 1 && most == pass.most_grain_points) {
+      // The logged run had the same grains.
+      std::ranges::copy_if(pass.ordinary_starts, std::back_inserter(cuts),
+                           [&](std::int64_t start) {
+                             return start > first + most / 8 &&
+                                    start < first + own - most / 8;
+                           });
+    } else {
+      // Halved, as subtrees are.
+      const std::int64_t most_grains =
+          std::max(kMostGrainsPerThread * setting_.threads,
+                   kMostGrainsUnmerged / setting_.ranks);
+      EvenShares parts{own, 1};
+      while (own > most * parts.holders && parts.holders < most_grains)
+        parts.holders *= 2;
+      for (int i = 1; i < parts.Holders({0, parts.holders}); ++i)
+        cuts.push_back(first + parts.Start(i));
+    }
+    if (own > 0) cuts.push_back(first + own);
+    return cuts;
+  }
+
+  // A grain's `node` is its place in `starts_`.
+  std::vector<Grain> GrainsOf(int rank, int granularity) {
+    const std::vector<std::int64_t> cuts = CutsOf(rank, granularity);
     std::vector<Grain> grains;
-    for (int i = 0; i < count && cuts.Count({i, i + 1}) > 0; ++i) {
-      const std::int64_t start = map_.shares.Start(rank) + cuts.Start(i);
-      const std::int64_t points = cuts.Count({i, i + 1});
+    for (std::size_t i = 0; i + 1 < cuts.size(); ++i) {
+      const std::int64_t start = cuts[i];
+      const std::int64_t points = cuts[i + 1] - start;
       auto [middle, highs] = data_.Box(start, start + points);
       for (std::size_t axis = 0; axis < middle.size(); ++axis)
         middle[axis] = (middle[axis] + highs[axis]) / 2;
@@ -168,6 +222,7 @@ class VirtualPass {
 
   void Learn(int rank, RankRange exhausted) {
     if (const auto notice = ranks_[rank].seeker.Learn(exhausted)) {
+      CountCalls(1, 0);
       At(now_ + costs_.Hop(),
          [this, notice] { Learn(notice->to, notice->exhausted); });
     }
@@ -176,6 +231,7 @@ class VirtualPass {
   // A rank answers one request at a time. Returns when the answer is back.
   double Serve(int server, double arrival, double bytes) {
     Rank& rank = ranks_[server];
+    CountCalls(1, bytes);
     const double effort =
         2 * NetworkModel::kMessageSeconds + costs_.Copying(bytes);
     rank.owed_seconds += effort;
@@ -198,8 +254,12 @@ class VirtualPass {
       forecast_.bytes_fetched += BytesOf(grain);
       if (!has_points)
         ready = Serve(grain.owner, now_ + costs_.Hop(), BytesOf(grain));
+      // In tree order, its rows go to its owner with the word that it is done.
       const double rows =
-          static_cast<double>(grain.points) * data_.pass().row_bytes;
+          data_.pass().rows_stay
+              ? static_cast<double>(grain.points) * data_.pass().row_bytes
+              : 0;
+      CountCalls(1, rows);
       ranks_[grain.owner].owed_seconds += costs_.Copying(rows);
       seconds += costs_.Copying(rows);
     }
@@ -212,31 +272,69 @@ class VirtualPass {
        [this, runner] { Seek(runner); });
   }
 
-  // One request to each owner. Returns when the last page is here.
-  double Fetch(int runner, std::int64_t begin, std::int64_t end, double time) {
-    Rank& rank = ranks_[runner];
-    std::map<int, double> bytes_by_owner;
+  // Adds a page to the rank's cache. Returns false if it was there.
+  static bool Cache(Rank& rank, std::int64_t position, int level) {
+    const std::int64_t key = position * kLevelsOfPages + level;
+    const auto place = std::ranges::lower_bound(rank.cached, key);
+    if (place != rank.cached.end() && *place == key) return false;
+    rank.cached.insert(place, key);
+    return true;
+  }
+
+  // The bytes that a grain lacks, by owner and by level. Above the pages with
+  // points lies one with the top of the owner's tree. If that cannot reach them
+  // all, more pages of nodes lie between.
+  std::map<int, std::map<int, double>> Missing(int runner, std::int64_t begin,
+                                               std::int64_t end) {
+    const LoggedPass& pass = data_.pass();
+    const double share =
+        static_cast<double>(data_.references() + 1) / setting_.ranks;
+    const double leaves =
+        std::exp2(std::ceil(std::log2(share / pass.page_points)));
+    const double stubs = (pass.page_nodes + 1) / 2;
+    // The top page ends at two depths. The deeper stubs come first.
+    const double shallow = std::exp2(std::floor(std::log2(stubs)));
+    std::map<int, std::map<int, double>> missing;
     for (const auto& [position, points] : data_.Pages(begin, end)) {
-      const auto owner = static_cast<int>(
+      const double middle =
           (static_cast<double>(position) + static_cast<double>(points) / 2) /
-          static_cast<double>(data_.references() + 1) * setting_.ranks);
-      if (owner == runner || owner >= setting_.ranks) continue;
-      const auto place = std::ranges::lower_bound(rank.cached, position);
-      if (place != rank.cached.end() && *place == position) continue;
-      rank.cached.insert(place, position);
-      bytes_by_owner[owner] +=
-          static_cast<double>(points) * data_.pass().reference_bytes;
+          share;
+      const auto owner = static_cast<int>(middle);
+      Rank& rank = ranks_[runner];
+      if (owner == runner || owner >= setting_.ranks ||
+          !Cache(rank, position, 2))
+        continue;
+      auto& bytes = missing[owner];
+      bytes[2] += static_cast<double>(points) * pass.reference_bytes;
+      if (leaves > 1 && Cache(rank, owner, 0))
+        bytes[0] += std::min(pass.page_nodes, 2 * leaves - 1) * pass.node_bytes;
+      const double split =
+          middle - owner < stubs / shallow - 1 ? 2 * shallow : shallow;
+      if (pass.page_nodes > 0 && leaves > split &&
+          Cache(rank,
+                std::llround(std::floor(middle * split) * 2 * shallow / split),
+                1)) {
+        bytes[1] +=
+            std::min(pass.page_nodes, 2 * leaves / split - 1) * pass.node_bytes;
+      }
     }
+    return missing;
+  }
+
+  // One request to each owner for each level, since a stub is known only from
+  // the page above. Returns when the last page is here.
+  double Fetch(int runner, std::int64_t begin, std::int64_t end, double time) {
     double done = time;
     double all_bytes = 0;
-    for (const auto& [owner, bytes] : bytes_by_owner) {
-      // Stubs are known only from the page above, so it takes two rounds.
-      done = std::max(done, Serve(owner, time + costs_.Hop(), bytes) +
-                                2 * costs_.Hop() +
-                                NetworkModel::kAnswerDelaySeconds);
-      rank.owed_seconds +=
-          4 * NetworkModel::kMessageSeconds + costs_.Copying(bytes);
-      all_bytes += bytes;
+    for (const auto& [owner, by_level] : Missing(runner, begin, end)) {
+      double here = time;
+      for (const auto& [level, bytes] : by_level) {
+        here = Serve(owner, here + costs_.Hop(), bytes);
+        ranks_[runner].owed_seconds +=
+            2 * NetworkModel::kMessageSeconds + costs_.Copying(bytes);
+        all_bytes += bytes;
+      }
+      done = std::max(done, here);
     }
     forecast_.bytes_fetched += all_bytes;
     return std::max(done, time + costs_.Wire(all_bytes));
@@ -249,24 +347,27 @@ class VirtualPass {
   // The input is taken to be in no spatial order.
   double TravellingRows(std::int64_t queries) const {
     if (data_.pass().rows_stay || data_.pass().row_bytes == 0) return 0;
-    return static_cast<double>(queries) * Hops() * (1 - 1.0 / setting_.ranks);
+    return static_cast<double>(queries) * (1 - 1.0 / route_.peers());
   }
-  double TravellingBytes(std::int64_t queries) const {
-    return TravellingRows(queries) * data_.pass().row_bytes;
-  }
-  // Of the processors at both ends.
+
+  // Of the processors at both ends, and of a relay.
   double DeliverySeconds(std::int64_t queries) const {
-    const double bytes = TravellingBytes(queries);
-    return TravellingRows(queries) * NetworkModel::kRowSeconds +
-           costs_.Copying(kCopiesPerHop * bytes) +
-           bytes / DeliveryRoute::kMessageBytes * 4 *
-               NetworkModel::kMessageSeconds;
+    const double bytes = data_.pass().row_bytes;
+    double each =
+        NetworkModel::kRowSeconds + costs_.Copying(kCopiesOfRow * bytes) +
+        Hops() * bytes / static_cast<double>(Outboxes::MessageBytes(route_)) *
+            4 * NetworkModel::kMessageSeconds;
+    if (!Delivery::ThreadsFillMessages(route_, setting_.threads))
+      each += costs_.dealt_row_seconds;
+    if (route_.has_relays())
+      each += costs_.relayed_row_seconds + costs_.Copying(bytes);
+    return TravellingRows(queries) * each;
   }
 
   StandIn& data_;
   const Setting setting_;
   const NetworkModel costs_;
-  const DeliveryRoute route_;
+  const RelayRoute route_;
   DomainMap map_;
   std::deque<Rank> ranks_;
   std::vector<std::int64_t> starts_;

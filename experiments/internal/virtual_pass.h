@@ -6,15 +6,14 @@
 
 namespace copse::internal {
 
-// More grains a thread than this change the balance little, and are merged.
-inline constexpr std::int64_t kMostVirtualGrains = 64;
-
 struct PassForecast {
   double seconds = 0;
   std::vector<double> busy_seconds{};  // For each rank, over its threads.
   std::int64_t points = 0;             // Of the grains that ran.
   std::int64_t stolen_points = 0;
   double bytes_fetched = 0;
+  double messages = 0;  // Sent by all ranks, but for collectives.
+  double bytes = 0;
   std::int64_t most_asked = 0;
   std::int64_t most_answered = 0;
 };

@@ -94,8 +94,9 @@ class Derivation {
     KdTree queries = pairs_.queries;
     KdTree references = pairs_.references;
     if (Rule::kRunsPrograms) {
-      references = terms_.TakeTree(PairRole::kReference);
-      queries = shares_terms_ ? references : terms_.TakeTree(PairRole::kQuery);
+      queries = terms_.TakeTree(PairRole::kQuery);
+      references =
+          shares_terms_ ? queries : terms_.TakeTree(PairRole::kReference);
     }
     Statistics before;
     const RunOptions options = OptionsOfRun(before, advice);

@@ -6,6 +6,7 @@
 #include "copse/comm/collectives.h"
 #include "copse/comm/threads.h"
 #include "copse/formulas/internal/program.h"
+#include "copse/framework/rows.h"
 
 namespace copse::internal {
 namespace {
@@ -32,12 +33,18 @@ std::vector<ValueRange> RangesOf(const Context& context, const Table& table) {
   std::vector<ValueRange> ranges(table.cols(),
                                  {kInfinity, -kInfinity, false, true});
   for (int column = 0; column < table.cols(); ++column) {
-    ValueRange range = ranges[column];
-    for (const double value : table.col(column)) {
-      range = Merged({value, value, std::isnan(value), !std::signbit(value)},
-                     range);
+    const auto range_of = [&](std::int64_t begin, std::int64_t end) {
+      ValueRange range = ranges[column];
+      for (const double value : table.col(column).segment(begin, end - begin)) {
+        range = Merged({value, value, std::isnan(value), !std::signbit(value)},
+                       range);
+      }
+      return range;
+    };
+    for (const ValueRange& range :
+         MapRanges(context, table.rows(), kPointsPerTask, range_of)) {
+      ranges[column] = Merged(range, ranges[column]);
     }
-    ranges[column] = range;
   }
   ranges = AllReduce(context, ranges, Merged);
   for (ValueRange& range : ranges) {
@@ -110,7 +117,7 @@ Terms::Term Terms::Evaluate(const Formula& formula) const {
     for (const Load& load : program.loads())
       sources.push_back(
           sources_.Find(load.operation, RoleOf(formula), load.index));
-    term.values.resize(tree.owned_points());
+    term.values = Unfilled<Eigen::VectorXd>(tree.owned_points(), 1);
     ForRanges(context, tree.owned_points(), kPointsPerTask,
               [&](auto begin, auto end) {
                 EvaluateRange(program, sources, begin, end, term.values.data());
@@ -176,9 +183,12 @@ KdTree Terms::TakeTree(PairRole role) {
   Matrix<double> table(tree.owned_points(), 0);
   if (!terms.empty()) {
     Together(tree.context(), [&] {
-      table.resize(tree.owned_points(), std::ssize(terms));
-      for (int i = 0; i < table.cols(); ++i)
-        table.col(i) = std::exchange(terms[i].values, {});
+      table = Unfilled<Matrix<double>>(tree.owned_points(), std::ssize(terms));
+      ForEachIndex(tree.context(), table.rows(), [&](std::int64_t row) {
+        for (int i = 0; i < table.cols(); ++i)
+          table(row, i) = terms[i].values[row];
+      });
+      for (Term& term : terms) term.values = {};
     });
   }
   tree.SetOwnedValues(kTerms, table);

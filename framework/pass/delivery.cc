@@ -5,66 +5,70 @@
 #include <utility>
 
 #include "copse/base/error.h"
+#include "copse/comm/collectives.h"
 
 namespace copse::internal {
 namespace {
 
-constexpr std::size_t kMessageBytes = DeliveryRoute::kMessageBytes;
-constexpr double kSecondsBetweenFlushes = 1e-3;
 constexpr std::size_t kMostBytesUnderWay = 16 << 20;
 
-// In a message, a row is this header and then its entries, array by array.
-struct RowHeader {
-  std::int64_t id;
-  std::int64_t entries;
+// It follows any rows that a thief sends to the grain's owner.
+struct GrainDone {
+  std::int64_t node;
+  double seconds;
 };
+
+RowShares SharesOfRows(const TreeData& queries, const Destination& to) {
+  return to.in_tree_order ? queries.owners() : queries.givers();
+}
 
 }  // namespace
 
-std::size_t RowBytes(const Destination& destination, std::int64_t entries) {
-  return sizeof(RowHeader) + entries * destination.entry_bytes;
+Bytes Delivery::Writer::RowBuffer::Take() {
+  bytes.resize(std::exchange(filled, 0));
+  return std::exchange(bytes, {});
 }
 
 Delivery::Writer::Writer(Delivery& delivery)
     : delivery_(delivery),
       to_(delivery.destination_),
-      first_row_(delivery.first_row_) {
-  SetRemoteOwner(-1);
-}
-
-void Delivery::Writer::SetRemoteOwner(int owner) {
-  stolen_.rank = owner;
-  const bool has_one_length = to_.offsets == nullptr;
-  direct_rows_ = owner < 0 && has_one_length ? delivery_.rows_ : 0;
-}
+      first_row_(delivery.first_row_),
+      direct_rows_(to_.offsets == nullptr ? delivery.rows_ : 0) {}
 
 void Delivery::Writer::StartGrain(const Grain& grain) {
-  SetRemoteOwner(grain.is_stolen() ? grain.owner : -1);
-  if (stolen_.rank >= 0 && to_.exists())
-    Extend(stolen_.bytes, grain.points * RowBytes(to_));
+  const std::optional<Outboxes>& outboxes = delivery_.outboxes_;
+  returns_to_owner_ = grain.is_stolen() && !outboxes;
+  if (returns_to_owner_ && to_.exists())
+    Extend(for_owner_.bytes, grain.points * RowBytes(to_));
+  if (outboxes && ThreadsFillMessages(outboxes->route(),
+                                      delivery_.queries_.context.threads())) {
+    by_slot_.resize(outboxes->route().slots());
+  }
 }
 
 OutputRow Delivery::Writer::ReserveOtherRow(std::int64_t id,
                                             std::int64_t entries) {
-  if (stolen_.rank >= 0) return Append(stolen_, id, entries);
+  if (returns_to_owner_) return Append(for_owner_, id, entries);
   if (static_cast<std::uint64_t>(id - first_row_) < delivery_.rows_)
     return ReserveList(id, entries);
 
-  if (held_bytes_ > DeliveryRoute::kMostHeldBytes) Flush();
-  const DeliveryRoute& route = delivery_.route_;
-  if (by_next_hop_.empty()) by_next_hop_.resize(route.slots());
-  const int next =
-      route.NextHop(delivery_.rank_, delivery_.shares_.HolderOf(id));
-  Outbox& outbox = by_next_hop_[route.SlotOf(delivery_.rank_, next)];
-  outbox.rank = next;
   const std::size_t row_bytes = RowBytes(to_, entries);
-  if (outbox.filled > 0 && outbox.filled + row_bytes > kMessageBytes) {
-    held_bytes_ -= outbox.filled;
-    Send(outbox, delivery_.rows_procedure_);
-    Extend(outbox.bytes, kMessageBytes);
+  if (by_slot_.empty()) {
+    if (mixed_.filled + row_bytes > kMixedBytes) DealMixed();
+    return Append(mixed_, id, entries);
   }
-  held_bytes_ += row_bytes;
-  return Append(outbox, id, entries);
+  const Outboxes& outboxes = delivery_.outboxes_.value();
+  const int slot = outboxes.SlotOf(id);
+  RowBuffer& buffer = by_slot_[slot];
+  if (buffer.filled + row_bytes > buffer.bytes.size()) [[unlikely]] {
+    const RelayRoute& route = outboxes.route();
+    if (buffer.filled > 0) {
+      delivery_.Send(route.RankInSlot(delivery_.queries_.context.rank(), slot),
+                     delivery_.rows_procedure_, buffer.Take());
+    }
+    Extend(buffer.bytes, Outboxes::MessageBytes(route));
+  }
+  return Append(buffer, id, entries);
 }
 
 OutputRow Delivery::Writer::ReserveList(std::int64_t id, std::int64_t entries) {
@@ -76,22 +80,25 @@ OutputRow Delivery::Writer::ReserveList(std::int64_t id, std::int64_t entries) {
   return Append(discarded_, id, entries);
 }
 
-inline OutputRow Delivery::Writer::Append(Outbox& outbox, std::int64_t id,
+inline OutputRow Delivery::Writer::Append(RowBuffer& buffer, std::int64_t id,
                                           std::int64_t entries) const {
-  const std::size_t at = outbox.filled;
-  outbox.filled += RowBytes(to_, entries);
-  if (outbox.filled > outbox.bytes.size()) [[unlikely]]
-    Extend(outbox.bytes, outbox.filled - outbox.bytes.size());
-  std::byte* const row = outbox.bytes.data() + at;
+  const std::size_t at = buffer.filled;
+  buffer.filled += RowBytes(to_, entries);
+  if (buffer.filled > buffer.bytes.size()) [[unlikely]]
+    Extend(buffer.bytes, buffer.filled - buffer.bytes.size());
+  std::byte* const row = buffer.bytes.data() + at;
   new (row) RowHeader{id, entries};
   return OutputRow(to_, row + sizeof(RowHeader), entries);
 }
 
-void Delivery::Writer::FinishGrain() {
-  if (stolen_.rank >= 0) {
-    Send(stolen_, delivery_.grain_procedure_);
+void Delivery::Writer::FinishGrain(const Grain& grain, double seconds) {
+  delivery_.rows_left_ -= std::exchange(placed_, 0);
+  if (grain.is_stolen()) {
+    Bytes message = for_owner_.Take();
+    internal::Append(message, GrainDone{grain.node, seconds});
+    delivery_.Send(grain.owner, delivery_.grain_procedure_, std::move(message));
   } else {
-    delivery_.rows_left_ -= std::exchange(placed_, 0);
+    delivery_.queries_.costs->Add(grain.node, seconds);
     --delivery_.grains_left_;
   }
   delivery_.session_.runtime().Wait({"the delivery of results"}, [&] {
@@ -99,43 +106,66 @@ void Delivery::Writer::FinishGrain() {
   });
 }
 
-void Delivery::Writer::Flush() {
-  for (Outbox& outbox : by_next_hop_) {
-    if (outbox.filled > 0) Send(outbox, delivery_.rows_procedure_);
-  }
-  held_bytes_ = 0;
+void Delivery::Writer::DealMixed() {
+  if (mixed_.filled == 0) return;
+  delivery_.outboxes_.value().Deal(
+      std::span(mixed_.bytes).first(std::exchange(mixed_.filled, 0)));
 }
 
-void Delivery::Writer::Send(Outbox& outbox, int procedure) {
-  const std::size_t size = std::exchange(outbox.filled, 0);
-  outbox.bytes.resize(size);
-  delivery_.bytes_under_way_ += size;
-  delivery_.session_.Call(
-      outbox.rank, procedure, std::exchange(outbox.bytes, {}),
-      [&under_way = delivery_.bytes_under_way_,
-       size](const std::optional<Bytes>& /*reply*/) { under_way -= size; });
+void Delivery::Writer::HandOver() {
+  DealMixed();
+  for (int slot = 0; slot < std::ssize(by_slot_); ++slot)
+    delivery_.outboxes_.value().Add(slot, by_slot_[slot].Take());
 }
 
 Delivery::Delivery(RpcSession& session, const TreeData& queries,
                    const Destination& destination, std::int64_t own_grains)
     : session_(session),
-      shares_(destination.in_tree_order ? queries.owners() : queries.givers()),
-      route_(queries.context.size(), queries.layout.most_direct_ranks),
-      rank_(queries.context.rank()),
+      queries_(queries),
       destination_(destination),
-      first_row_(shares_.first(queries.context.rank())),
-      rows_(shares_.count(queries.context.rank())),
+      first_row_(
+          SharesOfRows(queries, destination).first(queries.context.rank())),
+      rows_(SharesOfRows(queries, destination).count(queries.context.rank())),
       rows_procedure_(session.Define([this](int /*caller*/, const Bytes& rows) {
-        Forward(rows);
+        Receive(rows);
         return Bytes();
       })),
-      grain_procedure_(session.Define([this](int /*thief*/, const Bytes& rows) {
-        Forward(rows);
+      grain_procedure_(session.Define([this](int /*thief*/, Bytes rows) {
+        const auto done = PopTrailer<GrainDone>(rows);
+        Receive(rows);
+        queries_.costs->Add(static_cast<int>(done.node), done.seconds);
         --grains_left_;
         return Bytes();
       })),
       grains_left_(own_grains),
-      rows_left_(destination.exists() ? static_cast<std::int64_t>(rows_) : 0) {}
+      rows_left_(destination.exists() ? static_cast<std::int64_t>(rows_) : 0) {
+  const Membership& ranks = session.membership();
+  if (!destination.exists() || destination.in_tree_order || ranks.is_helper())
+    return;
+  outboxes_.emplace(RelayRoute(ranks.size, queries.layout.most_direct_ranks),
+                    queries.givers(), ranks.rank, destination.entry_bytes,
+                    [this](int rank, Bytes rows) {
+                      Send(rank, rows_procedure_, std::move(rows));
+                    });
+}
+
+void Delivery::Complete(const std::function<bool()>& gives_up) {
+  const auto await = [&](const std::atomic<std::int64_t>& left) {
+    session_.runtime().Wait({"the wait for results"},
+                            [&] { return gives_up() || left == 0; });
+  };
+  if (outboxes_) outboxes_->Flush();
+  await(grains_left_);
+  if (!outboxes_) return;
+  outboxes_->Flush();  // What helpers have sent since.
+  if (outboxes_->route().has_relays()) {
+    // A relay sends its last rows on once all ranks' have reached it.
+    session_.Settle();
+    Barrier(queries_.context, [&] { gives_up(); });
+    outboxes_->Flush();
+  }
+  await(rows_left_);
+}
 
 void Delivery::ThrowIfListLengthDiffers() const {
   if (list_length_differs_) {
@@ -144,31 +174,17 @@ void Delivery::ThrowIfListLengthDiffers() const {
   }
 }
 
-void Delivery::FlushRelay() {
-  const std::lock_guard lock(relay_mutex_);
-  if (!route_.has_relays() || Now() - flushed_at_ < kSecondsBetweenFlushes)
-    return;
-  relay_.Flush();
-  flushed_at_ = Now();
+void Delivery::Send(int rank, int procedure, Bytes rows) {
+  const std::size_t size = rows.size();
+  bytes_under_way_ += size;
+  session_.Call(rank, procedure, std::move(rows),
+                [this, size](const std::optional<Bytes>& /*reply*/) {
+                  bytes_under_way_ -= size;
+                });
 }
 
-void Delivery::StopGathering() {
-  const std::lock_guard lock(relay_mutex_);
-  gathers_ = false;
-  relay_.Flush();
-}
-
-void Delivery::Forward(const Bytes& rows) {
-  if (route_.has_relays()) {
-    const std::lock_guard lock(relay_mutex_);
-    if (gathers_) return Write(rows, relay_);
-  }
-  Writer writer(*this);
-  Write(rows, writer);
-  writer.Flush();
-}
-
-void Delivery::Write(const Bytes& rows, Writer& writer) {
+// Puts this rank's rows in their places, and passes the others on.
+void Delivery::Receive(const Bytes& rows) {
   constexpr int kRowsAhead = 8;
   const Destination& to = destination_;
   // Only rows of one length can be looked ahead at.
@@ -178,18 +194,31 @@ void Delivery::Write(const Bytes& rows, Writer& writer) {
     return *reinterpret_cast<const RowHeader*>(row);
   };
   const std::byte* const end = rows.data() + rows.size();
+  Writer writer(*this);
+  bool has_others = false;
   for (const std::byte* row = rows.data(); row < end;) {
     if (ahead < end - row) writer.Prefetch(header_at(row + ahead).id);
     const auto [id, entries] = header_at(row);
+    if (static_cast<std::uint64_t>(id - first_row_) >= rows_) {
+      has_others = true;
+      row += RowBytes(to, entries);
+      continue;
+    }
     const OutputRow place = writer.ReserveRow(id, entries);
     row += sizeof(RowHeader);
     for (int array = 0; array < to.array_count && entries > 0; ++array) {
       const std::size_t bytes = entries * to.arrays[array].entry_bytes;
-      std::memcpy(place.values<double>(array), row, bytes);
+      // A memcpy of unknown length costs more than a single word does.
+      if (bytes == kWordBytes) {
+        std::memcpy(place.values<double>(array), row, kWordBytes);
+      } else {
+        std::memcpy(place.values<double>(array), row, bytes);
+      }
       row += bytes;
     }
   }
-  rows_left_ -= std::exchange(writer.placed_, 0);
+  rows_left_ -= writer.placed_;
+  if (has_others) outboxes_.value().Deal(rows);
 }
 
 }  // namespace copse::internal

@@ -4,22 +4,25 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "copse/base/internal/buffer.h"
 #include "copse/comm/internal/rpc.h"
-#include "copse/framework/pass/delivery_route.h"
+#include "copse/framework/pass/outboxes.h"
 #include "copse/framework/result_kind.h"
 #include "copse/scheduler/internal/grain.h"
 
 namespace copse::internal {
 
-// The size of a row of so many entries in a message.
-std::size_t RowBytes(const Destination& destination, std::int64_t entries = 1);
-
-// Carries results from the rank that ran a grain to the grain's owner, and from
-// there to their final rows on the ranks that gave the points.
+// Carries results from the rank that ran a grain to their final rows, and tells
+// the grain's owner that it is done.
+//
+// A thread writes rows for other ranks straight into full-size messages of its
+// own, if there is room for one to each next hop. If not, it writes them all in
+// one buffer, which it then deals out to the rank's `Outboxes`. Either way,
+// what it has left at the end goes there, so no rank sends more short messages
+// than it has peers.
 class Delivery {
  public:
   // One thread's outgoing rows.
@@ -52,10 +55,10 @@ class Delivery {
       }
     }
     // Waits while too many bytes are on their way.
-    void FinishGrain();
+    void FinishGrain(const Grain& grain, double seconds);
 
-    // Sends all that is held.
-    void Flush();
+    // Passes all that it holds to the rank's outboxes.
+    void HandOver();
 
    private:
     friend class Delivery;
@@ -63,70 +66,71 @@ class Delivery {
     // Further into a row, the processor fetches ahead by itself.
     static constexpr std::size_t kMostPrefetched = 1024;
 
-    // The rows for one rank. Only the first `filled` of its bytes are in use.
-    struct Outbox {
-      int rank = -1;
+    // Only the first `filled` of its bytes are in use.
+    struct RowBuffer {
+      Bytes Take();
+
       std::size_t filled = 0;
       Bytes bytes{};
     };
 
-    void SetRemoteOwner(int owner);
     OutputRow ReserveOtherRow(std::int64_t id, std::int64_t entries);
     OutputRow ReserveList(std::int64_t id, std::int64_t entries);
-    OutputRow Append(Outbox& outbox, std::int64_t id,
+    OutputRow Append(RowBuffer& buffer, std::int64_t id,
                      std::int64_t entries) const;
-    void Send(Outbox& outbox, int procedure);
+    void DealMixed();
 
     Delivery& delivery_;
     const Destination& to_;
     const std::int64_t first_row_;
     // So many rows from the first are written straight to their places.
     std::uint64_t direct_rows_ = 0;
-    Outbox stolen_;  // For the grain's owner, if that is another rank.
-    Outbox discarded_;
-    std::vector<Outbox> by_next_hop_;
-    std::size_t held_bytes_ = 0;
+    bool returns_to_owner_ = false;
+    RowBuffer for_owner_;
+    RowBuffer discarded_;
+    RowBuffer mixed_;
+    std::vector<RowBuffer> by_slot_;
     std::int64_t placed_ = 0;
   };
+
+  // Of a thread's buffer for rows of all ranks. It stays in the processor's
+  // cache.
+  static constexpr std::size_t kMixedBytes = 500 << 10;
+
+  // Whether each thread has a message of its own to each next hop.
+  static bool ThreadsFillMessages(const RelayRoute& route, int threads) {
+    return std::int64_t{route.slots()} * threads <= kMostDirectRanks;
+  }
 
   // It must be made before the session runs.
   Delivery(RpcSession& session, const TreeData& queries,
            const Destination& destination, std::int64_t own_grains);
 
-  // Whether all of this rank's grains have been run, and all its rows filled.
-  bool complete() const { return grains_left_ == 0 && rows_left_ == 0; }
-
-  // A relay gathers the rows that pass through it. While a rank waits for its
-  // results, it calls `FlushRelay` now and then. Afterwards it calls
-  // `StopGathering`, and later rows are forwarded at once.
-  void FlushRelay();
-  void StopGathering();
+  // Collective, once this rank's writers have handed over. Returns when its
+  // grains have all been run and its rows filled, or else once `gives_up` does.
+  void Complete(const std::function<bool()>& gives_up);
 
   // Throws if a row came with another length than `offsets` has room for.
   void ThrowIfListLengthDiffers() const;
 
  private:
-  void Forward(const Bytes& rows);
-  void Write(const Bytes& rows, Writer& writer);
+  void Send(int rank, int procedure, Bytes rows);
+  void Receive(const Bytes& rows);
 
   RpcSession& session_;
-  const RowShares shares_;
-  const DeliveryRoute route_;
-  const int rank_;
+  const TreeData& queries_;
   const Destination destination_;
   const std::int64_t first_row_;
   const std::uint64_t rows_;
   const int rows_procedure_;
   const int grain_procedure_;
+  // There are none where a stolen grain's rows all go to its owner: in tree
+  // order, and on a helper, which does not know who gave the points.
+  std::optional<Outboxes> outboxes_;
   std::atomic<std::int64_t> grains_left_;
   std::atomic<std::int64_t> rows_left_;
   std::atomic<std::size_t> bytes_under_way_ = 0;
   std::atomic<bool> list_length_differs_ = false;
-
-  std::mutex relay_mutex_;
-  Writer relay_{*this};
-  bool gathers_ = true;
-  double flushed_at_ = 0;
 };
 
 }  // namespace copse::internal

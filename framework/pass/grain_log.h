@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "copse/trees/internal/metric_space.h"
@@ -37,7 +38,15 @@ struct LoggedPass {
   double reference_bytes = 0;  // Likewise.
   double row_bytes = 0;        // Of a query's result.
   bool rows_stay = false;      // With the ranks that own the queries.
+  // Of a grain, whatever the granularity.
+  std::int64_t most_grain_points = std::numeric_limits<std::int64_t>::max();
+  // Of a page that has no points.
+  double page_nodes = 0;
+  double node_bytes = 0;
+  double page_points = 1;  // The most in one that has.
   std::vector<LoggedGrain> grains{};
+  // Where those are small, the first positions of an ordinary run's grains.
+  std::vector<std::int64_t> ordinary_starts{};
 };
 
 // It is attached to the context.

@@ -22,15 +22,19 @@ constexpr std::size_t kMostGrainsInProgress = 4;
 // took less than this. To hold long grains would keep them from idle ranks.
 constexpr double kShortGrainSeconds = 2e-3;
 
+std::int64_t MostPointsInCache(const Pass& pass) {
+  return std::min(kMostGrainPoints,
+                  kMostGrainStateBytes / static_cast<std::int64_t>(
+                                             pass.state_bytes_per_query + 1));
+}
+
 std::int64_t MostGrainPoints(const Pass& pass, const RunOptions& options,
                              const GrainLog& log) {
   const TreeData& tree = pass.queries.tree();
   const std::int64_t grains = std::max<std::int64_t>(
       std::int64_t{options.granularity} * tree.context.threads(),
       log.mode == GrainLog::Mode::kPages ? kGrainsWhenLoggingPages : 1);
-  return std::min({tree.own().size / grains, kMostGrainPoints,
-                   kMostGrainStateBytes / static_cast<std::int64_t>(
-                                              pass.state_bytes_per_query + 1)});
+  return std::min(tree.own().size / grains, MostPointsInCache(pass));
 }
 
 LoggedPass Outline(const Pass& pass) {
@@ -50,7 +54,12 @@ LoggedPass Outline(const Pass& pass) {
                   ? RowBytes(pass.destination,
                              pass.destination.offsets == nullptr ? 1 : 0)
                   : 0),
-          pass.destination.in_tree_order};
+          pass.destination.in_tree_order,
+          MostPointsInCache(pass),
+          static_cast<double>(pass.references.page_nodes()),
+          static_cast<double>(pass.references.local().node_bytes +
+                              pass.references.stat_bytes()),
+          static_cast<double>(pass.references.page_points())};
 }
 
 }  // namespace
@@ -109,7 +118,7 @@ void GrainLoop::Work(const std::function<void(std::int64_t)>& on_grain,
       may_steal_while_waiting =
           run->seconds < kShortGrainSeconds && Now() < stop_at;
       in_progress.erase(run);
-      if (in_progress.empty() && Now() > stop_at) return writer.Flush();
+      if (in_progress.empty() && Now() > stop_at) break;
       continue;
     }
     if (!in_progress.empty()) {
@@ -129,9 +138,8 @@ void GrainLoop::Work(const std::function<void(std::int64_t)>& on_grain,
     }
     std::optional<Grain> grain = dispatcher_.Next(/*only_own=*/true);
     if (!grain && (in_progress.empty() || may_steal_while_waiting)) {
-      if (in_progress.empty()) writer.Flush();
       grain = dispatcher_.Next();
-      if (!grain && in_progress.empty()) return;
+      if (!grain && in_progress.empty()) break;
       may_steal_while_waiting = may_steal_while_waiting && grain;
     }
     if (!grain) continue;
@@ -140,6 +148,7 @@ void GrainLoop::Work(const std::function<void(std::int64_t)>& on_grain,
         .seconds += Now() - start;
     if (log_.mode == GrainLog::Mode::kPages) in_progress.back().LogPages();
   }
+  writer.HandOver();
 }
 
 // Returns whether the grain is done.
@@ -162,7 +171,7 @@ bool GrainLoop::Advance(GrainRun& run, Delivery::Writer& writer) {
   run.seconds += Now() - start;
   if (!done) return false;
   Count(run);
-  writer.FinishGrain();
+  writer.FinishGrain(grain, run.seconds);
   return true;
 }
 

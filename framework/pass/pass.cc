@@ -36,7 +36,8 @@ class RankPass {
             })) {}
 
   void Run() {
-    const TraceSpan span(runtime_.tracer(), "phase", "pass");
+    TraceSpan span(runtime_.tracer(), "phase", "pass");
+    span.NoteName("scheduler", NameOf(options_.scheduler));
     const bool has_helpers = admission_.report_backlog && pass_.helpers &&
                              options_.scheduler != Scheduler::kStatic;
     if (has_helpers) AdmitHelpers();
@@ -55,12 +56,10 @@ class RankPass {
   void Work() {
     loop_.Run([&](const auto& work) { Guard(work); },
               [&](std::int64_t points) { progress_.Add(points); });
-    runtime_.Wait({"the wait for results"}, [&] {
+    loop_.delivery().Complete([&] {
       Guard([&] { progress_.Add(0); });
-      loop_.delivery().FlushRelay();
-      return loop_.cancelled() || loop_.delivery().complete();
+      return loop_.cancelled();
     });
-    loop_.delivery().StopGathering();
     // While rank 0 waits here, no rank can end the pass.
     admission_.Close(runtime_);
   }

@@ -3,11 +3,11 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <unordered_map>
 #include <vector>
 
 #include "copse/base/internal/buffer.h"
+#include "copse/base/internal/sharded.h"
 #include "copse/framework/contract/calls.h"
 #include "copse/framework/contract/traits.h"
 #include "copse/framework/results/worst.h"
@@ -36,7 +36,7 @@ class EdgeCandidates {
 
   // Thread-safe. It takes the edges of a grain, or of a helper.
   void Absorb(std::vector<Edge> edges);
-  std::vector<Edge> Findings() const;
+  std::vector<Edge> Findings();
 
   static std::size_t bytes_per_query() { return 2 * sizeof(Edge); }
   std::size_t bytes_per_rank() const {
@@ -51,9 +51,8 @@ class EdgeCandidates {
   const KdTree& queries_;
   std::int64_t first_;
   Buffer<double> least_;
-  std::mutex mutex_;
-  std::unordered_map<std::int64_t, double> far_least_;
-  std::vector<std::vector<Edge>> candidates_;
+  Sharded<std::unordered_map<std::int64_t, double>> far_least_;
+  Sharded<std::vector<std::vector<Edge>>> candidates_;
 };
 
 class EdgeStore {

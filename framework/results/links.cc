@@ -55,8 +55,8 @@ bool LinksKind::Store::AreOneSet(PositionRange queries,
 
 LinksKind::LinksKind(const ResultSetting& setting)
     : tree_(setting.queries()),
-      in_tree_order_(setting.in_tree_order()),
-      sets_(std::make_unique<UnionFind>(setting.owned().first,
+      names_positions_(setting.names_positions()),
+      sets_(std::make_unique<UnionFind>(tree_.context(), setting.owned().first,
                                         setting.owned().size, tree_.size())) {}
 
 std::vector<LinksKind::Finding> LinksKind::Findings() {
@@ -83,10 +83,9 @@ void LinksKind::Absorb(const std::vector<Finding>& findings) {
 Eigen::VectorX<std::int64_t> LinksKind::Collect() {
   const Context& context = tree_.context();
   Components components(context, tree_.owned_points(), std::move(sets_));
-  if (in_tree_order_) return components.Labels();
+  if (names_positions_) return components.Labels();
   const Groups groups(context, components.Labels(), tree_.owned_points());
-  return PlaceRows(context, groups.Spread(groups.Least(tree_.owned_ids())),
-                   tree_.owned_ids(), tree_.given_points());
+  return InRowOrder(tree_, groups.Spread(groups.Least(tree_.owned_ids())));
 }
 
 }  // namespace copse::internal

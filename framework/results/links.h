@@ -109,7 +109,7 @@ class LinksKind {
   explicit LinksKind(const ResultSetting& setting);
 
   const KdTree& tree_;
-  bool in_tree_order_;
+  bool names_positions_;
   std::unique_ptr<UnionFind> sets_;
 };
 

@@ -4,15 +4,27 @@
 
 #include <numeric>
 
+#include "copse/comm/threads.h"
+
 namespace copse::internal {
 
 std::int64_t PlaceLists(const Eigen::VectorX<std::int64_t>& lengths,
                         Eigen::VectorX<std::int64_t>& offsets,
                         ResultSetting& setting) {
   const Context& context = setting.queries().context();
-  Together(context, [&] { offsets.setZero(lengths.size() + 1); });
-  std::partial_sum(lengths.begin(), lengths.end(), offsets.begin() + 1);
-  const std::int64_t here = offsets[lengths.size()];
+  Together(context, [&] { AllocateDense(offsets, lengths.size() + 1, 1); });
+  constexpr std::int64_t kRange = 1 << 16;
+  std::vector<std::int64_t> starts =
+      MapRanges(context, lengths.size(), kRange, [&](auto begin, auto end) {
+        return lengths.segment(begin, end - begin).sum();
+      });
+  std::int64_t here = 0;
+  for (std::int64_t& start : starts) here += std::exchange(start, here);
+  ForRanges(context, lengths.size(), kRange, [&](auto begin, auto end) {
+    std::exclusive_scan(lengths.data() + begin, lengths.data() + end,
+                        &offsets[begin], starts[begin / kRange]);
+  });
+  offsets[lengths.size()] = here;
   const std::int64_t all = AllReduce(context, here);
   RequireMemory(context,
                 static_cast<double>(here) *

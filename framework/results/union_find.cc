@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "copse/base/error.h"
+#include "copse/comm/threads.h"
 
 namespace copse::internal {
 namespace {
@@ -21,9 +22,9 @@ void UnionFind::Accessor::JoinRun(std::int64_t first, std::int64_t size) {
       Unite(head, head + run);
     }
   } else {
-    const std::lock_guard lock(sets_.mutex_);
-    std::int64_t& end = sets_.far_runs_[first];
-    end = std::max(end, first + size);
+    sets_.far_runs_.With(first / kBundle, [&](auto& runs) {
+      runs[first] = std::max(runs[first], first + size);
+    });
   }
   sets_.SetRun(head, std::max(run, size));
 }
@@ -50,17 +51,21 @@ UnionFind::Slot UnionFind::Accessor::FarSlot(std::int64_t position) {
   return known.slot + position % kBundle;
 }
 
-UnionFind::UnionFind(std::int64_t first, std::int64_t owned, std::int64_t total)
+UnionFind::UnionFind(const Context& context, std::int64_t first,
+                     std::int64_t owned, std::int64_t total)
     : first_(first),
       owned_(owned),
       own_(owned),
       chunks_((std::min(total + kChunk, kMostSlots - kChunk) - owned) / kChunk +
               1) {
-  for (Slot slot = 0; slot < owned_; ++slot) own_[slot] = {slot, 1};
+  ForEachIndex(context, owned, [&](std::int64_t slot) {
+    own_[slot] = {static_cast<Slot>(slot), 1};
+  });
 }
 
 std::vector<std::int64_t> UnionFind::FarLinks() {
   std::vector<std::int64_t> ends;
+  ends.reserve(2 * bundles_.size() * kBundle);
   for (Slot slot = owned_; slot < owned_ + bundles_.size() * kBundle; ++slot) {
     const Slot root = Find(slot);
     if (root != slot)
@@ -70,7 +75,9 @@ std::vector<std::int64_t> UnionFind::FarLinks() {
 }
 
 std::map<std::int64_t, std::int64_t> UnionFind::TakeFarRuns() {
-  return std::exchange(far_runs_, {});
+  std::map<std::int64_t, std::int64_t> all;
+  far_runs_.ForEach([&](auto& runs) { all.merge(runs); });
+  return all;
 }
 
 // A race may shorten a run, which then is only found again.
@@ -80,11 +87,16 @@ void UnionFind::SetRun(Slot slot, std::int64_t run) {
 }
 
 UnionFind::Slot UnionFind::SlotOfBundle(std::int64_t bundle) {
+  return slot_of_bundle_.With(bundle, [&](auto& slots) {
+    const auto found = slots.find(bundle);
+    if (found != slots.end()) return found->second;
+    const Slot slot = AddBundle(bundle);
+    return slots[bundle] = slot;
+  });
+}
+
+UnionFind::Slot UnionFind::AddBundle(std::int64_t bundle) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = slot_of_bundle_.find(bundle);
-      found != slot_of_bundle_.end()) {
-    return found->second;
-  }
   const std::size_t taken = bundles_.size() * kBundle;
   if (taken / kChunk >= chunks_.size()) {
     throw InputError("a rank has linked over 4e9 points: use more ranks");
@@ -94,7 +106,7 @@ UnionFind::Slot UnionFind::SlotOfBundle(std::int64_t bundle) {
   const auto first = static_cast<Slot>(owned_ + taken);
   for (Slot slot = first; slot < first + kBundle; ++slot) At(slot) = {slot, 1};
   bundles_.push_back(bundle);
-  return slot_of_bundle_[bundle] = first;
+  return first;
 }
 
 std::int64_t UnionFind::PositionOf(Slot slot) const {

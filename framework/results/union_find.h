@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "copse/base/internal/buffer.h"
+#include "copse/base/internal/sharded.h"
+#include "copse/comm/context.h"
 
 namespace copse::internal {
 
@@ -40,7 +42,7 @@ class UnionFind {
     }
     Slot RootOf(std::int64_t position) { return sets_.Find(SlotOf(position)); }
     // Returns the root of both.
-    Slot Unite(Slot a, Slot b) { return sets_.Unite(a, b); }
+    Slot Unite(Slot a, Slot b) { return sets_.Unite(a, b).first; }
 
     void JoinRun(std::int64_t first, std::int64_t size);
     bool IsOneSet(std::int64_t first, std::int64_t size);
@@ -58,35 +60,41 @@ class UnionFind {
   };
 
   // This rank owns `owned` positions from `first`, of `total`.
-  UnionFind(std::int64_t first, std::int64_t owned, std::int64_t total);
+  UnionFind(const Context& context, std::int64_t first, std::int64_t owned,
+            std::int64_t total);
+
+  // As an Accessor's, with no cache.
+  Slot SlotOf(std::int64_t position) {
+    const auto own = static_cast<std::uint64_t>(position - first_);
+    return own < owned_ ? static_cast<Slot>(own)
+                        : SlotOfBundle(position / kBundle) + position % kBundle;
+  }
 
   Slot Find(Slot slot) {
     for (Slot parent = ParentOf(slot); parent != slot;) {
       const Slot above = ParentOf(parent);
       if (above == parent) return parent;
       // Only ever to another ancestor, so a race loses no link.
-      std::atomic_ref(At(slot).parent).store(above, std::memory_order_relaxed);
+      std::atomic_ref(At(slot).parent).store(above, std::memory_order_release);
       slot = above;
       parent = ParentOf(slot);
     }
     return slot;
   }
 
-  Slot Unite(Slot a, Slot b) {
+  // Returns the root of both, and whether it was this call that joined them.
+  std::pair<Slot, bool> Unite(Slot a, Slot b) {
     while (true) {
       a = Find(a);
       b = Find(b);
-      if (a == b) return a;
+      if (a == b) return {a, false};
       if (a < b) std::swap(a, b);
-      if (std::atomic_ref(At(a).parent).compare_exchange_weak(a, b)) return b;
+      if (std::atomic_ref(At(a).parent).compare_exchange_weak(a, b))
+        return {b, true};
     }
   }
 
-  // The rest is for one thread, while no Accessor is in use.
-
-  Slot ParentOf(Slot slot) {
-    return std::atomic_ref(At(slot).parent).load(std::memory_order_relaxed);
-  }
+  // The rest is for one thread, while no other uses the sets.
 
   // Lists each position of another rank that is not a root, followed by its
   // root.
@@ -111,11 +119,15 @@ class UnionFind {
     if (slot < owned_) return own_[slot];
     return (*chunks_[(slot - owned_) / kChunk])[(slot - owned_) % kChunk];
   }
+  Slot ParentOf(Slot slot) {
+    return std::atomic_ref(At(slot).parent).load(std::memory_order_acquire);
+  }
   std::int64_t RunAt(Slot slot) {
     return std::atomic_ref(At(slot).run).load(std::memory_order_relaxed);
   }
   void SetRun(Slot slot, std::int64_t run);
   Slot SlotOfBundle(std::int64_t bundle);
+  Slot AddBundle(std::int64_t bundle);
   std::int64_t PositionOf(Slot slot) const;
 
   std::int64_t first_;
@@ -123,10 +135,10 @@ class UnionFind {
   Buffer<Entry> own_;
   std::vector<std::unique_ptr<std::array<Entry, kChunk>>> chunks_;
 
-  std::mutex mutex_;  // For the members below, and for adding a chunk.
-  std::unordered_map<std::int64_t, Slot> slot_of_bundle_;
+  Sharded<std::unordered_map<std::int64_t, Slot>> slot_of_bundle_;
+  Sharded<std::map<std::int64_t, std::int64_t>> far_runs_;
+  std::mutex mutex_;  // For adding a bundle.
   std::vector<std::int64_t> bundles_;
-  std::map<std::int64_t, std::int64_t> far_runs_;
 };
 
 }  // namespace copse::internal

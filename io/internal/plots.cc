@@ -17,7 +17,8 @@ constexpr std::string_view kFigureLink = R"(href="figures/)";
 constexpr std::int64_t kMostPageBytes = 16 << 20;
 
 bool IsFigureName(std::string_view name) {
-  return (name.ends_with(".png") || name.ends_with(".svg")) &&
+  return (name.ends_with(".png") || name.ends_with(".svg") ||
+          name.ends_with(".pdf")) &&
          std::all_of(name.begin(), name.end() - 4, [](unsigned char c) {
            return std::isalnum(c) != 0 || c == '_';
          });

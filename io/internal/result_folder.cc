@@ -63,6 +63,18 @@ void WriteWhole(const fs::path& path, const std::string& text) {
   file.Sync();
 }
 
+// Puts its names on the disk. Some file systems have no such call, and a folder
+// far above the user's may be closed to reading.
+void SyncFolder(const fs::path& folder) {
+  const int opened = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (opened < 0) return;
+  const int error = fsync(opened) == 0 ? 0 : errno;
+  close(opened);
+  if (error != EIO && error != ENOSPC && error != EDQUOT) return;
+  throw Error(fmt::format("cannot write in {}: {}", folder.string(),
+                          std::generic_category().message(error)));
+}
+
 }  // namespace
 
 std::set<std::string> EarlierFilesIn(const fs::path& folder) {
@@ -145,7 +157,11 @@ std::string ResultFolder::AbandonAll() {
     holdings.mutex.lock();
     for (const ResultFolder* folder : holdings.folders) {
       folder->RemoveStaging();
-      if (!folder->committed_) kept = folder->folder_;
+      if (folder->committed_) continue;
+      kept = fmt::format("{} is as it was{}", folder->folder_.string(),
+                         folder->has_new_checkpoint_
+                             ? ", but for a new checkpoint to --resume from"
+                             : "");
     }
   });
   return kept;
@@ -163,6 +179,25 @@ void ResultFolder::Release() {
   const std::lock_guard lock(holdings.mutex);
   holdings.folders.erase(this);
   close(std::exchange(lock_, -1));
+}
+
+void ResultFolder::KeepAsCheckpoint(const fs::path& staged) {
+  Together(context_, [&] {
+    if (context_.rank() != 0) return;
+    bool is_first = false;
+    {
+      const std::lock_guard lock(holdings.mutex);
+      fs::rename(staged, folder_ / kCheckpointName);
+      is_first = !std::exchange(has_new_checkpoint_, true);
+    }
+    SyncFolder(folder_);
+    if (!is_first) return;
+    // The folder may be new itself, and so may those above it.
+    for (fs::path above = fs::canonical(folder_); above.has_relative_path();) {
+      above = above.parent_path();
+      SyncFolder(above);
+    }
+  });
 }
 
 void ResultFolder::Commit(const std::string& report) {

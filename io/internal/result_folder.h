@@ -10,6 +10,7 @@
 namespace copse::internal {
 
 inline constexpr std::string_view kReportName = "report.json";
+inline constexpr std::string_view kCheckpointName = "checkpoint.copse";
 
 // The files of the result in a folder, which a run there would replace or
 // remove.
@@ -38,13 +39,21 @@ class ResultFolder {
     return staging_ / file;
   }
 
+  const std::filesystem::path& path() const { return folder_; }
+
+  // Collective. Makes a staged file, which is on the disk, the folder's
+  // checkpoint, in one step that outlasts a crash. It is no part of the result:
+  // it stays however the run ends, and no later result removes it.
+  void KeepAsCheckpoint(const std::filesystem::path& staged);
+
   // Collective. Replaces the earlier result, and removes its plots. Rank 0
   // gives the report, whose key "files" lists the files.
   void Commit(const std::string& report);
 
   // For any thread of a process that is about to end. Waits for a commit that
-  // is under way, bars others, and removes what was not committed. Returns the
-  // name of a folder that was left as it was, if any.
+  // is under way, bars others, and removes what was not committed. Returns
+  // words for the user on a folder that has kept its earlier result, if any
+  // has.
   static std::string AbandonAll();
 
  private:
@@ -60,6 +69,7 @@ class ResultFolder {
   int lock_ = -1;  // Held by rank 0.
   bool committed_ = false;
   bool made_folder_ = false;
+  bool has_new_checkpoint_ = false;
 };
 
 }  // namespace copse::internal

@@ -25,6 +25,17 @@ std::string NoteOnOddRows(OddRow kind, std::int64_t count) {
       one ? "was" : "were");
 }
 
+std::vector<Passage> Table::GuessPassages(std::int64_t begin, std::int64_t end,
+                                          std::span<const int> columns) const {
+  std::vector<Passage> passages;
+  try {
+    passages.push_back(ReadPassage(begin, end, columns));
+  } catch (const InputError&) {
+    // It is read again, and reported, if no earlier row is bad.
+  }
+  return passages;
+}
+
 std::string Table::Describe(int column) const {
   const std::string& name = schema_.columns[column].name;
   return name.empty() ? fmt::format("column {}", column)

@@ -42,8 +42,15 @@ enum OddRow { kEmptyRow, kCommentedRow, kWithheldRow, kOddRowKinds };
 
 std::string NoteOnOddRows(OddRow kind, std::int64_t count);
 
-// Thrown by `Table::Read` on finding that a row may not start where it assumed.
-struct RowSpansLines {};
+using OddRowCounts = std::array<std::int64_t, kOddRowKinds>;
+
+// Rows that follow each other, supposing that a row starts at `first`.
+struct Passage {
+  std::int64_t first = 0;
+  std::int64_t next = 0;  // Where the row after them starts.
+  Buffer<double> values{};
+  OddRowCounts odd_rows{};  // Those that the table does not count itself.
+};
 
 // Thrown on opening a file that lacks the dataset, as a piece of a set may.
 class AbsentData : public InputError {
@@ -63,12 +70,22 @@ class Table {
   virtual void CountUnits() {}
 
   // The chosen columns, row by row, of the rows that start in the units from
-  // `begin` to `end`. All values are finite. Thread-safe.
+  // `begin`, where one does start, to `end`. All values are finite. This and
+  // the next two are thread-safe.
   virtual Buffer<double> Read(std::int64_t begin, std::int64_t end,
                               std::span<const int> columns) const = 0;
 
-  // Scans the whole file, after which `Read` throws no RowSpansLines.
-  virtual void FindRowStarts() {}
+  // The same, with where the rows end.
+  virtual Passage ReadPassage(std::int64_t begin, std::int64_t end,
+                              std::span<const int> columns) const {
+    return {begin, end, Read(begin, end, columns)};
+  }
+
+  // For a `begin` that may lie within a row. Reads from each of the two places
+  // at most where the first row is likely to start, up to `end` or to another
+  // of the passages. One that has a bad row is left out, and throws nothing.
+  virtual std::vector<Passage> GuessPassages(
+      std::int64_t begin, std::int64_t end, std::span<const int> columns) const;
 
   // How many `Read` has met so far.
   std::int64_t odd_rows(OddRow kind) const { return odd_rows_[kind]; }

@@ -96,9 +96,19 @@ std::vector<std::size_t> IpacBars(std::string_view text, char line_end) {
   return {};
 }
 
+// Where rows end in a carriage return, a quoted cell may still hold line feeds.
+char LineEndOf(std::string_view text) {
+  const std::size_t feed = text.find('\n');
+  if (feed == std::string_view::npos) return '\r';
+  const std::string_view above = text.substr(0, feed);
+  return std::ranges::count(above, '"') % 2 == 1 &&
+                 above.find('\r') < above.rfind('"')
+             ? '\r'
+             : '\n';
+}
+
 Trial BestTrial(std::string_view text) {
-  const bool old_mac = text.find('\n') == std::string_view::npos;
-  const char line_end = old_mac ? '\r' : '\n';
+  const char line_end = LineEndOf(text);
   if (auto bars = IpacBars(text, line_end); !bars.empty())
     return Try(text, {' ', line_end, Decimal::kPoint, std::move(bars)});
   Trial best;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 
 #include "copse/io/internal/text_header.h"
 #include "copse/io/internal/words.h"
@@ -15,7 +14,12 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::int64_t kHeadBytes = 2 * kMaxRowBytes;
-constexpr std::int64_t kScanBytes = 8 * kMaxRowBytes;
+
+// A fault whose line is not known yet, as finding it reads all that is above.
+struct BadRow {
+  std::int64_t offset;
+  std::string rest;  // Of the message, after the line's number.
+};
 
 // Such as "00 42 44.3" or "+41:16:09".
 bool IsSexagesimal(std::string_view cell) {
@@ -47,6 +51,70 @@ class TextTable final : public Table {
  public:
   explicit TextTable(File file)
       : file_(std::move(file)), head_(file_.Read(0, kHeadBytes)) {
+    try {
+      FindSchema();
+    } catch (const BadRow& bad) {
+      NameTheLine(bad);
+    }
+  }
+
+  Buffer<double> Read(std::int64_t begin, std::int64_t end,
+                      std::span<const int> columns) const override {
+    return ReadPassage(begin, end, columns).values;
+  }
+
+  Passage ReadPassage(std::int64_t begin, std::int64_t end,
+                      std::span<const int> columns) const override {
+    try {
+      return Parse(Load(start_ + begin, start_ + end), start_ + begin,
+                   start_ + end, columns);
+    } catch (const BadRow& bad) {
+      NameTheLine(bad);
+    }
+  }
+
+  // A line starts either a row or within a quoted cell. In the second case,
+  // where the row ends depends on where it began only through the limit on its
+  // length, so both guesses are seldom wrong.
+  std::vector<Passage> GuessPassages(
+      std::int64_t begin, std::int64_t end,
+      std::span<const int> columns) const override {
+    const Excerpt excerpt = Load(start_ + begin, start_ + end);
+    std::vector<Passage> passages;
+    // Returns where the next row starts, if there is no fault before it.
+    const auto guess = [&](std::int64_t from,
+                           std::int64_t to) -> std::optional<std::int64_t> {
+      to = std::min(to, start_ + end);
+      if (from >= to) return std::nullopt;
+      try {
+        passages.push_back(Parse(excerpt, from, to, columns));
+        return start_ + passages.back().next;
+      } catch (const BadRow&) {
+        return std::nullopt;
+      }
+    };
+    const std::int64_t line = FirstLineFrom(excerpt, start_ + begin);
+    const std::int64_t after_quotes =
+        line + RestOfQuotedRow(excerpt.From(line), sample_.dialect).value_or(0);
+    // The two ways mostly meet at once, and then share the rest.
+    const auto other_way = guess(line, after_quotes);
+    guess(after_quotes, start_ + end);
+    if (other_way > after_quotes) guess(*other_way, start_ + end);
+    return passages;
+  }
+
+ private:
+  // Some bytes of the file.
+  struct Excerpt {
+    std::string_view From(std::int64_t at) const {
+      return std::string_view(bytes).substr(at - offset);
+    }
+
+    std::int64_t offset;
+    std::string bytes;
+  };
+
+  void FindSchema() {
     sample_ = SampleText(WholeLinesOfHead());
     const TextHeader header = FindHeader(sample_);
     FindStart(header);
@@ -69,9 +137,11 @@ class TextTable final : public Table {
     sample_.rows = {};
   }
 
-  Buffer<double> Read(std::int64_t begin, std::int64_t end,
-                      std::span<const int> columns) const override {
-    Buffer<double> values;
+  // Takes offsets in the file.
+  Passage Parse(const Excerpt& excerpt, std::int64_t begin, std::int64_t end,
+                std::span<const int> columns) const {
+    Passage passage{begin - start_};
+    Buffer<double>& values = passage.values;
     const auto add_row = [&](std::size_t row_bytes) {
       if (values.empty())
         values.reserve(columns.size() * (2 * (end - begin) / row_bytes + 1));
@@ -91,8 +161,8 @@ class TextTable final : public Table {
       return true;
     };
     const auto take = [&](const TextRow& row, std::int64_t at) {
-      if (row.spans_lines && !knows_row_starts_) throw RowSpansLines();
-      if (row.is_comment || row.is_blank()) return Skip(row, at);
+      if (row.is_comment || row.is_blank())
+        return Skip(row, at, passage.odd_rows);
       if (!sample_.Fits(row)) {
         if (row.is_ruler()) return;
         Refuse(at, fmt::format(": it has {} cells, where the table has {}: {}",
@@ -108,22 +178,10 @@ class TextTable final : public Table {
           RefuseCell(at, static_cast<int>(column), cell);
       }
     };
-    ForEachRow(start_ + begin, start_ + end, take, take_quickly);
-    return values;
+    passage.next = ForEachRow(excerpt, begin, end, take, take_quickly) - start_;
+    return passage;
   }
 
-  void FindRowStarts() override {
-    for (std::int64_t at = start_; at < file_.size(); at += kScanBytes) {
-      ForEachRow(at, at + kScanBytes,
-                 [&](const TextRow& row, std::int64_t start) {
-                   if (row.spans_lines)
-                     long_rows_[start + std::ssize(row.text)] = start;
-                 });
-    }
-    knows_row_starts_ = true;
-  }
-
- private:
   std::string_view WholeLinesOfHead() const {
     std::string_view text = head_;
     if (const std::size_t zero = text.find('\0'); zero < text.size()) {
@@ -190,7 +248,8 @@ class TextTable final : public Table {
     };
     std::optional<std::int64_t> first_of_totals;
     last_row_ = std::max(start_, file_.size() - kTailBytes);
-    ForEachRow(last_row_, file_.size(),
+    const Excerpt tail = Load(last_row_, file_.size());
+    ForEachRow(tail, FirstLineFrom(tail, last_row_), file_.size(),
                [&](const TextRow& row, std::int64_t at) {
                  if (row.is_comment || row.is_blank()) return;
                  last_row_ = at;
@@ -207,12 +266,12 @@ class TextTable final : public Table {
   }
 
   // Counts a skipped line that the user may count as a row.
-  void Skip(const TextRow& row, std::int64_t at) const {
+  void Skip(const TextRow& row, std::int64_t at, OddRowCounts& counts) const {
     if (!row.is_comment) {
       const bool has_cells =
           row.cells.size() > 1 || sample_.numeric.size() == 1;
       if (has_cells && at < last_row_ && sample_.dialect.bars.empty())
-        ++odd_rows_[kEmptyRow];
+        ++counts[kEmptyRow];
       return;
     }
     if (!sample_.IsRowLike(row)) return;
@@ -223,33 +282,38 @@ class TextTable final : public Table {
              ": this may be a comment or a row: delete it, or put its first "
              "cell in quotes");
     }
-    ++odd_rows_[kCommentedRow];
+    ++counts[kCommentedRow];
   }
 
   struct NoShortCut {
     bool operator()(std::string_view& /*text*/) const { return false; }
   };
 
-  // Calls visit(row, offset) for each row that starts in these bytes, unless
-  // short_cut(text) has taken it from the front of the text.
+  // Enough for the rows that start in these bytes, with the byte before them.
+  Excerpt Load(std::int64_t begin, std::int64_t end) const {
+    const std::int64_t from = std::max(start_, begin - 1);
+    return {from, file_.Read(from, end - from + kMaxRowBytes + 1)};
+  }
+
+  // Where the first line starts that does not start before `at`.
+  std::int64_t FirstLineFrom(const Excerpt& excerpt, std::int64_t at) const {
+    if (at == start_) return at;
+    const std::string_view text = excerpt.From(at - 1);
+    return at + std::min(text.find(sample_.dialect.line_end), text.size() - 1);
+  }
+
+  // Calls visit(row, offset) for the row at `begin` and each that follows and
+  // starts before `end`, unless short_cut(text) has taken it from the front of
+  // the text. Returns where the next row starts.
   template <class Visit, class ShortCut = NoShortCut>
-  void ForEachRow(std::int64_t begin, std::int64_t end, Visit visit,
-                  ShortCut short_cut = {}) const {
-    if (const auto row = long_rows_.lower_bound(begin);
-        row != long_rows_.end() && row->second < begin) {
-      begin = row->first + 1;
-    }
-    if (begin >= end) return;
-    const std::int64_t from = begin == start_ ? begin : begin - 1;
-    const std::string bytes = file_.Read(from, end - from + kMaxRowBytes + 1);
-    std::string_view text = bytes;
-    if (begin != start_) {
-      text.remove_prefix(
-          std::min(text.find(sample_.dialect.line_end), text.size() - 1) + 1);
-    }
-    for (TextRow row; !text.empty();) {
-      const std::int64_t at = from + (text.data() - bytes.data());
-      if (at >= end) break;
+  std::int64_t ForEachRow(const Excerpt& excerpt, std::int64_t begin,
+                          std::int64_t end, Visit visit,
+                          ShortCut short_cut = {}) const {
+    std::string_view text = excerpt.From(begin);
+    const char* const first = text.data();
+    for (TextRow row;;) {
+      const std::int64_t at = begin + (text.data() - first);
+      if (at >= end || text.empty()) return at;
       if (short_cut(text)) continue;
       TakeRow(text, sample_.dialect, row);
       if (std::ssize(row.text) > kMaxRowBytes) RefuseLongRow(at);
@@ -261,11 +325,15 @@ class TextTable final : public Table {
     return file_.LineAt(offset, sample_.dialect.line_end);
   }
 
-  [[noreturn]] void Refuse(std::int64_t offset, std::string_view rest) const {
-    file_.Refuse(fmt::format("line {}{}", LineAt(offset), rest));
+  [[noreturn]] void NameTheLine(const BadRow& bad) const {
+    file_.Refuse(fmt::format("line {}{}", LineAt(bad.offset), bad.rest));
   }
 
-  [[noreturn]] void RefuseLongRow(std::int64_t offset) const {
+  [[noreturn]] static void Refuse(std::int64_t offset, std::string rest) {
+    throw BadRow{offset, std::move(rest)};
+  }
+
+  [[noreturn]] static void RefuseLongRow(std::int64_t offset) {
     Refuse(offset, ": it is longer than the limit of 1 MiB");
   }
 
@@ -287,9 +355,6 @@ class TextTable final : public Table {
   std::int64_t start_ = 0;     // Of the first row of data.
   std::int64_t last_row_ = 0;  // No empty row after it shifts an id.
   std::vector<std::string> nulls_;
-  std::map<std::int64_t, std::int64_t>
-      long_rows_;  // Their starts, by their ends.
-  bool knows_row_starts_ = false;
 };
 
 }  // namespace

@@ -40,6 +40,19 @@ class RowCutter {
     const std::size_t mark = CommentMark(text_.substr(at_, end_ - at_));
     row_.is_comment = mark > 0;
     at_ += mark;
+    return CutCells();
+  }
+
+  // The same, from within a quoted cell.
+  std::optional<std::size_t> CutFromWithinQuotes() {
+    if (!TakeUpToQuote(0)) return std::nullopt;
+    if (at_ == end_) return end_;
+    ++at_;
+    return CutCells();
+  }
+
+ private:
+  std::size_t CutCells() {
     for (SkipBlanks(); !by_spaces() || (at_ < end_ && !AtRemark());
          SkipBlanks()) {
       if (!TakeQuoted()) TakePlain();
@@ -49,7 +62,6 @@ class RowCutter {
     return end_;
   }
 
- private:
   bool by_spaces() const { return dialect_.separator == ' '; }
   bool AtRemark() const { return text_[at_] == '#' && !row_.cells.empty(); }
 
@@ -79,12 +91,15 @@ class RowCutter {
     row_.cells.push_back(text_.substr(start, stop - start));
   }
 
-  // A quote that is not closed just before the cell's end is only a character.
   bool TakeQuoted() {
-    if (at_ == end_ || text_[at_] != '"') return false;
+    return at_ != end_ && text_[at_] == '"' && TakeUpToQuote(at_ + 1);
+  }
+
+  // A quote that is not closed just before the cell's end is only a character.
+  bool TakeUpToQuote(std::size_t start) {
     const std::string_view reach =
         text_.substr(0, row_.is_comment ? end_ : kMaxRowBytes);
-    std::size_t close = reach.find('"', at_ + 1);
+    std::size_t close = reach.find('"', start);
     while (close != kNone && reach.substr(close).starts_with("\"\"")) {
       close = reach.find('"', close + 2);
     }
@@ -96,12 +111,9 @@ class RowCutter {
         text_[after] != dialect_.separator && !IsPadding(text_[after])) {
       return false;
     }
-    row_.cells.push_back(Trimmed(text_.substr(at_ + 1, close - at_ - 1)));
+    row_.cells.push_back(Trimmed(text_.substr(start, close - start)));
     at_ = after;
-    if (close > end_) {
-      row_.spans_lines = true;
-      end_ = LineEndFrom(after);
-    }
+    if (close > end_) end_ = LineEndFrom(after);
     return true;
   }
 
@@ -144,12 +156,20 @@ bool TextRow::is_blank() const {
 
 void TakeRow(std::string_view& text, const Dialect& dialect, TextRow& row) {
   row.cells.clear();
-  row.spans_lines = false;
   const std::size_t length = dialect.bars.empty()
                                  ? RowCutter(text, dialect, row).Cut()
                                  : CutAtBars(text, dialect, row);
   row.text = text.substr(0, length);
   text.remove_prefix(std::min(length + 1, text.size()));
+}
+
+std::optional<std::size_t> RestOfQuotedRow(std::string_view text,
+                                           const Dialect& dialect) {
+  if (!dialect.bars.empty()) return std::nullopt;
+  TextRow row;
+  const auto length = RowCutter(text, dialect, row).CutFromWithinQuotes();
+  if (!length) return std::nullopt;
+  return std::min(*length + 1, text.size());
 }
 
 std::optional<double> ParseCell(std::string_view cell,

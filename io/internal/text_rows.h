@@ -30,13 +30,17 @@ struct TextRow {
 
   std::string_view text;  // Without its line end.
   bool is_comment = false;
-  bool spans_lines = false;
   // Without quotes, or blanks around them. Of a comment, those after its mark.
   std::vector<std::string_view> cells;
 };
 
 // Takes the first row off `text`.
 void TakeRow(std::string_view& text, const Dialect& dialect, TextRow& row);
+
+// Supposing that `text` starts a line within a quoted cell, the length of the
+// rest of that row, with its line end. Nothing if no such cell could close.
+std::optional<std::size_t> RestOfQuotedRow(std::string_view text,
+                                           const Dialect& dialect);
 
 // It may be infinite or NaN.
 std::optional<double> ParseCell(std::string_view cell,

@@ -1,12 +1,15 @@
 #include "copse/kernels/internal/centers.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numbers>
 #include <vector>
 
 #include "copse/comm/threads.h"
+#include "copse/kernels/internal/group_fold.h"
 #include "copse/kernels/internal/magnitudes.h"
+#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/options.h"
 
 namespace copse::internal {
@@ -28,7 +31,8 @@ class Offsets {
         groups_(groups),
         sides_(tree.space().sides()) {
     Together(tree.context(), [&] {
-      anchors_ = Filled<Matrix<double>>(groups.size(), tree.dimensions(), 0);
+      anchors_ = Filled<Matrix<double>>(tree.context(), groups.size(),
+                                        tree.dimensions(), 0);
     });
     sides_.resize(tree.dimensions());
     const auto ids = tree.owned_ids();
@@ -64,29 +68,27 @@ class Offsets {
 
 void BlankHalfSpans(const KdTree& tree, const Groups& groups,
                     const Offsets& offsets, int axis, Matrix<double>& centers) {
-  Matrix<double> reach;  // Up and down.
-  Together(tree.context(),
-           [&] { reach = Filled<Matrix<double>>(groups.size(), 2, 0); });
-  for (std::int64_t i = 0; i < tree.owned_points(); ++i) {
-    const double offset = offsets(i, axis);
-    double& farthest = reach(groups.of(i), offset < 0 ? 1 : 0);
-    farthest = std::max(farthest, std::abs(offset));
-  }
-  groups.Reduce(reach, 2, [](double a, double b) { return std::max(a, b); });
-  for (std::int64_t group = 0; group < groups.size(); ++group) {
+  const auto reach = FoldGroups<Matrix<double>>(
+      tree, groups, 2,
+      [&](std::int64_t i, int is_down) {
+        return is_down != 0 ? -offsets(i, axis) : offsets(i, axis);
+      },
+      [](double a, double b) { return std::max(a, b); });
+  ForEachIndex(tree.context(), groups.size(), [&](std::int64_t group) {
     if (2 * reach.row(group).sum() >= offsets.side(axis))
       centers(group, axis) = NAN;
-  }
+  });
 }
 
-Matrix<double> LongitudesAndLatitudes(const Matrix<double>& vectors) {
+Matrix<double> LongitudesAndLatitudes(const Context& context,
+                                      const Matrix<double>& vectors) {
   constexpr double kDegrees = 180 / std::numbers::pi;
-  Matrix<double> angles(vectors.rows(), 2);
-  for (std::int64_t row = 0; row < vectors.rows(); ++row) {
+  auto angles = Unfilled<Matrix<double>>(vectors.rows(), 2);
+  ForEachIndex(context, vectors.rows(), [&](std::int64_t row) {
     const auto v = vectors.row(row);
     angles.row(row) << Wrapped(std::atan2(v[1], v[0]) * kDegrees, 360),
         std::atan2(v[2], std::hypot(v[0], v[1])) * kDegrees;
-  }
+  });
   return angles;
 }
 
@@ -99,24 +101,24 @@ Matrix<double> CentersOf(const KdTree& tree, const Groups& groups,
   const Offsets offsets(tree, groups, lowest);
   const double* weights =
       tree.HasColumn(kWeight) ? tree.owned_values(kWeight).data() : nullptr;
-  Matrix<double> centers;
   // They bring each group's mass near 1, so that moments stay in range.
   Eigen::VectorXd factors;
-  Together(tree.context(), [&] {
-    centers = Filled<Matrix<double>>(groups.size(), dimensions, 0);
-    if (weights != nullptr) factors = masses.unaryExpr(&FactorToUnit);
-  });
-  std::vector<double> farthest(dimensions);
-  for (std::int64_t i = 0; i < tree.owned_points(); ++i) {
-    const double weight =
-        weights != nullptr ? weights[i] * factors[groups.of(i)] : 1;
-    for (int axis = 0; axis < dimensions; ++axis) {
-      const double offset = offsets(i, axis);
-      centers(groups.of(i), axis) += weight * offset;
-      if (std::abs(offset) > farthest[axis]) farthest[axis] = std::abs(offset);
-    }
+  if (weights != nullptr) {
+    factors = Evaluated<Eigen::VectorXd>(tree.context(),
+                                         masses.unaryExpr(&FactorToUnit));
   }
-  groups.Reduce(centers, dimensions);
+  // For each axis, whether any point is a quarter of the box from its anchor.
+  std::vector<std::atomic<bool>> reaches_far(dimensions);
+  auto centers = FoldGroups<Matrix<double>>(
+      tree, groups, dimensions, [&](std::int64_t i, int axis) {
+        const double offset = offsets(i, axis);
+        if (offsets.side(axis) > 0 &&
+            4 * std::abs(offset) >= offsets.side(axis) && !reaches_far[axis]) {
+          reaches_far[axis] = true;
+        }
+        return weights != nullptr ? weights[i] * factors[groups.of(i)] * offset
+                                  : offset;
+      });
   ForEachIndex(tree.context(), groups.size(), [&](std::int64_t group) {
     const double mass =
         masses[group] * (weights != nullptr ? factors[group] : 1);
@@ -126,16 +128,16 @@ Matrix<double> CentersOf(const KdTree& tree, const Groups& groups,
     }
   });
 
-  farthest = AllReduce(tree.context(), farthest,
-                       [](double a, double b) { return std::max(a, b); });
+  const auto far_ranks = AllReduce(
+      tree.context(), std::vector<int>(reaches_far.begin(), reaches_far.end()));
   for (int axis = 0; axis < dimensions; ++axis) {
-    if (offsets.side(axis) > 0 && 4 * farthest[axis] >= offsets.side(axis)) {
+    if (far_ranks[axis] > 0)
       BlankHalfSpans(tree, groups, offsets, axis, centers);
-    }
   }
   if (tree.space().on_sphere()) {
-    Together(tree.context(),
-             [&] { centers = LongitudesAndLatitudes(centers); });
+    Together(tree.context(), [&] {
+      centers = LongitudesAndLatitudes(tree.context(), centers);
+    });
   }
   return centers;
 }

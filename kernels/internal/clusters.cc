@@ -2,27 +2,35 @@
 
 #include <utility>
 
+#include "copse/kernels/internal/on_threads.h"
+
 namespace copse::internal {
 
 ClusterNumbers::ClusterNumbers(const KdTree& tree, const Groups& groups,
                                const Eigen::VectorX<std::int64_t>& lowest) {
   using Vector = Eigen::VectorX<std::int64_t>;
   const Context& context = tree.context();
-  Vector ones;
-  Together(context, [&] { ones = Filled<Vector>(groups.home_size(), 1, 1); });
-  Vector by_id =
-      PlaceRows(context, std::exchange(ones, {}),
-                lowest.head(groups.home_size()), tree.given_points(), 0);
-  given_here = by_id.sum();
-  std::int64_t next = ShareOffsets(context, given_here)[context.rank()];
-  for (std::int64_t& entry : by_id) next += std::exchange(entry, next);
+  Vector by_id = PlaceRows(
+      context, Evaluated<Vector>(context, Vector::Ones(groups.home_size())),
+      lowest.head(groups.home_size()), tree.given_points(), 0);
+  std::vector<std::int64_t> starts = MapRanges(
+      context, by_id.size(), kRowsPerRange, [&](auto begin, auto end) {
+        return by_id.segment(begin, end - begin).sum();
+      });
+  for (std::int64_t& start : starts)
+    given_here += std::exchange(start, given_here);
+  const std::int64_t first = ShareOffsets(context, given_here)[context.rank()];
+  ForRanges(context, by_id.size(), kRowsPerRange, [&](auto begin, auto end) {
+    std::int64_t next = first + starts[begin / kRowsPerRange];
+    for (std::int64_t& entry : by_id.segment(begin, end - begin))
+      next += std::exchange(entry, next);
+  });
   of_group = LookUpRows(context, by_id, lowest);
 }
 
 Eigen::VectorX<std::int64_t> ClusterNumbers::Labels(
     const KdTree& tree, const Groups& groups) const {
-  return PlaceRows(tree.context(), groups.Spread(of_group), tree.owned_ids(),
-                   tree.given_points());
+  return InRowOrder(tree, groups.Spread(of_group));
 }
 
 }  // namespace copse::internal

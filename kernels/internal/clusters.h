@@ -13,7 +13,7 @@ struct ClusterNumbers {
   ClusterNumbers(const KdTree& tree, const Groups& groups,
                  const Eigen::VectorX<std::int64_t>& lowest);
 
-  // Collective. For the rows that this rank gave, where the groups' items are
+  // Collective. For the tree's rows, where the groups' items are
   // the points that it owns.
   Eigen::VectorX<std::int64_t> Labels(const KdTree& tree,
                                       const Groups& groups) const;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "copse/kernels/internal/magnitudes.h"
+#include "copse/kernels/internal/on_threads.h"
 
 namespace copse::internal {
 namespace {
@@ -17,17 +18,21 @@ constexpr int kOrdinaryExponent = 40;
 double ExtentOf(const KdTree& bodies) {
   const auto places = bodies.owned_coordinates();
   // Lows are negated, so that one maximum serves both ends.
-  std::vector<double> ends;
-  for (const auto& axis : places.colwise()) {
-    ends.push_back(axis.size() > 0 ? axis.maxCoeff() : -kInfinity);
-    ends.push_back(axis.size() > 0 ? -axis.minCoeff() : -kInfinity);
+  using Ends = Eigen::RowVectorXd;
+  const auto ends_of = [&](std::int64_t begin, std::int64_t end) {
+    const auto some = places.middleRows(begin, end - begin);
+    Ends ends(2 * places.cols());
+    ends << some.colwise().maxCoeff(), -some.colwise().minCoeff();
+    return ends;
+  };
+  Ends ends = Ends::Constant(2 * places.cols(), -kInfinity);
+  for (const Ends& some :
+       MapRanges(bodies.context(), places.rows(), kRowsPerRange, ends_of)) {
+    ends = ends.cwiseMax(some);
   }
-  ends = AllReduce(bodies.context(), ends,
-                   [](double a, double b) { return std::max(a, b); });
-  double extent = 0;
-  for (std::size_t i = 0; i < ends.size(); i += 2)
-    extent = std::max(extent, ends[i] + ends[i + 1]);
-  return extent;
+  ends = AllReduce(bodies.context(), ends, std::ranges::max);
+  return std::max(
+      0.0, (ends.head(places.cols()) + ends.tail(places.cols())).maxCoeff());
 }
 
 // The median step along a sample of the bodies in tree order, which a few far
@@ -57,9 +62,9 @@ double SpacingOf(const KdTree& bodies, double same_place, double extent) {
   return *median;
 }
 
-void MultiplyByPowerOfTwo(int exponent, auto& values) {
-  if (exponent == 0) return;
-  values = values.unaryExpr([=](double x) { return std::ldexp(x, exponent); });
+auto TimesPowerOfTwo(int exponent, const auto& values) {
+  return values.unaryExpr(
+      [=](double x) { return exponent == 0 ? x : std::ldexp(x, exponent); });
 }
 
 }  // namespace
@@ -103,22 +108,32 @@ void GravityUnits::ScaleMasses() {
   const auto [lightest, heaviest] = MagnitudesOf(context, masses);
   mass_exponent_ = (ExponentToUnit(lightest) + ExponentToUnit(heaviest)) / 2;
   if (mass_exponent_ == 0) return;
-  Eigen::VectorXd scaled;
-  Together(context, [&] { scaled = masses * std::ldexp(1.0, mass_exponent_); });
-  bodies_.SetOwnedValues(kWeight, scaled);
+  bodies_.SetOwnedValues(
+      kWeight, Evaluated<Eigen::VectorXd>(
+                   context, masses * std::ldexp(1.0, mass_exponent_)));
 }
 
 GravityField GravityUnits::FieldOf(const Matrix<double>& results) const {
-  GravityField field{results.middleCols(1, bodies_.dimensions()),
-                     0 - results.col(0).array()};
-  MultiplyByPowerOfTwo(length_exponent_ - mass_exponent_, field.potentials);
-  MultiplyByPowerOfTwo(2 * length_exponent_ - mass_exponent_,
-                       field.accelerations);
-  if (field.potentials.allFinite() && field.accelerations.allFinite())
-    return field;
-  throw InputError(
-      "an acceleration or a potential is beyond 1e308, the limit of doubles: "
-      "use a smaller unit of length, a larger unit of mass, or more softening");
+  const Context& context = bodies_.context();
+  GravityField field{
+      Evaluated<Matrix<double>>(
+          context,
+          TimesPowerOfTwo(2 * length_exponent_ - mass_exponent_,
+                          results.middleCols(1, bodies_.dimensions()))),
+      Evaluated<Eigen::VectorXd>(
+          context, TimesPowerOfTwo(length_exponent_ - mass_exponent_,
+                                   0 - results.col(0).array()))};
+  Together(context, [&] {
+    if (AllFinite(context, field.potentials) &&
+        AllFinite(context, field.accelerations)) {
+      return;
+    }
+    throw InputError(
+        "an acceleration or a potential is beyond 1e308, the limit of doubles: "
+        "use a smaller unit of length, a larger unit of mass, or more "
+        "softening");
+  });
+  return field;
 }
 
 }  // namespace copse::internal

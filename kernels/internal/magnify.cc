@@ -27,12 +27,12 @@ Magnitudes LengthsIn(const KdTree& tree) {
 MagnifiedTrees ScaleBoth(const KdTree& queries, const KdTree& references,
                          int exponent) {
   if (exponent == 0) return {queries, references};
-  const KdTree scaled = references.ScaledByPowerOfTwo(exponent);
+  const KdTree scaled = queries.ScaledByPowerOfTwo(exponent);
   MagnifiedTrees trees{scaled, scaled, std::ldexp(1.0, exponent)};
   if (queries != references) {
-    trees.queries = queries.ScaledByPowerOfTwo(exponent);
-  } else if (queries.HasColumn(kWeight)) {
-    trees.queries.SetOwnedValues(kWeight, queries.owned_values(kWeight));
+    trees.references = references.ScaledByPowerOfTwo(exponent);
+  } else if (references.HasColumn(kWeight)) {
+    trees.references.SetOwnedValues(kWeight, references.owned_values(kWeight));
   }
   return trees;
 }

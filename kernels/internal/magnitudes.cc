@@ -7,6 +7,7 @@
 #include <span>
 
 #include "copse/comm/collectives.h"
+#include "copse/kernels/internal/on_threads.h"
 
 namespace copse::internal {
 
@@ -20,17 +21,23 @@ Magnitudes Spanning(const Magnitudes& a, const Magnitudes& b) {
 // Taking 1 from them turns a zero into the highest of all.
 Magnitudes MagnitudesOf(const Context& context,
                         const Eigen::Ref<const Eigen::MatrixXd>& values) {
-  std::uint64_t below_smallest = ~std::uint64_t{0};
-  std::uint64_t largest = 0;
-  for (const auto& column : values.colwise()) {
-    for (const double value : std::span(column.data(), column.size())) {
-      const auto bits = std::bit_cast<std::uint64_t>(std::abs(value));
-      below_smallest = std::min(below_smallest, bits - 1);
-      largest = std::max(largest, bits);
+  const auto of_rows = [&](std::int64_t begin, std::int64_t end) {
+    std::uint64_t below_smallest = ~std::uint64_t{0};
+    std::uint64_t largest = 0;
+    for (const auto& column : values.colwise()) {
+      for (const double value : std::span(column.data() + begin, end - begin)) {
+        const auto bits = std::bit_cast<std::uint64_t>(std::abs(value));
+        below_smallest = std::min(below_smallest, bits - 1);
+        largest = std::max(largest, bits);
+      }
     }
-  }
-  const Magnitudes here{std::bit_cast<double>(below_smallest + 1),
-                        std::bit_cast<double>(largest)};
+    return Magnitudes{std::bit_cast<double>(below_smallest + 1),
+                      std::bit_cast<double>(largest)};
+  };
+  Magnitudes here{0, 0};
+  for (const auto& some :
+       MapRanges(context, values.rows(), kRowsPerRange, of_rows))
+    here = Spanning(here, some);
   return AllReduce(context, here, Spanning);
 }
 

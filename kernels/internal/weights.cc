@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "copse/comm/collectives.h"
+#include "copse/kernels/internal/on_threads.h"
 
 namespace copse::internal {
 namespace {
@@ -71,9 +73,10 @@ std::pair<KdTree, KdTree> BuildBoth(const Context& context,
 KdTree WithWeights(const KdTree& tree, bool may_be_negative) {
   KdTree weighted = tree;
   if (!tree.HasColumn(kWeight)) {
-    Eigen::VectorXd ones;
-    Together(tree.context(), [&] { ones.setOnes(tree.owned_points()); });
-    weighted.SetOwnedValues(kWeight, ones);
+    weighted.SetOwnedValues(
+        kWeight,
+        Evaluated<Eigen::VectorXd>(tree.context(),
+                                   Eigen::VectorXd::Ones(tree.owned_points())));
     return weighted;
   }
   struct Fault {
@@ -83,15 +86,24 @@ KdTree WithWeights(const KdTree& tree, bool may_be_negative) {
   const auto earlier = [](const Fault& a, const Fault& b) {
     return a.row < b.row ? a : b;
   };
-  Fault first{tree.size(), 0};
+  constexpr std::int64_t kNoRow = std::numeric_limits<std::int64_t>::max();
+  Fault first{kNoRow, 0};
   const auto weights = tree.owned_values(kWeight);
-  for (std::int64_t i = 0; i < weights.size(); ++i) {
-    if (std::isfinite(weights[i]) && (may_be_negative || weights[i] >= 0))
-      continue;
-    first = earlier(first, {tree.owned_ids()[i], weights[i]});
+  const auto first_in = [&](std::int64_t begin, std::int64_t end) {
+    Fault fault = first;
+    for (std::int64_t i = begin; i < end; ++i) {
+      if (std::isfinite(weights[i]) && (may_be_negative || weights[i] >= 0))
+        continue;
+      fault = earlier(fault, {tree.owned_ids()[i], weights[i]});
+    }
+    return fault;
+  };
+  for (const Fault& fault :
+       MapRanges(tree.context(), weights.size(), kRowsPerRange, first_in)) {
+    first = earlier(first, fault);
   }
   first = AllReduce(tree.context(), first, earlier);
-  if (first.row == tree.size()) return weighted;
+  if (first.row == kNoRow) return weighted;
   throw InputError(fmt::format(
       "the weight of row {} is {}, but must be {}", first.row, first.weight,
       first.weight < 0 && !may_be_negative

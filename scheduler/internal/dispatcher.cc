@@ -57,11 +57,10 @@ Dispatcher::Dispatcher(RpcSession& session, const PagedTree& queries,
   if (policy == Scheduler::kSimple) {
     grains = GatherGrains(tree.context, grains);
     backlog_ = std::ssize(grains);
-    queue_.emplace(
-        std::make_unique<SimpleQueue>(std::move(grains), map_.ranks));
+    queue_ = std::make_unique<SimpleQueue>(std::move(grains), map_.ranks);
   } else {
-    queue_.emplace(std::make_unique<CentroidQueue>(
-        rank_, std::move(grains), map_.MiddleOf(rank_), tree.geometry));
+    queue_ = std::make_unique<CentroidQueue>(
+        rank_, std::move(grains), map_.MiddleOf(rank_), tree.geometry);
   }
 }
 
@@ -70,26 +69,31 @@ void Dispatcher::ReportBacklog(std::function<void(std::int64_t)> listener) {
   backlog_listener_(reported_backlog_ = backlog_);
 }
 
-bool Dispatcher::HasOwnGrain() {
-  const std::lock_guard lock(mutex_);
-  return seeker_.NextQueue() == rank_;
-}
-
 std::optional<Grain> Dispatcher::Next(bool only_own) {
-  while (true) {
+  while (!only_own || asks_itself_) {
     std::unique_lock lock(mutex_);
     const std::optional<int> asked = seeker_.NextQueue();
+    if (!asked || (only_own && asked != rank_)) break;
     const WorkRequest request = seeker_.request();
-    lock.unlock();
-    if (!asked || (only_own && asked != rank_)) return std::nullopt;
-
-    WorkReply reply =
-        asked == rank_ ? TakeFromQueue(request) : Steal(*asked, request);
+    WorkReply reply;
+    if (asked == rank_) {
+      reply = queue_->GetWork(request);
+    } else {
+      lock.unlock();
+      reply = Steal(*asked, request);
+      lock.lock();
+      if (!reply.grain) seeker_.CountRefusal(*asked);
+    }
     if (!reply.grain) {
+      lock.unlock();
       Learn(reply.exhausted);
       continue;
     }
+
     Grain& grain = *reply.grain;
+    seeker_.Took(grain);
+    lock.unlock();
+    if (asked == rank_) CountTaken();
     if (grain.owner != rank_ && grain.packed_subtree.empty()) {
       // The owner's pass cannot end while it lacks this grain's results.
       grain.packed_subtree =
@@ -98,20 +102,16 @@ std::optional<Grain> Dispatcher::Next(bool only_own) {
                            "a request for a grain's points")
               .value();
     }
-    lock.lock();
-    seeker_.Took(grain);
     return std::move(grain);
   }
+  return std::nullopt;
 }
 
-WorkReply Dispatcher::TakeFromQueue(const WorkRequest& request) {
-  WorkReply reply = queue_->GetWork(request);
-  if (reply.grain && backlog_listener_) {
-    const std::lock_guard lock(backlog_mutex_);
-    if (--backlog_ <= reported_backlog_ / 2)
-      backlog_listener_(reported_backlog_ = backlog_);
-  }
-  return reply;
+void Dispatcher::CountTaken() {
+  if (!backlog_listener_) return;
+  const std::lock_guard lock(backlog_mutex_);
+  if (--backlog_ <= reported_backlog_ / 2)
+    backlog_listener_(reported_backlog_ = backlog_);
 }
 
 WorkReply Dispatcher::Steal(int victim, const WorkRequest& request) {
@@ -120,18 +120,21 @@ WorkReply Dispatcher::Steal(int victim, const WorkRequest& request) {
       RemoteQueue(session_, queue_procedure_, victim).GetWork(request);
   span.Note("from", session_.membership().InRuntime(victim))
       .Note("granted", reply.grain ? 1 : 0);
-  const std::lock_guard lock(mutex_);
-  if (!reply.grain) seeker_.CountRefusal(victim);
   return reply;
 }
 
 WorkReply Dispatcher::GetWork(const WorkRequest& request) {
-  WorkReply reply = TakeFromQueue(request);
+  std::unique_lock lock(mutex_);
+  WorkReply reply = queue_->GetWork(request);
+  lock.unlock();
   if (!reply.grain) {
     Learn(reply.exhausted);
-    const std::lock_guard lock(mutex_);
+    lock.lock();
     reply.exhausted = seeker_.exhausted();
-  } else if (reply.grain->owner == rank_) {
+    return reply;
+  }
+  CountTaken();
+  if (reply.grain->owner == rank_) {
     TraceSpan span(session_.runtime().tracer(), "give", "give");
     span.Note("grain", reply.grain->node);
     reply.grain->packed_subtree = PageOf(reply.grain->node);
@@ -142,6 +145,7 @@ WorkReply Dispatcher::GetWork(const WorkRequest& request) {
 void Dispatcher::Learn(RankRange exhausted) {
   std::unique_lock lock(mutex_);
   const auto notice = seeker_.Learn(exhausted);
+  asks_itself_ = seeker_.AsksItself();
   lock.unlock();
   if (notice) {
     session_.Call(notice->to, notice_procedure_, Pack(notice->exhausted));

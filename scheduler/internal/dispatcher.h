@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 
@@ -25,7 +27,7 @@ class Dispatcher final : private WorkQueue {
   void ReportBacklog(std::function<void(std::int64_t)> listener);
 
   // Whether the next grain would come from this rank's queue, at no wait.
-  bool HasOwnGrain();
+  bool HasOwnGrain() const { return asks_itself_; }
 
   // Nothing once no grain is left for this rank or, with `only_own`, none
   // in its own queue. Another rank's grain comes with its subtree.
@@ -35,7 +37,7 @@ class Dispatcher final : private WorkQueue {
   // This rank's queue, as others see it.
   WorkReply GetWork(const WorkRequest& request) override;
 
-  WorkReply TakeFromQueue(const WorkRequest& request);
+  void CountTaken();
   WorkReply Steal(int victim, const WorkRequest& request);
   void Learn(RankRange exhausted);
   Bytes PageOf(int node) const;
@@ -45,13 +47,14 @@ class Dispatcher final : private WorkQueue {
   const int rank_;
   const DomainMap map_;
   std::int64_t own_grains_ = 0;
-  std::optional<LockedQueue> queue_;
   const int queue_procedure_;
   const int notice_procedure_;
   const int page_procedure_;
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // For the next two. A grain takes it once.
+  std::unique_ptr<WorkQueue> queue_;
   WorkSeeker seeker_;
+  std::atomic<bool> asks_itself_ = seeker_.AsksItself();
 
   std::mutex backlog_mutex_;
   std::function<void(std::int64_t)> backlog_listener_;

@@ -26,8 +26,9 @@ ProgressMeter::ProgressMeter(RpcSession& session, std::int64_t total,
 
 void ProgressMeter::Add(std::int64_t points) {
   if (!report_) return;
-  const std::lock_guard lock(mutex_);
   own_ += points;
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
   const std::int64_t done = own_ + of_children_[0] + of_children_[1];
   if (done == told_ || Now() - told_at_ < kSecondsBetweenReports) return;
   told_ = done;

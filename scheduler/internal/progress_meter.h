@@ -30,8 +30,8 @@ class ProgressMeter {
 
   std::array<std::atomic<std::int64_t>, 2> of_children_{};
 
-  std::mutex mutex_;
-  std::int64_t own_ = 0;
+  std::atomic<std::int64_t> own_ = 0;
+  std::mutex mutex_;  // Held by the one thread that reports.
   std::int64_t told_ = 0;
   double told_at_;
 };

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -27,22 +25,6 @@ class WorkQueue {
  public:
   virtual ~WorkQueue() = default;
   virtual WorkReply GetWork(const WorkRequest& request) = 0;
-};
-
-// Makes any queue thread-safe.
-class LockedQueue final : public WorkQueue {
- public:
-  explicit LockedQueue(std::unique_ptr<WorkQueue> queue)
-      : queue_(std::move(queue)) {}
-
-  WorkReply GetWork(const WorkRequest& request) override {
-    const std::lock_guard lock(mutex_);
-    return queue_->GetWork(request);
-  }
-
- private:
-  std::mutex mutex_;
-  std::unique_ptr<WorkQueue> queue_;
 };
 
 }  // namespace copse::internal

@@ -28,12 +28,17 @@ WorkSeeker::WorkSeeker(Scheduler policy, int rank, const DomainMap& map)
   }
 }
 
+bool WorkSeeker::AsksItself() const {
+  return rank_ < (policy_ == Scheduler::kSimple ? 1 : ranks_) &&
+         exhausted().size() == 0;
+}
+
 std::optional<int> WorkSeeker::NextQueue() const {
+  if (AsksItself()) return rank_;
   if (policy_ == Scheduler::kSimple) {
     return marks_.ExhaustedAround(0).size() == 0 ? std::optional(0)
                                                  : std::nullopt;
   }
-  if (rank_ < ranks_ && exhausted().size() == 0) return rank_;
   if (policy_ == Scheduler::kStatic) return std::nullopt;
   if (refusals_ < kRefusalsNearby) return marks_.Nearest(place_);
   if (last_giver_ && marks_.ExhaustedAround(*last_giver_).size() == 0)

@@ -26,6 +26,8 @@ class WorkSeeker {
 
   WorkSeeker(Scheduler policy, int rank, const DomainMap& map);
 
+  // Whether the next queue is this rank's own. It is quick.
+  bool AsksItself() const;
   // Nothing once there is no more work for this rank.
   std::optional<int> NextQueue() const;
 

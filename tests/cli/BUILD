@@ -3,5 +3,5 @@ load("//tools:rules.bzl", "python_test")
 [python_test(
     name = src[:-len("_test.py")],
     src = src,
-    data = ["//examples:knn"],
+    data = ["//examples:knn"] + glob(["checkpoint_1/*"]),
 ) for src in glob(["*_test.py"])]

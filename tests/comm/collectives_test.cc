@@ -1,7 +1,9 @@
 #include <numeric>
 
 #include "copse/comm/internal/mpi_transport.h"
+#include "copse/comm/internal/runtime.h"
 #include "copse/comm/internal/tags.h"
+#include "copse/comm/internal/thread_ranks.h"
 #include "copse/tests/support/ranks.h"
 
 namespace copse::test {
@@ -109,6 +111,39 @@ TEST(Collectives, ExchangeCarriesMessagesPastTheChunkCap) {
   }
   for (int round = 0; round < 3; ++round)
     EXPECT_EQ(Exchange(context, outgoing), expected);
+}
+
+TEST(Collectives, ExchangeGoesByRelaysOnlyFromRanksWithManyPeers) {
+  if (World().size() > 1) return;
+  // Odd ranks send to all, and even ones to the next alone.
+  const auto sends = [](int from, int to) {
+    return from % 2 == 1 || to == from + 1;
+  };
+  const auto message = [](int from, int to) {
+    return std::vector<char>((from + to) % 5, static_cast<char>(from * 7 + to));
+  };
+  internal::RunThreadRanks(
+      {.ranks = 46, .context = {1}}, [&](const Context& context) {
+        std::map<int, internal::Bytes> outgoing;
+        std::vector<std::pair<int, std::vector<char>>> expected;
+        for (int other = 0; other < context.size(); ++other) {
+          if (sends(context.rank(), other))
+            outgoing[other] =
+                internal::PackArray(message(context.rank(), other));
+          if (sends(other, context.rank()))
+            expected.emplace_back(other, message(other, context.rank()));
+        }
+        const std::int64_t before = context.runtime().traffic().messages;
+        decltype(expected) received;
+        for (const internal::Message& sent : internal::ExchangeBytes(
+                 context.mailbox(), std::move(outgoing), "a test", 4)) {
+          received.emplace_back(sent.source,
+                                internal::ToVector<char>(sent.bytes));
+        }
+        EXPECT_EQ(received, expected);
+        // Twice six levels of notices, 6 other groups, and twice 6 in its own.
+        EXPECT_LE(context.runtime().traffic().messages - before, 30);
+      });
 }
 
 TEST(Collectives, AnErrorOnOneRankIsThrownOnAll) {

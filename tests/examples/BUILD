@@ -48,6 +48,7 @@ python_test(
         ":smooth",
         "//docs:writing-a-rule.md",
         "//examples:cylinder",
+        "//examples:epidemic",
         "//examples:hausdorff",
         "//examples:host_program",
         "//examples:majority_vote",

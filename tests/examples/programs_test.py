@@ -102,3 +102,26 @@ def test_scaling_measures_and_predicts_a_rule_of_ones_own(tmp_path):
     measured, predicted = (scaling_of(tmp_path / name) for name in ["measured", "predicted"])
     assert [(row["ranks"], row["same_answer"]) for row in measured] == [(1, True), (2, True)]
     assert [row["points"] for row in predicted] == [100_000, 1_600_000, 25_600_000]
+
+
+def test_epidemic(tmp_path):
+    def people(count, seed):
+        drawn = results(tmp_path, "points", "--generate", f"uniform:{count}:4", "--seed", seed)
+        drawn = drawn["points"]
+        return drawn[:, :2], (drawn[:, 2:] - 0.5) / 50, (drawn[:, 0] < 0.01).astype(int)
+
+    places, velocities, days = people(2000, 0)
+    alive = np.ones(2000, bool)
+    for day in range(1, 31):
+        gaps = np.abs(places[:, None] - places[alive & (days > 0) & (days <= 6)])
+        near = np.linalg.norm(np.minimum(gaps, 1 - gaps), axis=2) <= 0.015
+        days += (days > 0) | near.any(axis=1)
+        alive &= (days <= 6) | (np.arange(len(days)) % 10 != 0)
+        state = zip([(places + velocities) % 1, velocities, days], people(20, day))
+        places, velocities, days = map(np.concatenate, state)
+        alive = np.append(alive, [True] * 20)
+    spared = (days == 0).sum()
+    assert 0 < spared < alive.sum() < len(alive)
+    for ranks in [1, 3]:
+        printed = output_of("examples/epidemic", ranks)
+        assert printed == f"Alive: {alive.sum()}. Never ill: {spared}\n"

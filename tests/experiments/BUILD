@@ -15,6 +15,8 @@ copse_binary(
 [python_test(
     name = src[:-len("_test.py")],
     src = src,
+    # Beside another test, 64 ranks take three times as long.
+    tags = ["exclusive"] if src == "traffic_test.py" else [],
     data = [
         ":two_sweeps",
         "//experiments:plot",

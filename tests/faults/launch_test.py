@@ -50,6 +50,20 @@ def test_arguments_reach_the_ranks_untouched(tmp_path, name):
     assert found["indices"].ravel().tolist() == [1, 0, 1]
 
 
+@pytest.mark.parametrize("name", ["points.csv", "points.npy"])
+@pytest.mark.parametrize("rows", [(1000, 600), (600, 1000)])
+def test_ranks_that_see_files_of_different_sizes_refuse_them(tmp_path, name, rows):
+    for count in rows:
+        (tmp_path / str(count)).mkdir()
+        save = np.save if name.endswith("npy") else np.savetxt
+        save(tmp_path / str(count) / name, np.random.default_rng(1).random((count, 3)))
+    first, second = (["-n", "1", "-wdir", str(tmp_path / str(count))] for count in rows)
+    job = ["knn", "--k", "1", "--input", name]
+    done = run(*job, launcher=["mpirun", *first, COPSE, *job, ":", *second])
+    assert done.returncode == 2
+    assert f"{name}: its size is not the same" in done.stderr
+
+
 def test_tasks_that_are_each_a_world_of_one_are_refused():
     message = refusal(*SMALL, env=environment(PMI_RANK="0", PMI_SIZE="4", PMI_FD="-1"))
     assert "4 tasks" in message and "--mpi=pmix" in message

@@ -162,5 +162,52 @@ TEST(Rows, GoToTheirPlacesAndComeBack) {
               Refuses("no row 101"));
 }
 
+TEST(Rows, OfAnyWidthArriveWhole) {
+  constexpr std::int64_t kRows = 30'011;
+  const auto [first, rows] = RowsOf(World(), kRows);
+  Numbers places(rows);
+  for (std::int64_t row = 0; row < rows; ++row)
+    places[row] = (first + row) * 9973 % kRows;
+  for (int width = 1; width <= 6; ++width) {
+    const auto rows_at = [&](const Numbers& numbers) {
+      Matrix<std::int64_t> values(numbers.size(), width);
+      for (int column = 0; column < width; ++column)
+        values.col(column) = 10 * numbers.array() + column;
+      return values;
+    };
+    const auto placed = PlaceRows(World(), rows_at(places), places, rows);
+    EXPECT_EQ(Whole(World(), placed),
+              rows_at(Numbers::LinSpaced(kRows, 0, kRows - 1)));
+    EXPECT_EQ(LookUpRows(World(), placed, places), rows_at(places));
+  }
+}
+
+TEST(Rows, ThatAreSentArriveInTheOrderOfTheirSenders) {
+  const int here = World().rank();
+  // Some pairs of ranks have no rows for each other. A row is its sender, its
+  // receiver and its number.
+  const auto add_rows = [](int from, int to, std::vector<std::int64_t>& words) {
+    for (int row = 0; row < (from + 2 * to + 1) % 3 * 5000; ++row)
+      words.insert(words.end(), {from, to, row});
+  };
+  std::vector<std::int64_t> sent;
+  std::vector<std::int64_t> expected;
+  std::vector<std::int64_t> starts = {0};
+  for (int rank = 0; rank < World().size(); ++rank) {
+    add_rows(here, rank, sent);
+    add_rows(rank, here, expected);
+    starts.push_back(std::ssize(sent) / 3);
+  }
+  const Matrix<std::int64_t> values =
+      Matrix<std::int64_t>::Map(sent.data(), starts.back(), 3);
+  const auto received = SendRows(World(), values, starts);
+  EXPECT_EQ(std::vector(received.data(), received.data() + received.size()),
+            expected);
+
+  if (here == World().size() - 1) ++starts.back();
+  EXPECT_THAT([&] { SendRows(World(), values, starts); },
+              Refuses("a start for each rank"));
+}
+
 }  // namespace
 }  // namespace copse::test

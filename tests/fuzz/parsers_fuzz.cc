@@ -31,12 +31,18 @@ void ReadInHalves(Table& table) {
   }
   if (columns.empty()) return;
   table.CountUnits();
-  table.FindRowStarts();
   const std::int64_t units = table.schema().units;
+  const auto guesses = table.GuessPassages(units / 2, units, columns);
   const auto whole = table.Read(0, units, columns);
-  auto halves = table.Read(0, units / 2, columns);
-  for (const double value : table.Read(units / 2, units, columns))
-    halves.push_back(value);
+  auto [first, next, halves, odd_rows] =
+      table.ReadPassage(0, units / 2, columns);
+  // No row is near the limit on its length, so the guesses must lead on.
+  for (const auto& guess : guesses) {
+    if (guess.first != next) continue;
+    for (const double value : guess.values) halves.push_back(value);
+    next = guess.next;
+  }
+  Require(next == units);
   Require(whole == halves && whole.size() % columns.size() == 0);
   Require(
       std::ranges::all_of(whole, [](double x) { return std::isfinite(x); }));

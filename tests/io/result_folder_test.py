@@ -22,13 +22,14 @@ def test_replaces_an_earlier_result_and_nothing_else(tmp_path):
 def test_removes_the_plots_of_an_earlier_result_and_no_other_page(tmp_path):
     run(*KNN, tmp_path)
     (tmp_path / "figures").mkdir()
-    for name in ["figures/a.png", "figures/a.svg", "figures/mine.png", "mine.png"]:
+    plots = ["a.png", "a.svg", "a.pdf"]
+    for name in [*(f"figures/{name}" for name in plots), "figures/mine.png", "mine.png"]:
         (tmp_path / name).write_text("")
-    links = "".join(f'<a href="figures/{name}">' for name in ["a.png", "a.svg", "../mine.png"])
+    links = "".join(f'<a href="figures/{name}">' for name in [*plots, "../mine.png"])
     page = tmp_path / "index.html"
     page.write_text(links)
     assert run(*POINTS, tmp_path).returncode == 0
-    assert page.exists() and len(contents(tmp_path / "figures")) == 3
+    assert page.exists() and len(contents(tmp_path / "figures")) == 4
     page.write_text('<meta name="generator" content="copse-plot">' + links)
     refusal(*KNN, tmp_path, "--k", 50)
     assert page.exists()

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,8 @@ SAME_POINTS = {
     "a point named as totals are": "name,x,y\nSum,1.5,-2\nTotal,3,4000\nOslo,0.25,6\n",
     "last column of words": "x y town\n1.5 -2 Rome\n3 4000 New York\n0.25 6 Oslo\n",
     "line break in a cell": 'x,note,y\n1.5,"a\n7,b,8\nc",-2\n3,d,4000\n0.25,e,6\n',
+    "old mac, line feed in a cell": 'x,note,y\r1.5,"a\n7,b,8",-2\r3,d,4000\r0.25,e,6\r',
+    "windows, line feed in a name": 'x,"my\nnote",y\r\n1.5,a,-2\r\n3,d,4000\r\n0.25,e,6\r\n',
     "index from pandas": ",x,y\n0,1.5,-2\n1,3,4000\n2,0.25,6\n",
     "row names from R": '"x" "y"\n"1" 1.5 -2\n"2" 3 4000\n"3" 0.25 6\n',
     "separators at the end": "x,y,\n1.5,-2,\n3,4000,\n0.25,6,\n",
@@ -111,6 +115,77 @@ def test_names_the_line_and_the_cause(tmp_path, text, cause):
 def test_names_the_first_bad_line_on_any_ranks(tmp_path):
     file = written(tmp_path, "x,y\n" + ("1,2\n" * 500 + "1,-\n") * 3)
     assert "line 502," in refusal("points", "--input", file, "--ranks", 5)
+
+
+# Cells as they stand in the file. Some have lines that would pass for rows, and some have quotes
+# that would pass for the start or end of a cell.
+NOTES = {
+    "lines like rows": ['"a\n7,b,8\n9,c"', "d"],
+    "breaks at both ends": ['"\n7,b,8\n"'],
+    "quotes that open nothing": ['5"', '"a', "b", 'c"d', '"e\n""f"",\n# g"', '""', '""""'],
+}
+
+
+def with_notes(points, notes, comment=""):
+    rows = [f"{x},{notes[i % len(notes)]},{y}\n" for i, (x, y) in enumerate(points)]
+    return "x,note,y\n" + "".join(row + comment * (i % 5 == 0) for i, row in enumerate(rows))
+
+
+@pytest.mark.parametrize("ranks", [2, 5, 11])
+def test_quotes_mislead_no_rank(tmp_path, ranks):
+    points = np.random.default_rng(ranks).integers(0, 999, (40, 2)).tolist()
+    texts = [with_notes(points, notes) for notes in NOTES.values()]
+    texts += [with_notes(points, ["a", '"b\n1,c,2\n"'], '# it is,"5\n% or 6",\n')]
+    texts += [text.replace("\n", end) for text in texts for end in ["\r\n", "\r"]]
+    # Each file by itself, so that the ranks cut it in many places.
+    clean = written(tmp_path, with_notes(points, ["a"]), "clean.csv")
+    files = [clean] + [written(tmp_path, text, f"{i}.csv") for i, text in enumerate(texts)]
+    inputs = [f"--input {file}" for file in files] + [f"--input '{tmp_path}/*.csv'"]
+    jobs = "".join(f"points {words} --output {tmp_path}/{i}\n" for i, words in enumerate(inputs))
+    done = run("batch", written(tmp_path, jobs, "jobs"), "--ranks", ranks, "--group-size", ranks)
+    assert done.returncode == 0, done.stderr
+    read = [np.load(tmp_path / f"{i}/points.npy").tolist() for i in range(len(inputs))]
+    assert read == [points] * len(files) + [points * len(files)]
+
+
+def test_only_true_rows_are_counted_or_refused(tmp_path):
+    rows = '1,"a\n,,\n#3,b,4\n5,c,bad\n",2\n' * 50
+    text = "x,note,y\n" + rows + ",,\n" + rows
+    report = results(tmp_path, "points", "--input", written(tmp_path, text), "--ranks", 7)["report"]
+    (note,) = report["inputs"]["input"]["notes"]
+    assert report["points"] == 100 and "1 row of empty cells" in note
+    file = written(tmp_path, text + "1,a,first\n" + rows + "1,a,second\n")
+    assert "line 503, column 'y': 'first'" in refusal("points", "--input", file, "--ranks", 7)
+
+
+def test_a_quote_that_would_close_beyond_the_limit_of_its_row_is_a_character(tmp_path):
+    """The second rank starts in the long cell, from where the last quote is within the limit."""
+    long_cell = '"' + "text\n" * 120_000 + '"'
+    rows = ["1,a,b,2"] * 1000 + [f'3,{long_cell},"b,4'] + ["5,a,b,6"] * 80_000 + ['7,a,b",8']
+    file = written(tmp_path, "x,note,more,y\n" + "\n".join(rows))
+    read = results(tmp_path, "points", "--input", file, "--ranks", 3)["points"]
+    assert read.tolist() == [[1, 2]] * 1000 + [[3, 4]] + [[5, 6]] * 80_000 + [[7, 8]]
+
+
+@pytest.mark.parametrize("notes", [["a"] * 500_000 + ['"b\nc"'], *NOTES.values()], ids=range(4))
+def test_each_rank_reads_about_its_share_of_the_bytes(tmp_path, notes):
+    def read_on_three_ranks(points):
+        file = written(tmp_path, with_notes(points, notes))
+        # The kernel adds what a child has read to its parent's count.
+        counting = ["mpirun", "-n", "3", "sh", "-c", '"$0" "$@" && grep rchar /proc/$$/io']
+        line = ["points", "--input", file, "--threads", 2, "--output", tmp_path / "out"]
+        done = run(*line, launcher=counting)
+        assert done.returncode == 0, done.stderr
+        assert np.load(tmp_path / "out/points.npy").tolist() == points
+        counts = list(map(int, re.findall(r"rchar: (\d+)", done.stdout)))
+        assert len(counts) == 3
+        return max(counts), file.stat().st_size / 3
+
+    points = np.random.default_rng(1).integers(10**14, size=(1000, 2)).tolist()
+    to_start, _ = read_on_three_ranks(points[:9])
+    most, share = read_on_three_ranks(points * 900)
+    # The head of 2 MiB, and a row's limit beyond each of two stretches.
+    assert share < most - to_start < share + 4.5 * 2**20
 
 
 def test_says_what_it_took_and_passed_over(tmp_path):

@@ -87,7 +87,7 @@ Matrix<double> StretchOf(std::int64_t count) {
 
 TEST(OutOfMemory, InBuildingATreeIsAnErrorOnAllRanks) {
   // So many that the samples for the splits do not count as large.
-  const Matrix<double> points = StretchOf(80'000);
+  const Matrix<double> points = StretchOf(1'000'000);
   ExpectErrorsOnAllRanks("BuildTree", [&] { BuildTree(World(), points); });
 }
 

@@ -10,36 +10,34 @@
 #include <utility>
 
 #include "copse/base/internal/buffer.h"
+#include "copse/base/internal/counting_sort.h"
 #include "copse/base/internal/hash.h"
+#include "copse/trees/internal/split_search.h"
 
 namespace copse::internal {
 namespace {
 
-// Points whose key along `axis` is below `key` go to the first child.
-struct Split {
-  ValueAndId key;
-  std::int64_t axis = 0;
-};
-
+// Here the id in a key is the point's number among the pieces.
 struct SampledRow {
-  const Rows* rows;
-  std::int64_t row;
+  const double* data;
+  std::int64_t axis_stride;
   ValueAndId key;
 };
 
 // One row from each of `count` equal stretches.
-std::vector<SampledRow> SampleOf(const std::vector<Rows>& pieces,
-                                 std::int64_t total, std::int64_t count) {
-  const std::int64_t stretch = total / count;
-  std::vector<SampledRow> sample;
-  const Rows* piece = pieces.data();
-  std::int64_t before = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const std::int64_t at =
-        i * total / count + static_cast<std::int64_t>(SplitMix(0, i) % stretch);
-    for (; at >= before + piece->count; ++piece) before += piece->count;
-    sample.push_back({piece, at - before, {}});
-  }
+Buffer<SampledRow> SampleOf(const Pieces& points, std::int64_t count,
+                            Workers& workers) {
+  const std::int64_t stretch = points.count() / count;
+  Buffer<SampledRow> sample(count);
+  workers.ForRanges(count, 1 << 10, [&](auto begin, auto end) {
+    for (std::int64_t i = begin; i < end; ++i) {
+      const std::int64_t at =
+          i * points.count() / count +
+          static_cast<std::int64_t>(SplitMix(0, i) % stretch);
+      const Rows row = points.Row(at);
+      sample[i] = {row.data, row.axis_stride, {*row.data, at}};
+    }
+  });
   return sample;
 }
 
@@ -58,36 +56,60 @@ std::int64_t SampledLeft(std::span<const SampledRow> sample, int dimensions,
   return std::clamp(CountToGoLeft(count, below), least, count - least);
 }
 
-// Fills in the splits below `node`, whose children are 2 node and 2 node + 1.
-void SplitSample(std::span<SampledRow> sample, int dimensions, std::size_t node,
-                 std::vector<Split>& splits) {
-  if (node >= splits.size()) return;
-  const int axis =
-      SplitAxis(std::ssize(sample), dimensions, [&](auto i, int along) {
-        return sample[i].rows->at(sample[i].row, along);
-      });
-  for (auto& [rows, row, key] : sample) {
-    key = {rows->at(row, axis), rows->id(row)};
-  }
+// Sets the node's split, and returns how many of its sample go left.
+std::int64_t SplitSample(std::span<SampledRow> sample, int dimensions,
+                         std::size_t node, bool is_halved,
+                         std::vector<Split>& splits) {
+  const auto coordinate = [&](std::size_t i, int axis) {
+    return sample[i].data[axis * sample[i].axis_stride];
+  };
+  const int axis = is_halved
+                       ? DomainAxis(std::ssize(sample), dimensions, coordinate)
+                       : SplitAxis(std::ssize(sample), dimensions, coordinate);
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    sample[i].key.value = coordinate(i, axis);
   const std::int64_t half =
-      SampledLeft(sample, dimensions, splits.size() / std::bit_floor(node));
+      is_halved ? std::ssize(sample) / 2
+                : SampledLeft(sample, dimensions,
+                              splits.size() / std::bit_floor(node));
   std::nth_element(sample.begin(), sample.begin() + half, sample.end(),
                    [](const auto& a, const auto& b) { return a.key < b.key; });
   splits[node] = {sample[half].key, axis};
-  SplitSample(sample.first(half), dimensions, 2 * node, splits);
-  SplitSample(sample.subspan(half), dimensions, 2 * node + 1, splits);
+  return half;
 }
 
-// A run of rows that one thread classifies and then copies.
-struct Chunk {
+std::vector<Split> SplitsOf(const Pieces& points, int dimensions, int levels,
+                            int halved_levels, Workers& workers) {
+  std::vector<Split> splits(std::size_t{1} << levels);
+  if (levels == 0) return splits;
+  const auto split = [&](std::span<SampledRow> part, std::size_t root,
+                         int count, bool is_halved) {
+    return SplitLevels(workers, part, root, count, [&](auto node, auto some) {
+      return SplitSample(some, dimensions, node, is_halved, splits);
+    });
+  };
+  const std::int64_t wanted = std::int64_t{kSamplesPerBucket}
+                              << (levels - halved_levels);
+  auto sample =
+      SampleOf(points, halved_levels > 0 ? points.count() : wanted, workers);
+  std::size_t root = std::size_t{1} << halved_levels;
+  for (const auto part : split(sample, 1, halved_levels, true)) {
+    // The part is sampled as the rank that owned it would.
+    for (std::int64_t i = 0; i < wanted && halved_levels > 0; ++i)
+      std::swap(part[i], part[i + SplitMix(root, i) % (part.size() - i)]);
+    split(part.first(wanted), root++, levels - halved_levels, false);
+  }
+  return splits;
+}
+
+// Rows of one piece, whose buckets are to be found.
+struct Run {
   Rows rows;
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-  std::uint16_t* bucket_of = nullptr;  // By row of `rows`.
-  std::vector<std::int64_t> cursors;   // First its count in each bucket.
+  std::uint16_t* bucket_of;  // By row of `rows`.
+  std::int64_t* counts;      // By bucket.
 };
 
-// A split as rows of nearby ids see it: a tie goes one way for them all.
+// A split as nearby rows see it: a tie goes one way for them all.
 struct Threshold {
   double least_on_right;
   std::int64_t offset;  // Of the axis, in a row.
@@ -100,9 +122,9 @@ double NextAbove(double value) {
 }
 
 void ClassifyRun(const Threshold* thresholds, int levels, std::int64_t begin,
-                 std::int64_t end, Chunk& chunk) {
+                 std::int64_t end, const Run& run) {
   // Several rows descend side by side, to hide the latency of each step.
-  const auto descend = [&, rows = chunk.rows]<int kTogether>(std::int64_t row) {
+  const auto descend = [&, rows = run.rows]<int kTogether>(std::int64_t row) {
     std::array<std::size_t, kTogether> nodes;
     nodes.fill(1);
     const double* const first = rows.data + row * rows.row_stride;
@@ -116,8 +138,8 @@ void ClassifyRun(const Threshold* thresholds, int levels, std::int64_t begin,
     }
     for (const std::size_t node : nodes) {
       const std::size_t bucket = node - (std::size_t{1} << levels);
-      chunk.bucket_of[row++] = static_cast<std::uint16_t>(bucket);
-      ++chunk.cursors[bucket];
+      run.bucket_of[row++] = static_cast<std::uint16_t>(bucket);
+      ++run.counts[bucket];
     }
   };
   for (; begin + 8 <= end; begin += 8) descend.operator()<8>(begin);
@@ -126,34 +148,44 @@ void ClassifyRun(const Threshold* thresholds, int levels, std::int64_t begin,
 
 // `by_id` numbers the splits in the order of their keys' ids.
 void Classify(const std::vector<Split>& splits, const std::vector<int>& by_id,
-              int levels, Chunk& chunk) {
-  chunk.cursors.assign(splits.size(), 0);
-  std::vector<Threshold> thresholds;
-  thresholds.reserve(splits.size());
-  for (const auto& [key, axis] : splits) {
-    thresholds.push_back({NextAbove(key.value), axis * chunk.rows.axis_stride});
-  }
-  std::int64_t row = chunk.begin;
-  for (const int node : by_id) {
-    const std::int64_t turn = std::clamp(
-        chunk.rows.CountBelowId(splits[node].key.id), row, chunk.end);
-    ClassifyRun(thresholds.data(), levels, std::exchange(row, turn), turn,
-                chunk);
-    thresholds[node].least_on_right = splits[node].key.value;
-  }
-  ClassifyRun(thresholds.data(), levels, row, chunk.end, chunk);
+              int levels, const Pieces& points, std::int64_t begin,
+              std::int64_t end, std::uint16_t* bucket_of,
+              std::int64_t* counts) {
+  std::vector<Threshold> thresholds(splits.size());
+  std::int64_t axis_stride = -1;
+  auto next = by_id.begin();
+  points.ForEachRun(begin, end, [&](const Rows& rows, std::int64_t first) {
+    if (std::exchange(axis_stride, rows.axis_stride) != rows.axis_stride) {
+      for (const int node : by_id) {
+        const auto& [key, axis] = splits[node];
+        thresholds[node] = {NextAbove(key.value), axis * axis_stride};
+      }
+      next = by_id.begin();
+    }
+    const Run run{rows, bucket_of + first, counts};
+    std::int64_t row = 0;
+    for (; next != by_id.end(); ++next) {
+      const ValueAndId& key = splits[*next].key;
+      const std::int64_t turn = std::max(key.id - first, row);
+      if (turn >= rows.count) break;
+      ClassifyRun(thresholds.data(), levels, std::exchange(row, turn), turn,
+                  run);
+      thresholds[*next].least_on_right = key.value;
+    }
+    ClassifyRun(thresholds.data(), levels, row, rows.count, run);
+  });
 }
 
-void Copy(Chunk& chunk, PointArrays out) {
-  const Rows rows = chunk.rows;
-  std::int64_t* const cursors = chunk.cursors.data();
-  const std::uint16_t* const bucket_of = chunk.bucket_of;
-  WithDimensions(out.dimensions, [&, end = chunk.end](auto dimensions) {
-    for (std::int64_t row = chunk.begin; row < end; ++row) {
+void Copy(const Rows rows, const std::uint16_t* bucket_of,
+          std::int64_t* cursors, PointArrays out) {
+  WithDimensions(out.dimensions, [&](auto dimensions) {
+    for (std::int64_t row = 0; row < rows.count; ++row) {
       const std::int64_t to = cursors[bucket_of[row]]++;
       for (int axis = 0; axis < dimensions; ++axis) {
+        __builtin_prefetch(out.along(axis) + to + kLanes, 1);
         out.along(axis)[to] = rows.at(row, axis);
       }
+      __builtin_prefetch(out.ids + to + kLanes, 1);
       out.ids[to] = rows.id(row);
     }
   });
@@ -161,43 +193,39 @@ void Copy(Chunk& chunk, PointArrays out) {
 
 }  // namespace
 
-std::vector<std::int64_t> ScatterToBuckets(const std::vector<Rows>& pieces,
-                                           int levels, const PointArrays& out,
+std::vector<std::int64_t> ScatterToBuckets(const Pieces& points, int levels,
+                                           int halved_levels,
+                                           const PointArrays& out,
                                            Workers& workers) {
-  std::int64_t total = 0;
-  for (const Rows& piece : pieces) total += piece.count;
-  const std::int64_t buckets = std::int64_t{1} << levels;
-  std::vector<Split> splits(buckets);
-  if (levels > 0) {
-    auto sample = SampleOf(pieces, total, buckets * kSamplesPerBucket);
-    SplitSample(sample, out.dimensions, 1, splits);
-  }
-
-  Buffer<std::uint16_t> bucket_of(total);
-  const std::int64_t length =
-      std::max<std::int64_t>(1 << 14, total / workers.threads() / 4 + 1);
-  std::vector<Chunk> chunks;
-  std::uint16_t* next = bucket_of.data();
-  for (const Rows& piece : pieces) {
-    for (std::int64_t row = 0; row < piece.count; row += length) {
-      chunks.push_back(
-          {piece, row, std::min(row + length, piece.count), next, {}});
-    }
-    next += piece.count;
-  }
-  std::vector<int> by_id(buckets);
-  std::iota(by_id.begin(), by_id.end(), 0);
+  const int buckets = 1 << levels;
+  const std::vector<Split> splits = SplitsOf(
+      points, out.dimensions, levels, std::min(halved_levels, levels), workers);
+  std::vector<int> by_id(buckets - 1);
+  std::iota(by_id.begin(), by_id.end(), 1);
   std::ranges::sort(by_id, {}, [&](int node) { return splits[node].key.id; });
-  workers.ForEach(std::ssize(chunks),
-                  [&](auto i) { Classify(splits, by_id, levels, chunks[i]); });
 
+  Buffer<std::uint16_t> bucket_of(points.count());
+  const EvenShares chunks{points.count(),
+                          static_cast<int>(CountingSort::ChunksFor(
+                              workers, points.count(), buckets))};
+  CountingSort sort(
+      workers, chunks.holders, buckets, [&](int chunk, std::int64_t* counts) {
+        Classify(splits, by_id, levels, points, chunks.Start(chunk),
+                 chunks.Start(chunk + 1), bucket_of.data(), counts);
+      });
   std::vector<std::int64_t> starts = {0};
-  for (std::int64_t bucket = 0; bucket < buckets; ++bucket) {
-    std::int64_t at = starts.back();
-    for (Chunk& chunk : chunks) at += std::exchange(chunk.cursors[bucket], at);
-    starts.push_back(at);
-  }
-  workers.ForEach(std::ssize(chunks), [&](auto i) { Copy(chunks[i], out); });
+  for (int bucket = 0; bucket < buckets; ++bucket)
+    starts.push_back(starts.back() + sort.size(bucket));
+
+  workers.ForEach(chunks.holders, [&](int chunk) {
+    std::int64_t* const cursors = sort.cursors(chunk);
+    for (int bucket = 0; bucket < buckets; ++bucket)
+      cursors[bucket] += starts[bucket];
+    points.ForEachRun(chunks.Start(chunk), chunks.Start(chunk + 1),
+                      [&](const Rows& rows, std::int64_t first) {
+                        Copy(rows, &bucket_of[first], cursors, out);
+                      });
+  });
   return starts;
 }
 

@@ -19,11 +19,13 @@ struct PointArrays {
 };
 
 // Makes the first `levels` levels of splits from one sample, and copies each
-// point straight to its bucket in `out`, keeping the order of ids within each.
+// point straight to its bucket in `out`, keeping their order within each.
 // Returns where each of the 2^levels buckets starts, and last the total. None
-// is empty, given at least `kSamplesPerBucket` points a bucket.
-std::vector<std::int64_t> ScatterToBuckets(const std::vector<Rows>& pieces,
-                                           int levels, const PointArrays& out,
+// is empty, given at least `kSamplesPerBucket` points a bucket. The first
+// `halved_levels` are cut exactly in half, which is slow.
+std::vector<std::int64_t> ScatterToBuckets(const Pieces& points, int levels,
+                                           int halved_levels,
+                                           const PointArrays& out,
                                            Workers& workers);
 
 inline constexpr int kSamplesPerBucket = 32;

@@ -1,106 +1,135 @@
 #include "copse/trees/internal/decompose.h"
 
-#include <bit>
-#include <map>
 #include <utility>
 
-#include "copse/base/internal/workers.h"
+#include "copse/base/internal/counting_sort.h"
 #include "copse/comm/collectives.h"
-#include "copse/comm/internal/byte_collectives.h"
 #include "copse/trees/internal/node.h"
-#include "copse/trees/internal/split_search.h"
 
 namespace copse::internal {
+namespace {
 
-Owners AssignOwners(const Context& context, const Rows& rows, int dimensions,
-                    const EvenShares& shares, int ranks) {
-  Owners owners;
-  Together(context, [&] { owners.paths.assign(rows.count, 0); });
-  std::vector<RankRange> level = {{0, ranks}};
-  for (int bit = std::bit_width(ranks - 1U); bit-- > 0;) {
-    std::vector<Cut> cuts;
-    std::vector<RankRange> next;
-    for (const RankRange node : level) {
-      // The points of a single rank all go left.
-      next.push_back(node.size() == 1 ? node : node.lower());
-      cuts.push_back({shares.Count(node), shares.Count(next.back())});
-      next.push_back({next.back().end, node.end});
-    }
-    MakeCuts(context, rows, dimensions, cuts, bit, owners.paths);
-    level = std::move(next);
+Domain Unpack(std::vector<Message> messages, PointShape shape) {
+  Domain domain{{}, std::move(messages)};
+  for (const Message& message : domain.storage) {
+    const auto words = View<std::int64_t>(message.bytes);
+    const std::int64_t count = std::ssize(words) / shape.words();
+    const std::int64_t* const ids = &words[count * shape.dimensions];
+    auto& cargo = domain.cargo.emplace_back();
+    for (int word = 1; word <= shape.cargo; ++word)
+      cargo.push_back(ids + word * count);
+    domain.points.Add({.count = count,
+                       .data = View<double>(message.bytes).data(),
+                       .row_stride = shape.dimensions,
+                       .ids = ids,
+                       .cargo = cargo.data()});
   }
-  for (const RankRange leaf : level) owners.rank_of_path.push_back(leaf.begin);
-  return owners;
+  return domain;
 }
 
-std::map<int, Bytes> PackByOwner(const Rows& rows, int dimensions,
-                                 const Owners& owners, Workers& workers) {
-  struct Cursor {
-    double* coordinates = nullptr;
-    std::int64_t* ids = nullptr;
-    std::int64_t next = 0;  // First the count of its stretch's rows.
-  };
-  const std::uint32_t* const paths = owners.paths.data();
-  const std::int64_t length = rows.count / workers.threads() + 1;
-  std::vector<std::vector<Cursor>> stretches(
-      workers.threads(), std::vector<Cursor>(owners.rank_of_path.size()));
-  workers.ForRanges(rows.count, length, [&](auto begin, auto end) {
-    Cursor* const cursors = stretches[begin / length].data();
-    for (std::int64_t row = begin; row < end; ++row) ++cursors[paths[row]].next;
+// Collective. Sends each point to a rank of its node so many levels below
+// `root`.
+Domain SendDown(const Context& context, const Pieces& points, int dimensions,
+                const DomainSplits& splits, std::size_t root, int levels) {
+  Buffer<std::uint32_t> places;
+  Together(context, [&] {
+    places = splits.Descend(points, root, levels, context.workers());
   });
+  return SendPoints(context, points, {dimensions}, std::move(places),
+                    1 << levels, [&](int place) {
+                      const RankRange ranks =
+                          splits.RanksOf((root << levels) + place);
+                      return ranks.begin + context.rank() % ranks.size();
+                    });
+}
 
-  std::map<int, Bytes> messages;
-  for (std::size_t path = 0; path < owners.rank_of_path.size(); ++path) {
-    std::int64_t count = 0;
-    for (auto& cursors : stretches)
-      count += std::exchange(cursors[path].next, count);
-    if (count == 0) continue;
-    Bytes& bytes = messages[owners.rank_of_path[path]];
-    Extend(bytes, count * (dimensions + 1) * kWordBytes);
-    for (auto& cursors : stretches) {
-      cursors[path].coordinates = View<double>(bytes).data();
-      cursors[path].ids = &View<std::int64_t>(bytes)[count * dimensions];
-    }
+}  // namespace
+
+std::vector<Bytes> PackPoints(const Pieces& points, PointShape shape,
+                              const Buffer<std::uint32_t>& places, int parts,
+                              Workers& workers) {
+  const EvenShares chunks{points.count(),
+                          static_cast<int>(CountingSort::ChunksFor(
+                              workers, points.count(), parts))};
+  CountingSort sort(workers, chunks.holders, parts,
+                    [&](int chunk, auto counts) {
+                      const std::int64_t end = chunks.Start(chunk + 1);
+                      for (auto row = chunks.Start(chunk); row < end; ++row)
+                        ++counts[places[row]];
+                    });
+
+  struct Target {
+    std::int64_t* words;
+    std::int64_t count;
+  };
+  std::vector<Bytes> messages(parts);
+  std::vector<Target> targets(parts);
+  for (int part = 0; part < parts; ++part) {
+    if (sort.size(part) == 0) continue;
+    Extend(messages[part], sort.size(part) * shape.words() * kWordBytes);
+    targets[part] = {View<std::int64_t>(messages[part]).data(),
+                     sort.size(part)};
   }
 
-  workers.ForRanges(rows.count, length, [&](auto begin, auto end) {
-    Cursor* const cursors = stretches[begin / length].data();
-    WithDimensions(dimensions, [=](auto axes) {
-      for (std::int64_t row = begin; row < end; ++row) {
-        Cursor& cursor = cursors[paths[row]];
-        const std::int64_t to = cursor.next++;
-        for (int axis = 0; axis < axes; ++axis) {
-          cursor.coordinates[to * axes + axis] = rows.at(row, axis);
-        }
-        cursor.ids[to] = rows.id(row);
-      }
-    });
+  const auto pack = [targets = targets.data(), cargo = shape.cargo](
+                        std::int64_t* cursors, const Rows rows,
+                        const std::uint32_t* place, auto axes) {
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+      const auto [words, count] = targets[place[row]];
+      const std::int64_t to = cursors[place[row]]++;
+      double* const point = reinterpret_cast<double*>(words) + to * axes;
+      std::int64_t* const id = words + count * axes + to;
+      // There are too many messages for the processor to follow by itself.
+      __builtin_prefetch(point + 2 * kLanes, 1);
+      __builtin_prefetch(id + kLanes, 1);
+      for (int axis = 0; axis < axes; ++axis) point[axis] = rows.at(row, axis);
+      *id = rows.id(row);
+      for (int word = 0; word < cargo; ++word)
+        id[(word + 1) * count] = rows.cargo_at(row, word);
+    }
+  };
+  workers.ForEach(chunks.holders, [&](int chunk) {
+    points.ForEachRun(chunks.Start(chunk), chunks.Start(chunk + 1),
+                      [&](const Rows& rows, std::int64_t first) {
+                        WithDimensions(shape.dimensions, [&](auto axes) {
+                          pack(sort.cursors(chunk), rows, &places[first], axes);
+                        });
+                      });
   });
   return messages;
 }
 
-Domain Decompose(const Context& context, const Rows& given, int dimensions,
-                 const EvenShares& shares) {
-  if (context.size() == 1) return {{given}, {}};
-  Owners owners =
-      AssignOwners(context, given, dimensions, shares, context.size());
+Domain SendPoints(const Context& context, const Pieces& points,
+                  PointShape shape, Buffer<std::uint32_t> places, int parts,
+                  const std::function<int(int)>& rank_of) {
   std::map<int, Bytes> outgoing;
   Together(context, [&] {
-    outgoing = PackByOwner(given, dimensions, std::exchange(owners, {}),
-                           context.workers());
+    std::vector<Bytes> packed = PackPoints(
+        points, shape, std::exchange(places, {}), parts, context.workers());
+    for (int part = 0; part < parts; ++part) {
+      if (!packed[part].empty())
+        outgoing[rank_of(part)] = std::move(packed[part]);
+    }
   });
-  Domain domain;
-  domain.storage = ExchangeBytes(context.mailbox(), std::move(outgoing),
-                                 "the decomposition");
-  for (const Message& message : domain.storage) {
-    const auto words = View<std::int64_t>(message.bytes);
-    const std::int64_t count = std::ssize(words) / (dimensions + 1);
-    domain.pieces.push_back({.count = count,
-                             .data = View<double>(message.bytes).data(),
-                             .row_stride = dimensions,
-                             .ids = &words[count * dimensions]});
-  }
-  return domain;
+  return Unpack(ExchangeBytes(context.mailbox(), std::move(outgoing),
+                              "the decomposition"),
+                shape);
+}
+
+Domain Decompose(const Context& context, const Pieces& given, int dimensions,
+                 const DomainSplits& splits, int most_direct_ranks) {
+  if (context.size() == 1) return {given};
+  if (context.size() <= most_direct_ranks)
+    return SendDown(context, given, dimensions, splits, 1, splits.levels());
+
+  const int upper_levels = splits.levels() / 2;
+  std::size_t own = 1;
+  for (int level = 0; level < upper_levels; ++level)
+    own += own + (splits.RanksOf(2 * own).Contains(context.rank()) ? 0 : 1);
+  const Domain relayed =
+      SendDown(context, given, dimensions, splits, 1, upper_levels);
+  return SendDown(context, relayed.points, dimensions, splits, own,
+                  splits.levels() - upper_levels);
 }
 
 }  // namespace copse::internal

@@ -146,7 +146,11 @@ Rows Embed(const Rows& given, const Geometry& geometry, Workers& workers,
       }
     }
   });
-  return {given.count, storage.data(), dimensions, 1, given.first_id};
+  Rows embedded = given;
+  embedded.data = storage.data();
+  embedded.row_stride = dimensions;
+  embedded.axis_stride = 1;
+  return embedded;
 }
 
 double Wrap(double coordinate, double period) {

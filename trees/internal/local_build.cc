@@ -28,7 +28,7 @@ class BucketBuilder {
   BucketBuilder(TreeData& tree, const PointArrays& points, std::int64_t size,
                 int first_free_node)
       : tree_(tree),
-        first_(tree.shares.Start(tree.context.rank())),
+        first_(tree.owned_offsets[tree.context.rank()]),
         ids_(points.ids),
         splitter_(points, size),
         next_node_(first_free_node),
@@ -36,7 +36,7 @@ class BucketBuilder {
 
   void Build(int index, std::int64_t begin, std::int64_t count, int depth = 0) {
     Node& node = tree_.node(index);
-    node = {.first = first_ + begin, .size = count, .lowest_id = ids_[begin]};
+    node = {.first = first_ + begin, .size = count};
     Measure(node, begin, count);
     if (count <= tree_.leaf_size) {
       OrderBlocks(begin, count, node.axis);
@@ -47,6 +47,16 @@ class BucketBuilder {
     node.child = std::exchange(next_node_, next_node_ + 2);
     Build(node.child, begin, left, depth + 1);
     Build(node.child + 1, begin + left, count - left, depth + 1);
+  }
+
+  std::int64_t SetLowestIds(int index) {
+    Node& node = tree_.node(index);
+    node.lowest_id =
+        node.is_leaf()
+            ? std::ranges::min(
+                  std::span(ids_ + (node.first - first_), node.size))
+            : std::min(SetLowestIds(node.child), SetLowestIds(node.child + 1));
+    return node.lowest_id;
   }
 
  private:
@@ -115,7 +125,8 @@ PointArrays AllocatePoints(TreeData& tree) {
 
 }  // namespace
 
-void BuildOwnSubtree(Domain domain, TreeData& tree) {
+void BuildOwnSubtree(Domain domain, TreeData& tree,
+                     const AfterBucket& after_bucket) {
   const PointArrays points = AllocatePoints(tree);
   const std::int64_t count = tree.own().size;
   if (count == 0) return;
@@ -127,8 +138,9 @@ void BuildOwnSubtree(Domain domain, TreeData& tree) {
     ++levels;
   }
   Workers& workers = tree.context.workers();
-  const std::vector<std::int64_t> starts =
-      ScatterToBuckets(domain.pieces, levels, points, workers);
+  const std::vector<std::int64_t> starts = ScatterToBuckets(
+      domain.points, levels, tree.context.Attached<HalvedLevels>().count,
+      points, workers);
   domain = {};
 
   // Above the buckets, nodes are numbered as in a heap, from 1.
@@ -149,9 +161,11 @@ void BuildOwnSubtree(Domain domain, TreeData& tree) {
 
   workers.ForEach(buckets, [&](std::int64_t bucket) {
     const std::int64_t size = starts[bucket + 1] - starts[bucket];
-    BucketBuilder(tree, points, size, first_free[bucket])
-        .Build(index_of(buckets + static_cast<int>(bucket)), starts[bucket],
-               size);
+    const int root = index_of(buckets + static_cast<int>(bucket));
+    BucketBuilder builder(tree, points, size, first_free[bucket]);
+    builder.Build(root, starts[bucket], size);
+    if (after_bucket) after_bucket(starts[bucket], starts[bucket + 1]);
+    builder.SetLowestIds(root);
   });
   for (int number = buckets - 1; number >= 1; --number) {
     const int child = index_of(2 * number);

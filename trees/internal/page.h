@@ -52,6 +52,8 @@ class PagedTree {
   std::int64_t page_bytes() const;
   // A subtree of more points has none in its page.
   std::int64_t page_points() const { return page_points_; }
+  // The most that such a page has.
+  std::int64_t page_nodes() const { return page_nodes_; }
 
   // Appends those parts, chosen by bit, of the page at `node`, each with its
   // length. With `whole`, the page has all of an own node's subtree.

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "copse/base/internal/hash.h"
+
 namespace copse::internal {
 
 void PageCache::StartPass(std::int64_t budget_bytes) {
-  const std::lock_guard lock(mutex_);
   ++pass_;
   budget_ = budget_bytes;
   MakeRoom(0);
@@ -13,11 +14,22 @@ void PageCache::StartPass(std::int64_t budget_bytes) {
 
 PageCache::Claim PageCache::ClaimPage(const PagedTree& paged, PageId id,
                                       bool urgent) {
-  const std::lock_guard lock(mutex_);
-  const std::pair key(paged.tree().epoch, id);
+  const auto claim = [&](bool only_if_free) {
+    return shards_.With(SplitMix(id.owner, id.handle), [&](Shard& shard) {
+      return ClaimIn(shard, paged, {paged.tree().epoch, id}, only_if_free);
+    });
+  };
+  Claim hit = claim(true);
+  if (hit.page || (!MakeRoom(paged.page_bytes()) && !urgent)) return hit;
+  return claim(false);
+}
+
+PageCache::Claim PageCache::ClaimIn(Shard& shard, const PagedTree& paged,
+                                    const Key& key, bool only_if_free) {
+  Pages& pages = shard.by_last_use;
   Claim claim;
-  if (const auto found = by_key_.find(key); found != by_key_.end()) {
-    by_last_use_.splice(by_last_use_.end(), by_last_use_, found->second);
+  if (const auto found = shard.by_key.find(key); found != shard.by_key.end()) {
+    pages.splice(pages.end(), pages, found->second);
     claim.page = *found->second;
     if (claim.page->pass_ == pass_) return claim;
   }
@@ -30,11 +42,11 @@ PageCache::Claim PageCache::ClaimPage(const PagedTree& paged, PageId id,
   }
   const std::int64_t reserved =
       claim.parts_to_fetch == 0 ? 0 : paged.page_bytes();
-  if (!MakeRoom(reserved) && !urgent) return {};
+  if (reserved > 0 && only_if_free) return {};
   if (!claim.page) {
     claim.page = std::make_shared<Page>();
     claim.page->key_ = key;
-    by_key_[key] = by_last_use_.insert(by_last_use_.end(), claim.page);
+    shard.by_key[key] = pages.insert(pages.end(), claim.page);
   }
   claim.page->pass_ = pass_;
   claim.page->ready_ = false;
@@ -51,44 +63,42 @@ void PageCache::Fill(const PagedTree& paged, const Claim& claim,
     if ((claim.parts_to_fetch >> part & 1) == 0) continue;
     claim.page->parts_[paged.epochs()[part]] = PackArray(ReadPart(bytes, at));
   }
-  const std::lock_guard lock(mutex_);
   Finish(paged, *claim.page);
 }
 
 void PageCache::ForgetTree(std::uint64_t epoch) {
-  const std::lock_guard lock(mutex_);
-  for (auto page = by_last_use_.begin(); page != by_last_use_.end();) {
-    page = (*page)->key_.first == epoch ? Erase(page) : std::next(page);
-  }
-}
-
-std::int64_t PageCache::bytes() const {
-  const std::lock_guard lock(mutex_);
-  return bytes_;
-}
-
-std::int64_t PageCache::evictions() const {
-  const std::lock_guard lock(mutex_);
-  return evictions_;
+  shards_.ForEach([&](Shard& shard) {
+    Pages& pages = shard.by_last_use;
+    for (auto page = pages.begin(); page != pages.end();)
+      page =
+          (*page)->key_.first == epoch ? Erase(shard, page) : std::next(page);
+  });
 }
 
 bool PageCache::MakeRoom(std::int64_t bytes) {
-  auto page = by_last_use_.begin();
-  while (bytes_ + bytes > budget_ && page != by_last_use_.end()) {
-    if (page->use_count() > 1) {
-      ++page;
-    } else {
-      page = Erase(page);
-      ++evictions_;
-    }
+  const auto evict_one = [&](Shard& shard) {
+    const auto unheld =
+        std::ranges::find_if(shard.by_last_use, [&](const auto& page) {
+          return page.use_count() == 1 &&
+                 (page->ready() || page->pass_ != pass_);
+        });
+    if (unheld == shard.by_last_use.end()) return false;
+    Erase(shard, unheld);
+    ++evictions_;
+    return true;
+  };
+  for (int in_vain = 0; bytes_ + bytes > budget_;) {
+    in_vain = shards_.With(next_to_evict_++, evict_one) ? 0 : in_vain + 1;
+    if (in_vain == Sharded<Shard>::kShards) return false;
   }
-  return bytes_ + bytes <= budget_;
+  return true;
 }
 
-PageCache::Pages::iterator PageCache::Erase(Pages::iterator page) {
+PageCache::Pages::iterator PageCache::Erase(Shard& shard,
+                                            Pages::iterator page) {
   bytes_ -= (*page)->bytes_;
-  by_key_.erase((*page)->key_);
-  return by_last_use_.erase(page);
+  shard.by_key.erase((*page)->key_);
+  return shard.by_last_use.erase(page);
 }
 
 void PageCache::Finish(const PagedTree& paged, Page& page) {

@@ -5,11 +5,11 @@
 #include <list>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "copse/base/internal/sharded.h"
 #include "copse/trees/internal/page.h"
 
 namespace copse::internal {
@@ -17,8 +17,9 @@ namespace copse::internal {
 // Other ranks' pages, shared by this rank's threads and kept from pass to pass.
 // It sends nothing itself: see `PageFetcher`. Thread-safe.
 //
-// A page stays while anyone holds it. Of the others, the least recently used
-// are evicted to keep within the budget.
+// A page stays while anyone holds it. Others are evicted to keep within the
+// budget: each shard in turn gives up the one that it has used least recently.
+// A hit locks only the page's shard.
 class PageCache {
  public:
   class Page {
@@ -55,23 +56,30 @@ class PageCache {
 
   void ForgetTree(std::uint64_t epoch);
 
-  std::int64_t bytes() const;
-  std::int64_t evictions() const;
+  std::int64_t bytes() const { return bytes_; }
+  std::int64_t evictions() const { return evictions_; }
 
  private:
+  using Key = std::pair<std::uint64_t, PageId>;
   using Pages = std::list<std::shared_ptr<Page>>;
+  struct Shard {
+    Pages by_last_use;
+    std::map<Key, Pages::iterator> by_key;
+  };
 
+  // With `only_if_free`, it gives nothing where it would have to reserve room.
+  Claim ClaimIn(Shard& shard, const PagedTree& paged, const Key& key,
+                bool only_if_free);
   bool MakeRoom(std::int64_t bytes);
-  Pages::iterator Erase(Pages::iterator page);
+  Pages::iterator Erase(Shard& shard, Pages::iterator page);
   void Finish(const PagedTree& paged, Page& page);
 
-  mutable std::mutex mutex_;
-  Pages by_last_use_;
-  std::map<std::pair<std::uint64_t, PageId>, Pages::iterator> by_key_;
+  Sharded<Shard> shards_;
   std::int64_t budget_ = 0;
-  std::int64_t bytes_ = 0;
-  std::int64_t evictions_ = 0;
   std::uint64_t pass_ = 0;
+  std::atomic<std::int64_t> bytes_ = 0;
+  std::atomic<std::int64_t> evictions_ = 0;
+  std::atomic<std::uint64_t> next_to_evict_ = 0;  // A shard.
 };
 
 }  // namespace copse::internal

@@ -43,6 +43,11 @@ struct EvenShares {
   std::int64_t Count(RankRange ranks) const {
     return Start(ranks.end) - Start(ranks.begin);
   }
+  // How many of these ranks get any.
+  int Holders(RankRange ranks) const {
+    const auto last = static_cast<int>(std::min<std::int64_t>(holders, total));
+    return std::clamp(last, ranks.begin, ranks.end) - ranks.begin;
+  }
 };
 
 }  // namespace copse::internal

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <type_traits>
+#include <vector>
 
 #include "copse/base/lanes.h"
+#include "copse/comm/internal/row_transfer.h"
 
 namespace copse::internal {
 
-// A view of points on their way into a tree, in the order of their ids.
+// A view of points on their way into a tree.
 struct Rows {
   double at(std::int64_t row, int axis) const {
     return data[row * row_stride + axis * axis_stride];
@@ -16,9 +18,23 @@ struct Rows {
   std::int64_t id(std::int64_t row) const {
     return ids == nullptr ? first_id + row : ids[row];
   }
-  std::int64_t CountBelowId(std::int64_t limit) const {
-    return ids == nullptr ? std::clamp<std::int64_t>(limit - first_id, 0, count)
-                          : std::lower_bound(ids, ids + count, limit) - ids;
+  double weight(std::int64_t row) const {
+    return weights == nullptr ? 1 : weights[row];
+  }
+  std::int64_t cargo_at(std::int64_t row, int word) const {
+    return cargo[word][first_of_cargo + row];
+  }
+
+  Rows Part(std::int64_t begin, std::int64_t end) const {
+    return {end - begin,
+            data + begin * row_stride,
+            row_stride,
+            axis_stride,
+            first_id + begin,
+            ids == nullptr ? nullptr : ids + begin,
+            weights == nullptr ? nullptr : weights + begin,
+            cargo,
+            first_of_cargo + begin};
   }
 
   std::int64_t count = 0;
@@ -27,6 +43,51 @@ struct Rows {
   std::int64_t axis_stride = 1;
   std::int64_t first_id = 0;
   const std::int64_t* ids = nullptr;  // Null where they count up by one.
+  const double* weights = nullptr;    // For the balance. Null where all are 1.
+  // For each word of the points' columns, an array of it.
+  const std::int64_t* const* cargo = nullptr;
+  std::int64_t first_of_cargo = 0;
+};
+
+// Several such views, end to end.
+class Pieces {
+ public:
+  Pieces() = default;
+  explicit Pieces(const Rows& rows) { Add(rows); }
+
+  void Add(const Rows& rows) {
+    if (rows.count == 0) return;
+    pieces_.push_back(rows);
+    offsets_.push_back(count() + rows.count);
+  }
+
+  std::int64_t count() const { return offsets_.back(); }
+
+  // A view of one point.
+  Rows Row(std::int64_t row) const {
+    const int piece = PieceOf(row);
+    return pieces_[piece].Part(row - offsets_[piece],
+                               row - offsets_[piece] + 1);
+  }
+
+  // Calls visit(rows, the number of their first) for the part of each piece
+  // that lies in the range.
+  template <class Visit>
+  void ForEachRun(std::int64_t begin, std::int64_t end, Visit visit) const {
+    for (int i = begin < end ? PieceOf(begin) : 0; begin < end; ++i) {
+      const std::int64_t stop = std::min(end, offsets_[i + 1]);
+      visit(pieces_[i].Part(begin - offsets_[i], stop - offsets_[i]), begin);
+      begin = stop;
+    }
+  }
+
+ private:
+  int PieceOf(std::int64_t row) const {
+    return pieces_.size() == 1 ? 0 : RowShares{offsets_}.HolderOf(row);
+  }
+
+  std::vector<Rows> pieces_;
+  std::vector<std::int64_t> offsets_ = {0};
 };
 
 // Calls run(dimensions), with a constant for the usual ones so that loops

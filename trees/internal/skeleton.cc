@@ -51,9 +51,10 @@ void LayOutSkeleton(TreeData& tree) {
     const auto [ranks, depth] = tree.skeleton[index];
     Extend(tree.nodes, NodeBytes(tree.dimensions()));
     Node& node = tree.node(index);
-    node = {.first = tree.shares.Start(ranks.begin),
-            .size = tree.shares.Count(ranks),
-            .lowest_id = std::numeric_limits<std::int64_t>::max()};
+    node = {
+        .first = tree.owned_offsets[ranks.begin],
+        .size = tree.owned_offsets[ranks.end] - tree.owned_offsets[ranks.begin],
+        .lowest_id = std::numeric_limits<std::int64_t>::max()};
     for (int end = 0; end < 2 * tree.dimensions(); ++end) {
       node.box()[end] =
           std::numeric_limits<double>::infinity() * (end % 2 == 0 ? 1 : -1);

@@ -1,288 +1,244 @@
 #include "copse/trees/internal/split_search.h"
 
-#include <algorithm>
 #include <cmath>
-#include <limits>
-#include <map>
-#include <mutex>
-#include <optional>
+#include <numeric>
+#include <utility>
 
 #include "copse/base/internal/hash.h"
-#include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
+#include "copse/trees/distance.h"
+#include "copse/trees/internal/node.h"
+#include "copse/trees/internal/select_nth.h"
 
-// Each round, one rank gathers a sample of the points that could still be a
-// cut's splitter, and brackets it with two of them. Only the points between
-// those stay candidates. Once all fit in the sample, it holds the answer.
+// In each round, every node of the deepest known level has a rank of its own,
+// its leader. The leader gets a sample of the node's points from all ranks, and
+// makes the next few levels of splits from it. All ranks then learn those.
+
 namespace copse::internal {
 namespace {
 
-constexpr ValueAndId kBelowAll = {-kInfinity, 0};
-constexpr ValueAndId kAboveAll = {kInfinity, 0};
+constexpr int kMostLevelsPerRound = 4;
+// A leader gets up to so many points for each part that it makes. A part's size
+// is then off by about 1% in each round.
+constexpr std::int64_t kMostSampledPerPart = 1 << 13;
+// Where a part has few points, the sample is a share of them, so that it costs
+// less to send than they do. The error is then up to 2%.
+constexpr std::int64_t kLeastStride = 8;
+constexpr std::int64_t kLeastSampledPerPart = 1 << 11;
+// Up to so many points are all looked at.
+constexpr std::int64_t kFewPoints = 1 << 17;
+// With fewer points than this for each rank, an error could leave a rank with
+// none. All of them are then looked at.
+constexpr std::int64_t kFewPointsPerRank = 64;
+// Of more axes, the sample has only the broadest.
+constexpr int kMostSampledAxes = 8;
 
-constexpr std::int64_t kCandidatesPerTask = 1 << 16;
+// The head of a point's record in the sample. Its coordinates follow.
+struct SampledPoint {
+  double along(std::size_t axis) const {
+    return reinterpret_cast<const double*>(this + 1)[axis];
+  }
 
-struct Sample {
-  std::uint64_t cut;
-  ValueAndId key;
+  std::int64_t leader;
+  std::int64_t id;
+  double weight;
 };
+
+// Collective.
+std::vector<int> AxesToSample(const Context& context, const Pieces& points,
+                              int dimensions) {
+  constexpr std::int64_t kPairs = 256;
+  std::vector<int> axes(dimensions);
+  std::iota(axes.begin(), axes.end(), 0);
+  if (dimensions <= kMostSampledAxes) return axes;
+  std::vector<double> breadths(dimensions);
+  for (std::int64_t pair = 0; pair < std::min(kPairs, points.count()); ++pair) {
+    const auto drawn = [&](int side) {
+      return points.Row(
+          static_cast<std::int64_t>(SplitMix(side, pair) % points.count()));
+    };
+    const Rows a = drawn(0);
+    const Rows b = drawn(1);
+    for (const int axis : axes)
+      breadths[axis] += Breadth(a.at(0, axis), b.at(0, axis));
+  }
+  breadths = AllReduce(context, breadths);
+  std::ranges::stable_sort(axes, std::greater(),
+                           [&](int axis) { return breadths[axis]; });
+  axes.resize(kMostSampledAxes);
+  return axes;
+}
 
 class SplitSearch {
  public:
-  SplitSearch(const Context& context, const Rows& rows,
-              const std::vector<Cut>& cuts, int bit,
-              std::span<std::uint32_t> paths)
+  SplitSearch(const Context& context, const Pieces& points, int dimensions,
+              const EvenShares& shares, int ranks, const DomainSplits* earlier)
       : context_(context),
-        rows_(rows),
-        bit_(bit),
-        paths_(paths),
-        open_(cuts),
-        axes_(cuts.size()),
-        samples_per_cut_(SamplesPerCut(std::ssize(cuts))) {
-    for (Cut& cut : open_) {
-      if (cut.left == cut.points) cut = {};
-    }
+        points_(points),
+        shares_(shares),
+        earlier_(earlier),
+        axes_(AxesToSample(context, points, dimensions)),
+        words_(WordsOfSampledPoint(dimensions)),
+        splits_(ranks) {}
+
+  void Run(const SearchRound& round) {
+    Bytes sample;
+    Together(context_, [&] { sample = DrawSample(round); });
+    sample = RouteRecords(context_.mailbox(), std::move(sample), words_,
+                          "the search for splits");
+    const std::size_t first_node = std::size_t{1} << round.depth;
+    std::vector<Split> found;
+    Together(context_, [&] {
+      if (std::cmp_less(context_.rank(), first_node))
+        found = Lead(first_node + context_.rank(), round.levels, sample);
+    });
+    found = AllGather(context_, found);
+    const Split* next = found.data();
+    for (std::size_t node = first_node; node < 2 * first_node; ++node)
+      ForEachBelow(node, round.levels, [&](Split& split) { split = *next++; });
   }
 
-  void Run(int dimensions) {
-    if (AnyOpen()) ChooseAxes(dimensions);
-    while (AnyOpen()) {
-      std::vector<Bracket> brackets = BracketsFromSample();
-      while (!Narrow(brackets)) {
-      }
-    }
-  }
+  DomainSplits& splits() { return splits_; }
 
  private:
-  struct Bracket {
-    ValueAndId low = kAboveAll;
-    ValueAndId high = kAboveAll;  // Not included.
+  struct Keyed {
+    ValueAndId key;
+    const SampledPoint* point;
   };
 
-  struct Finding {
-    std::uint64_t cut;
-    Bracket bracket;
-    bool is_exact;  // Then both its ends are the splitter.
-  };
-
-  bool AnyOpen() const {
-    return std::ranges::any_of(open_,
-                               [](const Cut& cut) { return cut.points > 0; });
-  }
-
-  std::int64_t candidate_count() const {
-    return candidates_ ? std::ssize(*candidates_) : rows_.count;
-  }
-  std::int64_t Candidate(std::int64_t i) const {
-    return candidates_ ? (*candidates_)[i] : i;
-  }
-
-  std::size_t CutOf(std::int64_t row) const { return paths_[row] >> bit_ >> 1; }
-  ValueAndId KeyOf(std::int64_t row) const {
-    return {rows_.at(row, axes_[CutOf(row)]), rows_.id(row)};
-  }
-
-  // One candidate from each stretch of them, or all where a cut is small.
-  std::vector<std::int64_t> SampleRows() {
-    std::int64_t fewest = std::numeric_limits<std::int64_t>::max();
-    for (const Cut& cut : open_) {
-      if (cut.points > 0) fewest = std::min(fewest, cut.points);
+  template <class Visit>
+  void ForEachBelow(std::size_t root, int levels, Visit visit) {
+    for (int level = 0; level < levels; ++level) {
+      for (auto node = root << level; node < (root + 1) << level; ++node)
+        visit(splits_[node]);
     }
-    const std::int64_t stretch =
-        std::max<std::int64_t>(1, fewest / samples_per_cut_);
-    const std::uint64_t seed = SplitMix(context_.rank(), ++round_);
-    std::vector<std::int64_t> sample;
-    for (std::int64_t at = 0; at < candidate_count(); at += stretch) {
-      const std::uint64_t bits = SplitMix(seed, at);
-      const auto i = at + static_cast<std::int64_t>(bits % stretch);
-      if (i >= candidate_count()) break;
-      const std::int64_t points = open_[CutOf(Candidate(i))].points;
-      // A larger cut is thinned further.
-      const double keep =
-          static_cast<double>(2 * stretch * samples_per_cut_) /
-          static_cast<double>(std::max<std::int64_t>(points, 1));
-      if (points > 0 && UnitInterval(bits) < keep)
-        sample.push_back(Candidate(i));
-    }
+  }
+
+  // One point from each stretch, so that ordered input is sampled evenly.
+  Bytes DrawSample(const SearchRound& round) const {
+    const std::uint64_t seed = SplitMix(context_.rank(), round.depth);
+    const auto drawn = [&](std::int64_t stretch) {
+      return stretch * round.stride +
+             static_cast<std::int64_t>(SplitMix(seed, stretch) % round.stride);
+    };
+    std::int64_t count = points_.count() / round.stride;
+    if (drawn(count) < points_.count()) ++count;
+    Bytes sample;
+    Extend(sample, count * words_ * kWordBytes);
+    context_.workers().ForRanges(count, 1 << 10, [&](auto begin, auto end) {
+      for (std::int64_t i = begin; i < end; ++i) {
+        const Rows row = points_.Row(drawn(i));
+        auto* const point = new (&sample[i * words_ * kWordBytes])
+            SampledPoint{0, row.id(0), row.weight(0)};
+        auto* coordinate = reinterpret_cast<double*>(point + 1);
+        for (const int axis : axes_) *coordinate++ = row.at(0, axis);
+        point->leader = splits_.PlaceOf(row, 0, 1, round.depth);
+      }
+    });
     return sample;
   }
 
-  void ChooseAxes(int dimensions) {
-    // Lows are negated, so that one maximum serves both ends.
-    std::vector<double> ends(open_.size() * dimensions * 2, -kInfinity);
-    for (const std::int64_t row : SampleRows()) {
-      double* end = &ends[CutOf(row) * dimensions * 2];
-      for (int axis = 0; axis < dimensions; ++axis, end += 2) {
-        end[0] = std::max(end[0], -rows_.at(row, axis));
-        end[1] = std::max(end[1], rows_.at(row, axis));
-      }
+  std::vector<Split> Lead(std::size_t root, int levels, const Bytes& records) {
+    Buffer<Keyed> sample(records.size() / (words_ * kWordBytes));
+    for (std::size_t i = 0; i < sample.size(); ++i) {
+      sample[i].point = reinterpret_cast<const SampledPoint*>(
+          &records[i * words_ * kWordBytes]);
     }
-    ends = AllReduce(context_, ends,
-                     [](double a, double b) { return std::max(a, b); });
-    for (std::size_t cut = 0; cut < open_.size(); ++cut) {
-      axes_[cut] = ArgMax(dimensions, [&](int axis) {
-        const double* end = &ends[(cut * dimensions + axis) * 2];
-        return end[0] + end[1];
-      });
-    }
+    SplitLevels(context_.workers(), std::span(sample), root, levels,
+                [&](auto node, auto part) { return SplitNode(node, part); });
+    std::vector<Split> found;
+    ForEachBelow(root, levels, [&](Split& split) { found.push_back(split); });
+    return found;
   }
 
-  std::vector<Bracket> BracketsFromSample() {
-    std::map<int, std::vector<Sample>> outgoing;
-    for (const std::int64_t row : SampleRows()) {
-      outgoing[static_cast<int>(CutOf(row) % context_.size())].push_back(
-          {CutOf(row), KeyOf(row)});
+  std::int64_t SplitNode(std::size_t node, std::span<Keyed> sample) {
+    const RankRange ranks = splits_.RanksOf(node);
+    const std::int64_t count = std::ssize(sample);
+    if (ranks.size() < 2 || shares_.Count(ranks.upper()) == 0 || count < 2)
+      return count;
+    const int axis = ChooseAxis(node, sample);
+    bool is_weighted = false;
+    for (auto& [key, point] : sample) {
+      key = {point->along(axis), point->id};
+      is_weighted = is_weighted || point->weight != 1;
     }
-    std::map<std::uint64_t, std::vector<ValueAndId>> keys;
-    for (const auto& [rank, samples] : Exchange(context_, outgoing)) {
-      for (const Sample& sample : samples)
-        keys[sample.cut].push_back(sample.key);
-    }
-    std::vector<Finding> found;
-    found.reserve(keys.size());
-    for (auto& [cut, sample] : keys) found.push_back(Examine(cut, sample));
 
-    std::vector<Bracket> brackets(open_.size());
-    for (std::size_t cut = 0; cut < open_.size(); ++cut) {
-      if (open_[cut].points > 0) brackets[cut].low = kBelowAll;
+    const double share = static_cast<double>(shares_.Count(ranks.lower())) /
+                         static_cast<double>(shares_.Count(ranks));
+    std::int64_t left = is_weighted
+                            ? LeftByWeight(sample, share)
+                            : std::llround(share * static_cast<double>(count));
+    if (count >= shares_.Holders(ranks)) {
+      left = std::clamp<std::int64_t>(left, shares_.Holders(ranks.lower()),
+                                      count - shares_.Holders(ranks.upper()));
     }
-    for (const auto& [cut, bracket, is_exact] : AllGather(context_, found)) {
-      if (is_exact) open_[cut] = {};
-      brackets[cut] = bracket;
-    }
-    return brackets;
+    left = std::min(left, count - 1);
+    SelectNth(sample, left);
+    splits_[node] = {sample[left].key, axes_[axis]};
+    return left;
   }
 
-  Finding Examine(std::uint64_t cut, std::vector<ValueAndId>& keys) const {
-    const auto [points, left] = open_[cut];
-    const std::int64_t count = std::ssize(keys);
-    const auto nth = [&](std::int64_t place) {
-      if (place < 0) return kBelowAll;
-      if (place >= count) return kAboveAll;
-      std::nth_element(keys.begin(), keys.begin() + place, keys.end());
-      return keys[place];
-    };
-    if (count == points) return {cut, {nth(left), nth(left)}, true};
-    const auto margin =
-        static_cast<std::int64_t>(kBracketDeviations * std::sqrt(count) / 2) +
-        1;
-    const std::int64_t place = count * left / points;
-    return {cut, {nth(place - margin), nth(place + margin)}, false};
+  // As an index into `axes_`.
+  int ChooseAxis(std::size_t node, std::span<const Keyed> sample) const {
+    const std::int64_t kept = earlier_ != nullptr ? (*earlier_)[node].axis : -1;
+    return DomainAxis(std::ssize(sample), static_cast<int>(axes_.size()),
+                      [&](std::int64_t i, int axis) {
+                        return sample[i].point->along(axis) *
+                               (axes_[axis] == kept ? 2 : 1);
+                      });
   }
 
-  // A bracket by its values alone, which place most points.
-  struct Span {
-    double low;
-    double high;
-    std::int64_t offset;  // Of the axis, in a row.
-  };
-
-  // Sets the paths of some candidates, as if those within the brackets went
-  // left, and returns those. Adds to each cut's count of the ones below.
-  std::vector<std::uint32_t> Sort(std::int64_t begin, std::int64_t end,
-                                  const std::vector<Bracket>& brackets,
-                                  const Span* spans,
-                                  std::int64_t* below) const {
-    std::vector<std::uint32_t> close(end - begin);
-    std::size_t found = 0;
-    const auto by_value = [&, rows = rows_, bit = bit_,
-                           paths = paths_.data()](std::int64_t row) {
-      const std::uint32_t cut = paths[row] >> bit >> 1;
-      const auto [low, high, offset] = spans[cut];
-      const double value = rows.data[row * rows.row_stride + offset];
-      const std::uint32_t is_below = value < low;
-      const std::uint32_t is_above = value > high;
-      paths[row] = (2 * cut + is_above) << bit;
-      below[cut] += is_below;
-      close[found] = static_cast<std::uint32_t>(row);
-      found += 1 - is_below - is_above;
-    };
-    if (candidates_) {
-      for (std::int64_t i = begin; i < end; ++i) by_value((*candidates_)[i]);
-    } else {
-      for (std::int64_t row = begin; row < end; ++row) by_value(row);
-    }
-    close.resize(found);
-    std::erase_if(close, [&](std::uint32_t row) {
-      const ValueAndId key = KeyOf(row);
-      const auto& [low, high] = brackets[CutOf(row)];
-      if (key < low) {
-        ++below[CutOf(row)];
-      } else if (key < high) {
-        return false;
-      } else {
-        paths_[row] |= 1U << bit_;
-      }
-      return true;
-    });
-    return close;
-  }
-
-  // Keeps the candidates within the brackets. If a bracket misses its splitter,
-  // it is moved to the side that has it instead, and false is returned.
-  bool Narrow(std::vector<Bracket>& brackets) {
-    std::vector<Span> spans;
-    spans.reserve(brackets.size());
-    for (const auto& [low, high] : brackets) {
-      spans.push_back(
-          {low.value, high.value, axes_[spans.size()] * rows_.axis_stride});
-    }
-    std::vector<std::int64_t> counts(2 * open_.size());  // Below, and within.
-    std::vector<std::uint32_t> kept;
-    std::mutex mutex;
-    const auto sort_some = [&](std::int64_t begin, std::int64_t end) {
-      std::vector<std::int64_t> below(open_.size());
-      const auto within =
-          Sort(begin, end, brackets, spans.data(), below.data());
-      const std::lock_guard lock(mutex);
-      for (std::size_t cut = 0; cut < below.size(); ++cut) {
-        counts[2 * cut] += below[cut];
-      }
-      for (const std::uint32_t row : within) ++counts[2 * CutOf(row) + 1];
-      kept.insert(kept.end(), within.begin(), within.end());
-    };
-    Together(context_, [&] {
-      context_.workers().ForRanges(candidate_count(), kCandidatesPerTask,
-                                   sort_some);
-    });
-    if (!AnyOpen()) return true;
-    counts = AllReduce(context_, counts);
-
-    std::vector<Cut> narrowed = open_;
-    bool all_hit = true;
-    for (std::size_t cut = 0; cut < open_.size(); ++cut) {
-      if (open_[cut].points == 0) continue;
-      const Cut rest = {counts[2 * cut + 1], open_[cut].left - counts[2 * cut]};
-      narrowed[cut] = rest;
-      if (rest.left >= 0 && rest.left < rest.points) continue;
-      all_hit = false;
-      brackets[cut] = rest.left < 0 ? Bracket{kBelowAll, brackets[cut].low}
-                                    : Bracket{brackets[cut].high, kAboveAll};
-    }
-    if (all_hit) {
-      open_ = narrowed;
-      candidates_ = std::move(kept);
-    }
-    return all_hit;
+  static std::int64_t LeftByWeight(std::span<Keyed> sample, double share) {
+    std::sort(sample.begin(), sample.end(),
+              [](const Keyed& a, const Keyed& b) { return a.key < b.key; });
+    double rest = 0;
+    for (const Keyed& keyed : sample) rest += share * keyed.point->weight;
+    std::int64_t left = 0;
+    for (; rest > 0 && left < std::ssize(sample); ++left)
+      rest -= sample[left].point->weight;
+    return left;
   }
 
   const Context& context_;
-  const Rows rows_;
-  int bit_;
-  std::span<std::uint32_t> paths_;
-  std::vector<Cut> open_;  // Of the candidates; empty once settled.
-  std::vector<int> axes_;
-  std::int64_t samples_per_cut_;
-  std::optional<std::vector<std::uint32_t>> candidates_;  // At first, all rows.
-  std::uint64_t round_ = 0;
+  const Pieces& points_;
+  const EvenShares shares_;
+  const DomainSplits* const earlier_;
+  const std::vector<int> axes_;
+  const int words_;
+  DomainSplits splits_;
 };
 
 }  // namespace
 
-void MakeCuts(const Context& context, const Rows& rows, int dimensions,
-              const std::vector<Cut>& cuts, int bit,
-              std::span<std::uint32_t> paths) {
-  SplitSearch(context, rows, cuts, bit, paths).Run(dimensions);
+std::vector<SearchRound> SearchRounds(std::int64_t points, int ranks) {
+  const auto levels = static_cast<int>(std::bit_width(ranks - 1U));
+  std::vector<SearchRound> rounds;
+  int left = (levels + kMostLevelsPerRound - 1) / kMostLevelsPerRound;
+  for (int depth = 0; left > 0; depth += rounds.back().levels, --left) {
+    const int step = (levels - depth) / left;
+    const std::int64_t wanted =
+        std::clamp(points / kLeastStride, kLeastSampledPerPart << step << depth,
+                   kMostSampledPerPart << step << depth);
+    const bool are_few =
+        points <= std::max(kFewPoints, kFewPointsPerRank * ranks);
+    rounds.push_back({depth, step, are_few ? 1 : (points - 1) / wanted + 1});
+  }
+  return rounds;
+}
+
+int WordsOfSampledPoint(int dimensions) {
+  return static_cast<int>(sizeof(SampledPoint) / kWordBytes) +
+         std::min(dimensions, kMostSampledAxes);
+}
+
+DomainSplits FindSplits(const Context& context, const Pieces& points,
+                        int dimensions, const EvenShares& shares, int ranks,
+                        const DomainSplits* earlier) {
+  if (ranks == 1) return DomainSplits();
+  SplitSearch search(context, points, dimensions, shares, ranks, earlier);
+  for (const SearchRound& round : SearchRounds(shares.total, ranks))
+    search.Run(round);
+  return std::move(search.splits());
 }
 
 }  // namespace copse::internal

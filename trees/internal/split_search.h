@@ -2,34 +2,43 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
-#include <vector>
 
 #include "copse/comm/context.h"
-#include "copse/trees/internal/rows.h"
+#include "copse/trees/internal/domain_splits.h"
 
 namespace copse::internal {
 
-// A set of points that is spread over the ranks, and is to be cut in two.
-struct Cut {
-  std::int64_t points = 0;
-  std::int64_t left = 0;  // How many of them must go left.
+// One round of the search. It makes `levels` levels of splits below each node
+// at `depth`, from one point in every `stride`.
+struct SearchRound {
+  int depth;
+  int levels;
+  std::int64_t stride;
 };
+std::vector<SearchRound> SearchRounds(std::int64_t points, int ranks);
 
-// How many points a round of the search looks at, for each of so many cuts.
-constexpr std::int64_t SamplesPerCut(std::int64_t cuts) {
-  return std::max<std::int64_t>(1024, 8192 / cuts);
+// The length of a sampled point in a message.
+int WordsOfSampledPoint(int dimensions);
+
+// The axis along which to split domains, given a sample by coordinate(i, axis).
+// Of axes that are about as long, as in a cube, it takes the first. So chance
+// in the sample does not decide it.
+template <class Coordinate>
+int DomainAxis(std::int64_t count, int dimensions, Coordinate coordinate) {
+  const std::int64_t step = count / 4096 + 1;
+  return SplitAxis(count / step, dimensions, [&](std::int64_t i, int axis) {
+    return coordinate(i * step, axis) / (1 + 0.03 * axis);
+  });
 }
 
-// A round keeps the points within so many standard deviations of the splitter's
-// place in the sample. A miss costs another pass over the points.
-inline constexpr double kBracketDeviations = 4;
-
-// Collective. Makes all cuts at once, to their exact counts, and moves no
-// point. A row's path is its cut's number in the bits above `bit`. That bit is
-// set for the rows that go right.
-void MakeCuts(const Context& context, const Rows& rows, int dimensions,
-              const std::vector<Cut>& cuts, int bit,
-              std::span<std::uint32_t> paths);
+// Collective. Finds splits that give each rank about its share of the points,
+// or of their weights. It looks at samples only, and moves no point. Small sets
+// are split exactly. A rank gets no point only if its share is none.
+//
+// A node keeps its axis in `earlier`, if that is given, unless another has
+// become much the longer. Most points then stay in their domains.
+DomainSplits FindSplits(const Context& context, const Pieces& points,
+                        int dimensions, const EvenShares& shares, int ranks,
+                        const DomainSplits* earlier = nullptr);
 
 }  // namespace copse::internal

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "copse/base/internal/bytes.h"
 #include "copse/comm/context.h"
+#include "copse/comm/internal/relay_route.h"
 #include "copse/comm/internal/row_transfer.h"
+#include "copse/comm/internal/traffic.h"
+#include "copse/trees/internal/domain_splits.h"
+#include "copse/trees/internal/grain_costs.h"
 #include "copse/trees/internal/metric_space.h"
 #include "copse/trees/internal/node.h"
 #include "copse/trees/internal/rank_range.h"
@@ -17,7 +22,7 @@ struct TreeLayout {
   int owners = 0;  // How many ranks own points; 0 for all.
   int skeleton_levels = 10;
   std::int64_t page_bytes = 32 << 10;
-  int most_direct_ranks = 1024;  // Among more, results go by way of a relay.
+  int most_direct_ranks = kMostDirectRanks;
 };
 
 // Of the trees built on a context, to which it is attached.
@@ -25,6 +30,16 @@ struct BuildTally {
   double seconds = 0;
   std::int64_t trees = 0;
   std::int64_t points = 0;
+  std::int64_t moved_trees = 0;  // Of those, the ones made by `Moved`.
+  std::int64_t steps = 0;        // Of collectives.
+  double serial_seconds = 0;
+  Traffic traffic{};
+};
+
+// For the simulator's profile, on one rank. So many levels at the top of a tree
+// are exact halves, as they would be over ranks. It is attached to the context.
+struct HalvedLevels {
+  int count = 0;
 };
 
 struct SkeletonNode {
@@ -76,7 +91,12 @@ struct TreeData {
   TreeLayout layout{};
   std::vector<std::int64_t> given_offsets{};  // See `ShareOffsets`.
   std::vector<std::int64_t> owned_offsets{};
-  EvenShares shares{};  // Of the positions.
+  // What each rank is meant to own. Its true number of points may differ, but
+  // is 0 if and only if this is. So the ranks with no points are the last ones.
+  EvenShares shares{};
+  DomainSplits splits{};
+  double imbalance_of_splits = 1;  // When they were made.
+  std::shared_ptr<GrainCosts> costs = std::make_shared<GrainCosts>();
 
   // The skeleton's nodes come first, and then those below `own_root()`.
   Bytes nodes{};
