@@ -1,38 +1,61 @@
-"""Draws the figures of an output folder, and gathers them in its index.html."""
+"""Draws output folders or a trace, as PNG, SVG and PDF, and gathers the figures in index.html."""
 
 import argparse
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from . import results, scaling, timeline
+from . import phases, results, scaling, timeline
+from .drawing import Figure
 from .folder import Folder, PlotError
 from .page import Page
 
 
-def plot(path: Path, trace: Path | None) -> Path:
-    folder = Folder(path)
-    page = Page(folder)
-    if "scaling.csv" in folder.files:
-        page.add(scaling.figures(folder))
+def figures(folders: list[Folder], trace: Path | None) -> Iterator[Figure]:
+    if len(folders) > 1 or any(folder.is_sweep for folder in folders):
+        yield from scaling.figures(*folders)
+    elif folders:
+        yield from results.figures(folders[0])
+        yield from phases.of_one_run(folders[0])
+    if len(folders) == 1:
+        trace = trace or folders[0].trace()
+    if trace:
+        yield from timeline.figures(trace, *folders)
+
+
+def plot(paths: list[Path], trace: Path | None, output: Path | None) -> Path:
+    folders = [Folder(path) for path in {path.resolve(): path for path in paths}.values()]
+    if len(folders) > 1 and not output:
+        raise PlotError("several folders need --output, to say where their figures go")
+    if folders:
+        subject = ", ".join(dict.fromkeys(folder.kernel for folder in folders))
+        page = Page(output or folders[0].path, subject, folders)
+    elif trace:
+        page = Page(output or trace.parent / f"{trace.stem}-figures", trace.name, folders)
     else:
-        page.add(results.figures(folder))
-        page.add(scaling.figures_of_one_run(folder))
-    if trace := trace or folder.trace():
-        page.add(timeline.figures(trace))
-    for note in folder.notes:
+        raise PlotError("give a folder or --trace FILE, as in: copse-plot out")
+    if not (drawn := list(figures(folders, trace))):
+        raise PlotError(f"{trace} has no events to draw")
+    for note in page.notes():
         print(f"copse-plot: note: {note}", file=sys.stderr)
-    return page.write()
+    return page.write(drawn)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
-        prog="copse-plot", description=__doc__, epilog="Example: copse-plot out"
+        prog="copse-plot",
+        description=__doc__,
+        epilog="Examples:\n  copse-plot out\n  copse-plot measured predicted --output paper\n"
+        "  copse-plot --trace trace.json",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("folder", metavar="DIR", type=Path, help="the --output of a run")
-    parser.add_argument("--trace", metavar="FILE", type=Path, help="if not the run's own")
-    arguments = parser.parse_args()
+    add = parser.add_argument
+    add("folders", metavar="DIR", type=Path, nargs="*", help="a run's output, or several sweeps'")
+    add("--trace", metavar="FILE", type=Path, help="to draw by itself, or in place of DIR's own")
+    add("--output", metavar="OUT", type=Path, help="where to write (DIR, or NAME-figures by FILE)")
+    arguments = parser.parse_intermixed_args()
     try:
-        print(f"Wrote {plot(arguments.folder, arguments.trace)}")
+        print(f"Wrote {plot(arguments.folders, arguments.trace, arguments.output)}")
     except (PlotError, OSError) as error:
         print(f"copse-plot: {error}", file=sys.stderr)
         return 2

@@ -32,6 +32,7 @@ class Folder:
             raise PlotError(f"{path} has no report.json: {advice}") from None
         except (ValueError, KeyError, TypeError):
             raise PlotError(f"{report} is no report of Copse") from None
+        self.is_sweep = "scaling.csv" in self.files
         self.options: dict[str, Any] = self.report.get("options", {})
         self._start = Path(self.report.get("working_directory", "."))
 
@@ -79,7 +80,8 @@ class Folder:
                 errors="replace",
             )
             if done.returncode == 0:
-                return _load(Path(scratch) / "points.npy")
+                points = _load(Path(scratch) / "points.npy")
+                return points[self.result("ids")[:, 0].astype(int)] if self.has("ids") else points
         self.notes.append(f"no map is drawn without the points: {done.stderr.strip()}")
         return None
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 
+from .drawing import Figure, canvas, label_logarithms
 from .folder import Array, Folder
-from .page import Figure, canvas, label_logarithms
 
 MOST_POINTS = 150_000
 MOST_EDGES = 20_000

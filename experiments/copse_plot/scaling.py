@@ -1,132 +1,142 @@
-"""Where the time goes: over the settings of an experiment, or the ranks of one run."""
+"""Seconds, speed-up and efficiency against cores."""
 
-import csv
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from matplotlib.lines import Line2D
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D
 
-from .folder import Folder, PlotError
-from .page import Figure, canvas, label_logarithms
+from . import phases
+from .comparison import Comparison, Series
+from .drawing import Figure, add_legend, add_title, canvas, counted, label_logarithms
+from .folder import Folder
 
-Row = dict[str, Any]
-COLOURS = {"build": "C0", "in grains": "C2", "idle in passes": "C3", "between passes": "C7"}
-
-
-def _rows(folder: Folder) -> list[Row]:
-    path = folder.path / "scaling.csv"
-    numbers = "ranks threads seconds speedup build_seconds busy_seconds idle_seconds"
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        try:
-            rows: list[Row] = list(csv.DictReader(file))
-            for row in rows:
-                row.update({key: float(row[key]) for key in numbers.split()})
-                row["cores"] = row["ranks"] * row["threads"]
-                row["oversubscribed"] = row["oversubscribed"].lower() == "true"
-                for key in ["fastest_seconds", "slowest_seconds"]:
-                    row[key] = float(row[key] or row["seconds"])
-        except (ValueError, KeyError, TypeError, AttributeError, csv.Error):
-            rows = []
-    if not rows or not all(row["seconds"] > 0 and row["cores"] > 0 for row in rows):
-        raise PlotError(f"{path} is not as Copse wrote it")
-    return rows
+MARKERS = "os^Dv<>p*P"
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#aa4499", "#332288", "#b8860b", "#555555"]
+IDEAL = {"linestyle": ":", "color": "0.4", "linewidth": 1.2}
+CROWDED = {"linestyle": "", "color": "k", "marker": "x", "markersize": 12, "markeredgewidth": 0.8}
+DIGITS_AN_AXIS = 38
 
 
-def _compare(rows: list[Row], weak: bool, folder: Folder) -> None:
-    """Sets speed-up and efficiency from the times, as Copse 0.1's tables have other baselines."""
-    baseline = min(rows, key=lambda row: float(row["cores"]))
-    listed = [row["speedup"] for row in rows]
-    for row in rows:
-        growth = row["cores"] / baseline["cores"]
-        row["speedup"] = baseline["seconds"] / row["seconds"] * (growth if weak else 1)
-        row["efficiency"] = row["speedup"] / growth
-    if not np.allclose(listed, [row["speedup"] for row in rows]):
-        folder.notes.append(
-            "the figure's speed-ups are worked out from the times, against one baseline, "
-            "and differ from those in scaling.csv"
-        )
-
-
-def figures(folder: Folder) -> Iterator[Figure]:
-    rows = _rows(folder)
-    weak, predicted = folder.report.get("weak", False), folder.report.get("predicted", False)
-    _compare(rows, weak, folder)
-    how = "predicted" if predicted else "measured"
-    title = f"{folder.kernel}, {'weak' if weak else 'strong'} scaling, {how}"
-    figure, (speedup, efficiency) = canvas(2, width=9, height=3.8)
-    cores = np.unique([row["cores"] for row in rows])
-    speedup.plot(cores, cores / cores[0], ":", color="grey", label="ideal")
-    efficiency.axhline(100, linestyle=":", color="grey")
-    for scheduler, threads in sorted({(row["scheduler"], row["threads"]) for row in rows}):
-        series = [r for r in rows if (r["scheduler"], r["threads"]) == (scheduler, threads)]
-        label = f"{scheduler}, {threads:g} thread{'s' * (threads != 1)} a rank"
-        shares = np.array([row["efficiency"] for row in series])
-        gains = np.array([row["speedup"] for row in series])
-        _draw_series(speedup, series, gains, label, predicted)
-        _draw_series(efficiency, series, 100 * shares, label, predicted)
-    if any(row["oversubscribed"] for row in rows):
-        speedup.plot([], [], "kx", label="oversubscribed")
-    speedup.set(yscale="log", ylabel="scaled speed-up" if weak else "speed-up")
-    label_logarithms(speedup.yaxis)
-    if cores[-1] <= 32 * cores[0]:
-        speedup.set_yticks(cores / cores[0])
-    speedup.legend()
-    efficiency.set(ylabel="efficiency (%)", ylim=(0, max(110, efficiency.get_ylim()[1])))
-    for axes in [speedup, efficiency]:
-        axes.set(xscale="log", xlabel="ranks × threads", xticks=cores[:: len(cores) // 9 + 1])
-        label_logarithms(axes.xaxis)
-    figure.suptitle(title)
-    spread = "" if predicted else " Bars run from the slowest repeat to the fastest."
-    yield Figure("scaling", f"Speed-up and efficiency, {how}.{spread}", figure)
-    yield _phases(rows, title, weak, how)
-
-
-def _draw_series(axes: Any, rows: list[Row], values: Any, label: str, predicted: bool) -> None:
-    def column(key: str) -> Any:
-        return np.array([row[key] for row in rows])
-
-    work = values * column("seconds")
-    bars = [values - work / column("slowest_seconds"), work / column("fastest_seconds") - values]
-    style = "o--" if predicted else "o-"
-    axes.errorbar(column("cores"), values, np.abs(bars), fmt=style, capsize=2, label=label)
-    crowded = column("oversubscribed")
-    axes.plot(column("cores")[crowded], values[crowded], "kx", markersize=11)
-
-
-def _phases(rows: list[Row], title: str, weak: bool, how: str) -> Figure:
-    figure, axes = canvas(height=1.6 + 0.3 * len(rows))
-    names = [
-        f"{row['ranks']:g} × {row['threads']:g}, {row['scheduler']}"
-        + " (oversubscribed)" * row["oversubscribed"]
-        for row in rows
-    ]
-    keys = ["build_seconds", "busy_seconds", "idle_seconds"]
-    parts = np.array([[row[key] for key in keys] for row in rows])
-    rest = np.maximum([row["seconds"] for row in rows] - parts.sum(axis=1), 0)
-    parts = np.column_stack([parts, rest]) * [[1 if weak else row["cores"]] for row in rows]
-    for (name, colour), part, end in zip(COLOURS.items(), parts.T, parts.cumsum(axis=1).T):
-        axes.barh(names, part, left=end - part, label=name, color=colour)
-    axes.invert_yaxis()
-    axes.set(title=title, xlabel="seconds" if weak else "seconds × ranks × threads")
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return Figure("phases", f"Time by phase, {how}. Ideally the bars are equally long.", figure)
-
-
-def figures_of_one_run(folder: Folder) -> Iterator[Figure]:
-    if "seconds" not in folder.report or "ranks" not in folder.report:
-        raise PlotError(f"{folder.path}/report.json is not as Copse wrote it")
-    figure, (phases, ranks) = canvas(2, width=9, height=3)
-    seconds = folder.report["seconds"]
-    phases.barh(list(seconds)[::-1], list(seconds.values())[::-1])
-    phases.set(xlabel="seconds, on the slowest rank")
-    busy, idle = (
-        np.array([rank[key] for rank in folder.report["ranks"]])
-        for key in ["busy_seconds", "idle_seconds"]
+def figures(*folders: Folder) -> Iterator[Figure]:
+    comparison = Comparison(list(folders))
+    kind = f"{'weak' if comparison.weak else 'strong'} scaling"
+    title = ", ".join(
+        [*comparison.shared("kernel"), kind, *comparison.shared("how", "points", "fixed")]
     )
-    edges = np.arange(len(busy) + 1) - 0.5
-    for name, top in [("idle in passes", busy + idle), ("in grains", busy)]:
-        ranks.stairs(top, edges, fill=True, color=COLOURS[name], label=name)
-    ranks.set(xlabel="rank", ylabel="seconds")
-    ranks.locator_params(axis="x", integer=True, min_n_ticks=1)
-    ranks.legend(loc="lower right")
-    yield Figure("phases", "Time by phase, and each rank's time in the passes.", figure)
+    hows = " and ".join(sorted({series.traits["how"] for series in comparison.series}))
+    spread = " Bars run from the slowest repeat to the fastest." * ("measured" in hows)
+    baseline = _baseline(comparison)
+    caption = f"Speed-up and efficiency, {hows}. {baseline}.{spread}"
+    yield Figure("scaling", caption, _speedups(comparison, title, baseline))
+    caption = f"Seconds to build and compute, {hows}.{spread}"
+    yield Figure("seconds", caption, _seconds(comparison, title))
+    yield phases.of_settings(comparison, title)
+
+
+def _baseline(comparison: Comparison) -> str:
+    cores = dict.fromkeys(counted(row["cores"], "core") for row in comparison.baselines)
+    if len(comparison.baselines) > 1:
+        return f"Baselines differ: each job has its own, on {' or '.join(cores)}"
+    series = next(s for s in comparison.series if s.rows[0] is s.baseline)
+    return f"Baseline: {comparison.label(series)}, on {next(iter(cores))}"
+
+
+def _speedups(comparison: Comparison, *title: str) -> Any:
+    figure, (speedup, efficiency) = canvas(2, width=9, height=3.4)
+    for _, cores in _ideal_spans(comparison):
+        speedup.plot(cores, cores / cores[0], **IDEAL)
+    efficiency.axhline(100, **IDEAL)
+    legend = _draw(speedup, comparison, "speedup")
+    _draw(efficiency, comparison, "efficiency")
+    speedup.set(yscale="log", ylabel="scaled speed-up" if comparison.weak else "speed-up")
+    label_logarithms(speedup.yaxis)
+    efficiency.set(ylabel="efficiency (%)", ylim=(0, max(110, efficiency.get_ylim()[1])))
+    add_title(figure, *title)
+    add_legend(figure, legend, handlelength=3.5)
+    return figure
+
+
+def _seconds(comparison: Comparison, title: str) -> Any:
+    figure, axes = canvas(height=3.8)
+    for seconds, cores in _ideal_spans(comparison):
+        axes.plot(cores, [seconds] * 2 if comparison.weak else seconds * cores[0] / cores, **IDEAL)
+    legend = _draw(axes, comparison, "seconds")
+    axes.set(ylabel="seconds")
+    low, high = axes.dataLim.intervaly
+    if comparison.weak and high < 20 * low:
+        axes.set_ylim(0, 1.08 * high)
+    else:
+        axes.set_yscale("log")
+        label_logarithms(axes.yaxis)
+    add_title(figure, title)
+    add_legend(figure, legend, handlelength=3.5)
+    return figure
+
+
+def _ideal_spans(comparison: Comparison) -> Iterator[tuple[float, Any]]:
+    """Each baseline's seconds, with its cores and the most that are held against it."""
+    for row in comparison.baselines:
+        most = max(s.rows[-1]["cores"] for s in comparison.series if s.baseline is row)
+        yield row["seconds"], np.array([row["cores"], most])
+
+
+def _draw(axes: Any, comparison: Comparison, key: str) -> list[Any]:
+    """Gives the entries of the legend."""
+    legend = []
+    for series, style in zip(comparison.series, _styles(comparison)):
+        cores, values, seconds, fastest, slowest, crowded = (
+            np.array([row[name] for row in series.rows])
+            for name in ["cores", key, "seconds", "fastest_seconds", "slowest_seconds"]
+            + ["oversubscribed"]
+        )
+        ends = [fastest, slowest] if key == "seconds" else values * seconds / [slowest, fastest]
+        bars = None if series.sweep.predicted else np.abs(ends - values)
+        axes.errorbar(cores, values, bars, capsize=2, elinewidth=0.8, **style)
+        axes.plot(cores[crowded], values[crowded], **CROWDED)
+        legend.append(Line2D([], [], label=comparison.label(series), **style))
+    rows = [row for series in comparison.series for row in series.rows]
+    axes.set(xscale="log", xlabel="cores (ranks × threads)")
+    ticks = _spaced(sorted({row["cores"] for row in rows}))
+    axes.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
+    axes.set_xticks([], minor=True)
+    axes.grid(color="0.92")
+    legend.append(Line2D([], [], label="ideal", **IDEAL))
+    if any(row["oversubscribed"] for row in rows):
+        legend.append(Line2D([], [], label="oversubscribed", **CROWDED))
+    return legend
+
+
+def _spaced(cores: list[float]) -> list[float]:
+    """Leaves out those whose labels would run together."""
+    share = (len(f"{cores[-1]:,.0f}") + 1) / DIGITS_AN_AXIS
+    least_step = (cores[-1] / cores[0]) ** share
+    kept = cores[-1:]
+    for count in reversed(cores[:-1]):
+        if count * least_step < kept[-1]:
+            kept.append(count)
+    return kept[::-1]
+
+
+def _styles(comparison: Comparison) -> Iterator[dict[str, Any]]:
+    """A prediction has the shape of its measurement, but open, and so large that both show."""
+
+    def name(series: Series) -> str:
+        return comparison.label(series, without="how")
+
+    names = list(dict.fromkeys(map(name, comparison.series)))
+    for series in comparison.series:
+        number = names.index(name(series))
+        style = {"color": COLOURS[number % len(COLOURS)], "linewidth": 1.2, "markersize": 5}
+        style["zorder"] = 3 - number / len(names)  # A square would hide the disc before it.
+        if series.sweep.predicted:
+            style.update(linestyle="--", markerfacecolor="none", markersize=8)
+        if number < len(MARKERS):
+            yield {**style, "marker": MARKERS[number]}
+        else:
+            digits = TextPath((0, 0), str(number + 1 - len(MARKERS)))
+            middle = digits.get_extents().get_points().mean(axis=0)
+            centred = digits.transformed(Affine2D().translate(*-middle))
+            yield {**style, "marker": centred, "markersize": 10, "markeredgewidth": 0.5}
