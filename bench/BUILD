@@ -8,11 +8,14 @@ copse_binary(
     deps = ["//io"],
 )
 
-copse_binary(
-    name = "leaving_times",
-    srcs = ["leaving_times.cc"],
+[copse_binary(
+    name = name,
+    srcs = [name + ".cc"],
     deps = ["//comm"],
-)
+) for name in [
+    "collectives",
+    "leaving_times",
+]]
 
 copse_library(
     name = "hand_written_rules",
@@ -26,6 +29,28 @@ copse_binary(
     deps = [
         ":hand_written_rules",
         "//formulas",
+        "//io",
+        "//kernels:knn",
+        "//kernels:pairs",
+    ],
+)
+
+# Manual, since only the benchmark's scripts install SimGrid. Its mpi.h and its
+# library come first, and so take the place of Open MPI's.
+copse_binary(
+    name = "fat_tree.so",
+    srcs = ["fat_tree.cc"],
+    copts = [
+        "-I/usr/include/smpi",
+        "-DSMPI_NO_OVERRIDE_MALLOC",
+    ],
+    linkopts = [
+        "-lsimgrid",
+        "-Wl,-Bsymbolic",
+    ],
+    linkshared = True,
+    tags = ["manual"],
+    deps = [
         "//io",
         "//kernels:knn",
         "//kernels:pairs",

@@ -110,11 +110,11 @@ def batch(name: str, file: Path, *options: object) -> Contender:
     return Contender(name, [COPSE, "batch", file, "--ranks", 2, "--threads", 1, *options])
 
 
-def leaving_times(name: str, way: str, transport: str) -> Contender:
+def on_two_ranks(name: str, transport: str, program: str, *arguments: str) -> Contender:
     launcher = ["mpirun", "--allow-run-as-root", "-n", 2, "--bind-to", "core"]
     settings = {"btl": f"self,{transport}", "btl_tcp_if_include": "lo", "plm": "isolated"}
     launcher += [word for setting in settings.items() for word in ["--mca", *setting]]
-    return Contender(name, [*launcher, ROOT / "bazel-bin/bench/leaving_times", way])
+    return Contender(name, [*launcher, ROOT / "bazel-bin/bench" / program, *arguments])
 
 
 def formula(name: str, job: str, way: str, points: Path) -> Contender:

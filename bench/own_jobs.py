@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bench import agreement
 from bench.comparison import FETCHED, MICROSECONDS, PEAK_MEMORY, Comparison, Limit, Measure
-from bench.contenders import Outcome, batch, copse, copse_on_two_hosts, experiment, leaving_times
+from bench.contenders import Outcome, batch, copse, copse_on_two_hosts, experiment, on_two_ranks
 from bench.data import Data
 
 
@@ -18,7 +18,6 @@ def scaling(data: Data) -> Iterator[Comparison]:
     two_threads = copse(*job, name="2 threads")
     one_thread = copse(*job, name="1 thread", threads=1)
     yield Comparison("knn 10 on 2 threads", two_threads, [one_thread], same, 1.7)
-    yield Comparison("knn 10 on 2 ranks", copse(*job, ranks=2), [two_threads], same, 1 / 1.15)
     yield Comparison(
         "knn 10 on 8 ranks: bytes fetched",
         copse(*job, ranks=8),
@@ -36,6 +35,16 @@ def scaling(data: Data) -> Iterator[Comparison]:
         4,
         PEAK_MEMORY,
     )
+    clusters = ["hdbscan", "--min-cluster-size", 10, "--generate", "clustered:4e6"]
+    for count in [8, 16]:
+        yield Comparison(
+            f"hdbscan, 4 million points on {count} ranks: largest rank",
+            copse(*clusters, ranks=count),
+            [copse(*clusters, name="1 rank")],
+            same,
+            4,
+            PEAK_MEMORY,
+        )
     tenth = copse("knn", "--k", 1, "--generate", "uniform:1.6e6", name="a tenth of them")
     yield Comparison(
         "knn 1, 16 million points", copse(*large), [tenth], agreement.same_first_points, 1 / 14
@@ -55,6 +64,24 @@ def memory() -> Iterator[Limit]:
         yield Limit(f"peak memory, {job.split()[0]}", subject, measure, 80)
 
 
+def serial_time() -> Iterator[Limit]:
+    measure = Measure("%", lambda run: 100 * float(run.report["serial_seconds"]) / run.seconds)
+    for job in [
+        "knn --k 10",
+        "range --count-only --radius 0.0015",
+        "pairs --bins log:0.0005:0.005:10",
+        "kde --bandwidth 0.0005",
+        "gravity --theta 0.8",
+        "fof --link-length 0.0005",
+        "dbscan --eps 0.001 --min-samples 5",
+        "emst",
+        "hdbscan --min-cluster-size 10",
+    ]:
+        for count, shape in [(1, "2 threads"), (2, "2 ranks")]:
+            subject = copse(*job.split(), "--generate", "clustered:8e6", ranks=count)
+            yield Limit(f"serial time, {job.split()[0]}, {shape}", subject, measure, 2)
+
+
 def network(data: Data) -> Iterator[Comparison]:
     pairs = ["pairs", "--bins", data.galaxy_bins(), "--box", 420]
     for job in [["knn", "--k", 10], pairs]:
@@ -65,15 +92,21 @@ def network(data: Data) -> Iterator[Comparison]:
 
 
 def ranks(data: Data) -> Iterator[Comparison]:
-    for job, agree in [
-        ("fof --link-length 0.78", agreement.same_labels),
-        ("dbscan --eps 2 --min-samples 5", agreement.same_bytes),
-        ("emst", agreement.same_bytes),
-        ("hdbscan --min-cluster-size 10", agreement.same_bytes),
+    for job, name, agree in [
+        ("knn --k 10", "galaxies", agreement.same_bytes),
+        ("range --radius 5 --count-only", "galaxies", agreement.same_bytes),
+        ("pairs --bins log:0.1:25:14 --box 420", "galaxies", agreement.same_bytes),
+        ("kde --bandwidth 1", "towns", agreement.same_density),
+        ("gravity --theta 0.65", "Plummer", None),  # The errors depend on the tree.
+        ("fof --link-length 0.78", "galaxies", agreement.same_labels),
+        ("dbscan --eps 2 --min-samples 5", "galaxies", agreement.same_bytes),
+        ("emst", "galaxies", agreement.same_bytes),
+        ("hdbscan --min-cluster-size 10", "galaxies", agreement.same_bytes),
     ]:
-        words: list[object] = [*job.split(), "--input", data["galaxies"]]
+        words: list[object] = [*job.split(), "--input", data[name]]
         rivals = [copse(*words, name="2 threads")]
-        yield Comparison(f"{words[0]} on 2 ranks", copse(*words, ranks=2), rivals, agree, 1 / 1.15)
+        title = f"{words[0]}, 2 ranks against 2 threads"
+        yield Comparison(title, copse(*words, ranks=2), rivals, agree, 0.9)
     skewed = _skewed_job(data)
     yield Comparison(
         "pair counts, half in a clump, on 2 ranks",
@@ -92,12 +125,21 @@ def experiments(data: Data) -> Iterator[Comparison]:
     for title, transport in [("in shared memory", "vader"), ("over TCP", "tcp")]:
         yield Comparison(
             f"spread of leaving Harmonize, {title}",
-            leaving_times("Copse", "harmonize", transport),
-            [leaving_times("MPI_Barrier", "barrier", transport)],
+            on_two_ranks("Copse", transport, "leaving_times", "harmonize"),
+            [on_two_ranks("MPI_Barrier", transport, "leaving_times", "barrier")],
             None,
             1,
             MICROSECONDS,
         )
+        for call, rival in [("exchange", "MPI_Ialltoallv"), ("sum", "MPI_Iallreduce")]:
+            yield Comparison(
+                f"collective {call}, {title}",
+                on_two_ranks("Copse", transport, "collectives", call, "copse"),
+                [on_two_ranks(rival, transport, "collectives", call, "mpi")],
+                None,
+                0.9,
+                MICROSECONDS,
+            )
     even = ["knn", "--input", data["galaxies"], "--k", 10]
     yield Comparison(
         "knn 10 on 2 ranks, traced",
@@ -120,5 +162,6 @@ def experiments(data: Data) -> Iterator[Comparison]:
 
 def comparisons(data: Data) -> Iterator[Comparison | Limit]:
     yield from memory()
+    yield from serial_time()
     for group in [scaling, ranks, network, experiments]:
         yield from group(data)
