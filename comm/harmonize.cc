@@ -19,8 +19,8 @@ constexpr double kOffsetsLastSeconds = 1;
 constexpr double kSlackGrowth = 1.5;
 constexpr double kLeastSlack = 1e-6;
 constexpr double kMostSlack = 1;
-// A wait may oversleep, so it ends this long before the deadline.
-constexpr double kSpinSeconds = 2e-3;
+// A wait may oversleep, so it ends at least this long before the deadline.
+constexpr double kLeastSpinSeconds = 2e-3;
 // A rank that leaves later than the slack, and than this, was held up.
 constexpr double kLeastLateness = 100e-6;
 
@@ -78,8 +78,11 @@ bool Harmonize(const Context& context) {
   {
     const internal::Runtime::Call call(context.runtime());
     agreed = AgreeOnDeadline(context, clock, harmony);
+    // Ranks that share a core wake in turn. A fixed margin would have the last
+    // of them miss every deadline, however far the slack had grown.
+    const double margin = Longer(kLeastSpinSeconds, agreed.slack / 2);
     context.runtime().Wait({"the wait for a common instant"}, [&] {
-      return clock.Time() > agreed.deadline - kSpinSeconds;
+      return clock.Time() > agreed.deadline - margin;
     });
   }
   // Outside the call, whose end takes a varying time.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <thread>
 
 #include "copse/comm/internal/harmony.h"
@@ -24,8 +25,9 @@ class Harmonizing : public testing::Test {
     const double start = Broadcast(context_, std::vector{Now()}).front();
     const int rank = context_.rank();
     clock_.own = [this, start, rank] {
-      return (Now() - start) * (1 + 1e-4 * rank) + 7.5 * rank * (rank - 1.5) +
-             jump_;
+      double time = Now() - start;
+      if (tick_ > 0) time -= std::fmod(time, tick_);
+      return time * (1 + 1e-4 * rank) + 7.5 * rank * (rank - 1.5) + jump_;
     };
     truth_ = [this, start] { return Now() - start + jump_; };
   }
@@ -37,6 +39,7 @@ class Harmonizing : public testing::Test {
   SharedClock& clock_ = context_.Attached<SharedClock>();
   Harmony& harmony_ = context_.Attached<Harmony>();
   std::atomic<double> jump_ = 0;
+  std::atomic<double> tick_ = 0;
   std::function<double()> truth_;
 };
 
@@ -74,6 +77,19 @@ TEST_F(Harmonizing, OffsetsAreMeasuredAgainOnlyWhenOldOrAfterAMiss) {
   EXPECT_EQ(harmony_.slack, 0.002);
   EXPECT_EQ(measures(true, -100), 1);
   EXPECT_DOUBLE_EQ(harmony_.slack, context_.rank() == 0 ? 0.003 : 0.002);
+}
+
+TEST_F(Harmonizing, ALongSlackMakesUpForARankThatWakesLate) {
+  std::ignore = Harmonize(context_);
+  // Rank 0 sees the time only every 50 ms, as if others had its core meanwhile.
+  if (context_.rank() == 0) tick_ = 0.05;
+  int met = 0;
+  for (int tries = 0; tries < 5 && met == 0; ++tries) {
+    harmony_ = {0.625, false};
+    clock_.measured_at = clock_.Time() + 100;
+    met = Broadcast(context_, std::vector{+Harmonize(context_)}).front();
+  }
+  EXPECT_EQ(met, 1);
 }
 
 TEST_F(Harmonizing, ARankWhoseClockIsPastTheDeadlineSaysSo) {
