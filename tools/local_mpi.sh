@@ -12,6 +12,8 @@ export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo
 export OMPI_MCA_plm=^rsh OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
 export OMPI_MCA_rmaps_base_oversubscribe=1
 export OMPI_MCA_hwloc_base_binding_policy=none
+# Copse yields the core when it waits. Open MPI would do so in a busy rank's polls too.
+export OMPI_MCA_mpi_yield_when_idle=0
 
 # The same, by Open MPI 5's names. Its launcher will not start on loopback alone.
 export PRTE_MCA_prte_tmpdir_base=$session

@@ -24,10 +24,12 @@ RandomCase::RandomCase(int seed, const CaseLimits& limits)
 
 double RandomCase::SomeDistance(int what) const {
   std::vector<double> all = Flat(distances);
-  std::ranges::sort(all);
   const double share = Draw(seed, 300 + what, 200, 999) / 1000.0;
-  return all[static_cast<std::size_t>(share * share * share *
-                                      static_cast<double>(all.size()))];
+  const auto chosen = all.begin() + static_cast<std::ptrdiff_t>(
+                                        share * share * share *
+                                        static_cast<double>(all.size()));
+  std::ranges::nth_element(all, chosen);
+  return *chosen;
 }
 
 Eigen::VectorXd RandomCase::Weights(std::int64_t count) const {
