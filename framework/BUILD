@@ -9,11 +9,13 @@ _BEYOND_A_PLAIN_RUN = glob(["checker/*.cc"]) + [
     "bins.cc",
     "components.cc",
     "groups.cc",
+    "results/bin_search.cc",
     "results/bin_table.cc",
     "results/histogram.cc",
     "results/lightest_edges.cc",
     "results/links.cc",
     "results/point_copies.cc",
+    "results/region_tally.cc",
     "results/tally.cc",
     "results/union_find.cc",
 ]

@@ -49,6 +49,11 @@ struct FromNeighbors {};
 struct Histogram {};
 struct WeightedHistogram {};
 
+// One of those two, with totals for each of RegionCount() regions of the
+// points.
+template <class AnyHistogram>
+struct ByRegion {};
+
 // A result of links between the points of one set. For each point, `Run` gives
 // the lowest id among those that a chain of links joins it to, itself included.
 struct Links {};
@@ -91,6 +96,14 @@ struct Lists {
 struct BinTotals {
   Matrix<std::int64_t> counts;
   Matrix<double> weights;  // Without weights, the counts again.
+};
+
+// A histogram by region. Each part has a row for each region, and a column for
+// each bin, with the last axis running fastest.
+struct RegionTotals {
+  BinTotals inside;  // Of the pairs that have both points in the region.
+  // Of those that have just one there. Each such pair is in two rows.
+  BinTotals crossing;
 };
 
 // Of a rule that has both a result for each query and a Global.

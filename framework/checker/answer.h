@@ -94,6 +94,9 @@ void AddParts(const Context& context, const Output& output, Answer& answer) {
     AddRows(context, "the nearest's id", output.indices, answer);
   } else if constexpr (std::is_same_v<Output, BinTotals>) {
     AddParts(output, answer);
+  } else if constexpr (std::is_same_v<Output, RegionTotals>) {
+    AddParts(output.inside, answer);
+    AddParts(output.crossing, answer);
   } else if constexpr (requires { output.offsets; }) {
     const std::int64_t rows = output.offsets.size() - 1;
     AddRows(context, "the number of records",

@@ -142,12 +142,14 @@ class PointView : public ViewBase<Side> {
 
   PointView(const typename Side::Space& space, const Subtree& tree,
             std::int64_t index)
-      : ViewBase<Side>(space), tree_(tree), index_(index) {}
+      : PointView(space, tree, index,
+                  {tree.coordinates + index, tree.axis_stride}) {}
+  PointView(const typename Side::Space& space, const Subtree& tree,
+            std::int64_t index, StridedPoint place)
+      : ViewBase<Side>(space), tree_(tree), index_(index), place_(place) {}
 
   std::int64_t id() const { return tree_.ids[index_]; }
-  double operator[](int axis) const {
-    return tree_.coordinates[axis * tree_.axis_stride + index_];
-  }
+  double operator[](int axis) const { return place_.low(axis); }
   template <ColumnKey Named>
   auto operator[](Named /*column*/) const {
     return Side::template ValueAt<Named>(tree_, index_,
@@ -160,6 +162,7 @@ class PointView : public ViewBase<Side> {
  private:
   const Subtree& tree_;
   std::int64_t index_;
+  StridedPoint place_;
 };
 
 template <class Side>
@@ -218,17 +221,21 @@ class LeafView : public BoxView<Side> {
       : BoxView<Side>(space, node),
         tree_(tree),
         begin_(first - tree.first),
-        size_(static_cast<int>(size)) {}
+        size_(static_cast<int>(size)),
+        first_{tree.coordinates + begin_, tree.axis_stride} {}
 
   int size() const { return size_; }
   PointView<Side> operator[](int i) const {
-    return {this->space(), tree_, begin_ + i};
+    return {this->space(), tree_, begin_ + i, {first_.at + i, first_.stride}};
   }
 
  private:
   const Subtree& tree_;
   std::int64_t begin_;
   int size_;
+  // Any store of lanes may change the tree, for all that the compiler knows. So
+  // a loop would read these from it again for each point.
+  StridedPoint first_;
 };
 
 // Queries, one a lane. Some lanes may be idle: they hold arbitrary values, and

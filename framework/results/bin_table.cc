@@ -9,6 +9,10 @@ namespace copse::internal {
 
 BinTable::BinTable(std::vector<double> edges)
     : edges_(std::move(edges)), index_{edges_.front(), edges_.back()} {
+  for (const auto kind :
+       {Spacing::kValues, Spacing::kRoots, Spacing::kLogarithms}) {
+    if (!spacing_) spacing_ = EvenSpacing(kind);
+  }
   ChooseKeys();
   ChooseCellWidth();
   cells_.resize(CellCount());
@@ -32,6 +36,34 @@ BinTable::BinTable(std::vector<double> edges)
       last = index_.KeyOf(edges_[passed]);
     cells_[cell] = passed * width - last;
   }
+}
+
+std::optional<BinTable::Spacing> BinTable::EvenSpacing(
+    Spacing::Kind kind) const {
+  // Values that are nearer to an edge than the error are looked up one by one.
+  constexpr double kLargestError = 0.002;
+  // Single precision must hold the values that matter.
+  const double largest = Max(-edges_.front(), edges_.back());
+  const bool is_logarithmic = kind == Spacing::kLogarithms;
+  if (largest < 1e-12 || largest > 1e30 ||
+      (is_logarithmic && edges_[0] < 1e-30))
+    return std::nullopt;
+  const auto along = [&](double x) {
+    return is_logarithmic            ? std::log2(x)
+           : kind == Spacing::kRoots ? std::sqrt(x)
+                                     : x;
+  };
+  const double scale = bins() / (along(edges_.back()) - along(edges_[0]));
+  Spacing spacing{kind, scale, along(edges_[0]) * scale, 0};
+  const double rounding = (std::abs(spacing.offset) + bins() + 1) * 1e-6 +
+                          (is_logarithmic ? 4e-5 * scale : 0);
+  for (int i = 0; i <= bins(); ++i) {
+    const double error =
+        std::abs(along(edges_[i]) * scale - spacing.offset - i) + rounding;
+    if (!(error < kLargestError)) return std::nullopt;
+    spacing.error = Max(spacing.error, error);
+  }
+  return spacing;
 }
 
 void BinTable::ChooseKeys() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "copse/base/lanes.h"
@@ -60,6 +61,16 @@ class BinTable {
     bool is_exact = false;
   };
 
+  // Of edges that are evenly spaced, or whose roots or binary logarithms are.
+  // With x as that function of a value, its place is x * scale - offset. Edge i
+  // has the place i to within `error`, even as `SearchAxis` computes it.
+  struct Spacing {
+    enum Kind { kValues, kRoots, kLogarithms } kind;
+    double scale;
+    double offset;
+    double error;
+  };
+
   // The edges do not fall.
   explicit BinTable(std::vector<double> edges);
   BinTable(const BinTable&) = delete;
@@ -68,6 +79,7 @@ class BinTable {
   const std::vector<double>& edges() const { return edges_; }
   int bins() const { return static_cast<int>(edges_.size()) - 1; }
   const Index& index() const { return index_; }
+  const std::optional<Spacing>& spacing() const { return spacing_; }
 
   // A value gets -1 if it is below the bins, and bins() if it is above them or
   // is NaN.
@@ -96,6 +108,7 @@ class BinTable {
   }
 
  private:
+  std::optional<Spacing> EvenSpacing(Spacing::Kind kind) const;
   void ChooseKeys();
   void ChooseCellWidth();
   bool HasTwoEdgesInACell() const;
@@ -104,6 +117,7 @@ class BinTable {
   std::vector<double> edges_;
   std::vector<std::int64_t> cells_;
   Index index_;
+  std::optional<Spacing> spacing_;
 };
 
 }  // namespace copse::internal

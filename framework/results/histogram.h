@@ -2,7 +2,9 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <thread>
 #include <tuple>
@@ -25,7 +27,8 @@ class Tallies {
  public:
   static constexpr bool kAllowsSymmetry = true;
 
-  Tallies(BinTables axes, bool is_weighted, ResultSetting& setting);
+  Tallies(BinTables axes, bool is_weighted, ResultSetting& setting,
+          std::optional<std::int64_t> regions = {});
 
   // These are thread-safe.
   Tally& OfThisThread();
@@ -36,17 +39,28 @@ class Tallies {
   std::vector<BinSum> Findings();
   BinTotals Collect();
 
+ protected:
+  RegionTotals CollectByRegion();
+
  private:
+  std::size_t TotalCount() const { return Max(2 * regions_, 1) * bins_; }
+  BinTotals TotalsOf(std::span<const BinSum> sums, std::int64_t rows) const;
+
   const Context& context_;
   const BinTables axes_;
   const bool is_weighted_;
+  const std::int64_t regions_;  // 0 for a plain histogram.
+  std::int64_t bins_ = 1;
   std::mutex mutex_;
-  std::map<std::thread::id, Tally> by_thread_;
+  std::map<std::thread::id, std::unique_ptr<Tally>> by_thread_;
   std::vector<BinSum> totals_;
 };
 
 [[noreturn]] void ThrowWrongNumberOfValues(std::size_t given,
                                            std::size_t needed);
+
+template <class Axes, bool kWeighted>
+class RegionHandle;
 
 // The `histogram` that a rule is given. Its methods take a value for each axis,
 // and then a weight if the histogram has them. `Axes` is a tuple of the bins'
@@ -54,6 +68,13 @@ class Tallies {
 template <class Axes, bool kWeighted>
 class HistogramHandle {
   static constexpr bool kHasAnyAxes = std::is_same_v<Axes, std::vector<Bins>>;
+  static constexpr bool kMayHaveOneAxis = [] {
+    if constexpr (kHasAnyAxes) {
+      return true;
+    } else {
+      return std::tuple_size_v<Axes> == 1;
+    }
+  }();
 
  public:
   HistogramHandle(Tally& tally, const Mask& active)
@@ -82,7 +103,8 @@ class HistogramHandle {
 
   void AddIf(const Mask& condition, const auto&... values) {
     auto lanes = OnLanes(values...);
-    const Mask kept = condition && lanes[0] >= begin_ && lanes[0] < end_;
+    Mask kept = condition && lanes[0] < end_;
+    if (kMayHaveOneAxis) kept = kept && lanes[0] >= begin_;
     lanes[0] = Select(kept, lanes[0], kInfinity);
     Queue(Any(kept), lanes);
   }
@@ -112,6 +134,12 @@ class HistogramHandle {
   void Close() { tally_.Accept(next_, active_); }
 
  private:
+  friend class RegionHandle<Axes, kWeighted>;
+
+  void Reopen() { next_ = tally_.next(); }
+  // Of the next entry.
+  void SetLayers(const Reals& layers) { next_[-Tally::kCapacity] = layers; }
+
   template <std::size_t kPlace, class Value>
   static Reals OnLanesAt(const Value& value) {
     if constexpr (kHasAnyAxes) {
@@ -167,8 +195,8 @@ class HistogramHandle {
     next_ =
         __builtin_expect_with_probability(is_kept, 1, 0.5) ? next_ + 1 : next_;
     if (next_ == full_) [[unlikely]] {
-      tally_.Accept(next_, active_);
-      next_ = tally_.next();
+      Close();
+      Reopen();
     }
   }
 
@@ -210,29 +238,36 @@ BinTables TablesOf(const std::tuple<Axis...>& axes, bool on_sphere) {
 // Throws InputError if there is no axis.
 BinTables TablesOf(const std::vector<Bins>& axes, bool on_sphere);
 
+template <class Rule>
+using AxesOf = decltype(AsAxes(std::declval<const Rule&>().HistogramBins()));
+
+template <class HandleOfTally>
+class TallyStore {
+ public:
+  using Handle = HandleOfTally;
+  using Scalar = Handle;
+
+  TallyStore(Tallies& kind, const auto& /*grain*/)
+      : tally_(kind.OfThisThread()) {}
+
+  void Update(int /*block*/, const Mask& active, auto step) {
+    Handle histogram(tally_, active);
+    step(histogram);
+    histogram.Close();
+  }
+  void UpdateTotals(auto step) { Update(0, Mask::First(1), step); }
+  void UpdateLane(int /*block*/, int /*lane*/, auto step) {
+    UpdateTotals(step);
+  }
+
+ private:
+  Tally& tally_;
+};
+
 template <class Axes, bool kWeighted>
 class HistogramKind : public Tallies {
  public:
-  class Store {
-   public:
-    using Handle = HistogramHandle<Axes, kWeighted>;
-    using Scalar = Handle;
-
-    Store(Tallies& kind, const auto& /*grain*/) : tally_(kind.OfThisThread()) {}
-
-    void Update(int /*block*/, const Mask& active, auto step) {
-      Handle histogram(tally_, active);
-      step(histogram);
-      histogram.Close();
-    }
-    void UpdateTotals(auto step) { Update(0, Mask::First(1), step); }
-    void UpdateLane(int /*block*/, int /*lane*/, auto step) {
-      UpdateTotals(step);
-    }
-
-   private:
-    Tally& tally_;
-  };
+  using Store = TallyStore<HistogramHandle<Axes, kWeighted>>;
 
   HistogramKind(const auto& rule, ResultSetting& setting)
       : Tallies(TablesOf(AsAxes(rule.HistogramBins()), setting.on_sphere()),
@@ -254,9 +289,7 @@ struct HistogramKindFor {
 template <class Rule, bool kWeighted>
 requires requires(const Rule& rule) { AsAxes(rule.HistogramBins()); }
 struct HistogramKindFor<Rule, kWeighted>
-    : PlainKind<HistogramKind<decltype(AsAxes(
-                                  std::declval<const Rule&>().HistogramBins())),
-                              kWeighted>> {};
+    : PlainKind<HistogramKind<AxesOf<Rule>, kWeighted>> {};
 
 template <class Rule>
 struct KindFor<Histogram, Rule> : HistogramKindFor<Rule, false> {};

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "copse/framework/results/bin_search.h"
+
 namespace copse::internal {
 namespace {
 
@@ -62,42 +64,55 @@ Pointer ReadNow(const Integers& lanes, int lane) {
 
 }  // namespace
 
-Tally::Tally(const BinTables& axes, std::int64_t bins, bool is_weighted)
+Tally::Tally(const BinTables& axes, std::int64_t bins, bool is_weighted,
+             bool has_layers)
     : axes_(axes),
       bins_(bins),
-      queue_((axes.size() + 1) * kCapacity),
+      is_weighted_(is_weighted),
+      has_layers_(has_layers),
+      queue_((axes.size() + 2) * kCapacity, 0),
       copies_(static_cast<int>(std::bit_floor<std::size_t>(
-          std::clamp<std::int64_t>(kMostSumsWithCopies / bins, 1, kLanes)))),
-      counts_(SlotOf(bins + kLanes)),
-      weighed_(is_weighted ? counts_.size() : 0) {}
+          std::clamp<std::int64_t>(kMostSumsWithCopies / bins, 1, kLanes)))) {
+  ReserveLayers(1);
+}
 
 void Tally::Flush() {
   const int entries = std::exchange(queued_, 0);
+  flushed_entries_ += entries;
   is_counting_bin_by_bin_ = AddBinByBin(entries);
   if (!is_counting_bin_by_bin_) AddOneByOne(entries);
 }
 
 // Does nothing, and returns false, unless the entries fall in a few bins of one
-// axis.
+// axis, in one layer.
 HWY_FLATTEN bool Tally::AddBinByBin(int entries) {
   if (axes_.size() > 1 || flushes_before_retry_-- > 0) return false;
+  std::int64_t start = 0;
+  if (has_layers_) {
+    const Reals* const layers = Layers();
+    start = GetLane(BitsOf(layers[0]), 0);
+    Mask differs = false;
+    for (int i = 0; i < entries; ++i)
+      differs = differs || BitsOf(layers[i]) != start;
+    if (Any(differs)) return false;
+  }
   const auto [least, most] = RangeAround(Row(0), entries);
   const std::int64_t lowest = axis(0).BinOf(least);
   const std::int64_t highest = axis(0).BinOf(most);
   const std::int64_t excess =
       highest - lowest + 1 -
-      (weighed_.empty() ? kMostBinsToCount : kMostBinsToWeigh);
+      (is_weighted_ ? kMostBinsToWeigh : kMostBinsToCount);
   // The further it misses by, the less likely the next try is to pay.
   flushes_before_retry_ =
       static_cast<int>(std::clamp<std::int64_t>(2 * (excess - 1), 0, 64));
   if (excess > 0) return false;
-  weighed_.empty() ? CountBinByBin(entries, lowest, highest)
-                   : WeighBinByBin(entries, lowest, highest);
+  is_weighted_ ? WeighBinByBin(entries, start, lowest, highest)
+               : CountBinByBin(entries, start, lowest, highest);
   return true;
 }
 
 // Either bin may be just outside the histogram, as in the next function.
-void Tally::CountBinByBin(int entries, std::int64_t lowest,
+void Tally::CountBinByBin(int entries, std::int64_t start, std::int64_t lowest,
                           std::int64_t highest) {
   const Reals* const values = Row(0);
   std::int64_t before = 0;
@@ -108,15 +123,15 @@ void Tally::CountBinByBin(int entries, std::int64_t lowest,
     for (int i = 0; i < entries; ++i)
       counts = CountUp(counts, values[i] < edge);
     const std::int64_t below = SumOf(counts);
-    counts_[SlotOf(bin)] += below - before;
+    counts_[SlotOf(start + bin)] += below - before;
     before = below;
   }
-  counts_[SlotOf(highest)] += std::int64_t{entries} * kLanes - before;
+  counts_[SlotOf(start + highest)] += std::int64_t{entries} * kLanes - before;
 }
 
 // A difference of two sums would lose the weight of a light bin to rounding, so
 // each bin is summed by itself.
-void Tally::WeighBinByBin(int entries, std::int64_t lowest,
+void Tally::WeighBinByBin(int entries, std::int64_t start, std::int64_t lowest,
                           std::int64_t highest) {
   const Reals* const values = Row(0);
   const Reals* const weights = Row(1);
@@ -132,47 +147,29 @@ void Tally::WeighBinByBin(int entries, std::int64_t lowest,
       counts = CountUp(counts, inside);
       weight += ZeroUnless(inside, weights[i]);
     }
-    counts_[SlotOf(bin)] += SumOf(counts);
-    weighed_[SlotOf(bin)][1] += SumOf(weight);
-  }
-}
-
-// Calls visit(entry, inside, bins) for each entry. `inside` tells which of its
-// lanes are within one axis, and `bins` gives their bins there.
-void Tally::FindBins(std::size_t row, int entries, auto visit) const {
-  const BinTable& table = axis(row);
-  const BinTable::Index index = table.index();
-  const Reals* const values = Row(row);
-  if (index.is_exact) {
-    for (int i = 0; i < entries; ++i)
-      visit(i, index.Contains(values[i]), index.Guess(values[i]));
-    return;
-  }
-  for (int i = 0; i < entries; ++i) {
-    const Mask inside = index.Contains(values[i]);
-    Integers bins = Select(inside, index.Guess(values[i]), 0);
-    ForEachLane(inside && values[i] < LookUp(table.edges().data(), bins),
-                [&](int lane) {
-                  SetLane(bins, lane, table.BinOf(GetLane(values[i], lane)));
-                });
-    visit(i, inside, bins);
+    counts_[SlotOf(start + bin)] += SumOf(counts);
+    weighed_[SlotOf(start + bin)][1] += SumOf(weight);
   }
 }
 
 // Calls add(sum, entry, lane) for each value, with the sum of its bin.
-// slots_of(entry) gives the bins, counted from the one before the first.
+// slots_of(entry) gives the bins.
 template <class Sum>
 void Tally::Scatter(int entries, auto slots_of, std::vector<Sum>& sums,
                     auto add) const {
   std::array<std::int64_t, kLanes> firsts;
   for (int lane = 0; lane < kLanes; ++lane) {
-    firsts[lane] = std::bit_cast<std::int64_t>(&sums[lane & (copies_ - 1)]);
+    firsts[lane] =
+        std::bit_cast<std::int64_t>(&sums[SlotOf(0) + (lane & (copies_ - 1))]);
   }
   const Integers first = Integers::Load(firsts.data());
   const int bits = std::countr_zero(sizeof(Sum) * copies_);
   std::array<Integers, kCapacity> addresses;
+  const Reals* const layers = has_layers_ ? Layers() : nullptr;
   const auto locate = [&](int entry) {
-    addresses[entry] = first + ShiftLeft(slots_of(entry), bits);
+    Integers slots = slots_of(entry);
+    if (layers != nullptr) slots += BitsOf(layers[entry]);
+    addresses[entry] = first + ShiftLeft(slots, bits);
   };
   const auto add_entry = [&](int entry) {
     // All eight are read before a sum is written. Otherwise the processor may
@@ -195,71 +192,71 @@ void Tally::Scatter(int entries, auto slots_of, std::vector<Sum>& sums,
 
 HWY_FLATTEN void Tally::AddOneByOne(int entries) {
   const auto scatter = [&](auto slots_of) {
-    if (weighed_.empty()) {
-      Scatter(
-          entries, slots_of, counts_,
-          [](std::int64_t& count, int /*entry*/, int /*lane*/) { ++count; });
-    } else {
+    if (is_weighted_) {
       Scatter(entries, slots_of, weighed_,
               [weights = Row(axes_.size())](Weighed& sum, int entry, int lane) {
                 sum += Weighed{1, GetLane(weights[entry], lane)};
               });
+    } else {
+      Scatter(
+          entries, slots_of, counts_,
+          [](std::int64_t& count, int /*entry*/, int /*lane*/) { ++count; });
     }
   };
-  // In the commonest case, even a value outside the bins gets the right slot
-  // from its guess.
-  BinTable::Index index = axis(0).index();
-  if (axes_.size() == 1 && index.is_exact && index.last_edge < kInfinity &&
-      copies_ > 1) {
-    index.origin = 0;  // It is 0 already, and now the compiler knows.
-    return scatter([&index, values = Row(0)](int entry) {
-      return index.EdgesReached(values[entry]);
+  std::array<std::int32_t, std::size_t{kCapacity} * kLanes> bins;
+  std::int32_t earlier = 0;
+  for (std::size_t row = 0; row < axes_.size(); ++row) {
+    SearchAxis(axis(row), Row(row), entries, earlier, bins.data());
+    earlier = std::max(earlier, 1) * axis(row).bins();
+  }
+  scatter([&](int entry) {
+    const hn::Rebind<std::int32_t, Integers::Tag> narrow;
+    return FromParts<Integers>([&](int part) {
+      return hn::PromoteTo(
+          Integers::Tag(),
+          hn::LoadU(narrow, &bins[entry * kLanes + part * kPartLanes]));
     });
-  }
-  const Integers dropped = bins_ + LaneNumbers();
-  std::array<Integers, kCapacity> all;
-  FindBins(0, entries,
-           [&](int entry, const Mask& inside, const Integers& bins) {
-             all[entry] = Select(inside, bins, dropped);
-           });
-  for (std::size_t row = 1; row < axes_.size(); ++row) {
-    FindBins(row, entries,
-             [&, width = axis(row).bins()](int entry, const Mask& inside,
-                                           const Integers& bins) {
-               all[entry] = Select(inside && all[entry] < dropped,
-                                   all[entry] * width + bins, dropped);
-             });
-  }
-  scatter([&](int entry) { return all[entry] + 1; });
+  });
 }
 
 void Tally::AddMany(const Integers& count, const Reals* values,
                     const Mask& active) {
-  Mask inside = active;
-  for (std::size_t index = 0; index < axes_.size(); ++index) {
-    inside = inside && axis(index).index().Contains(values[index]);
-  }
-  ForEachLane(inside, [&](int lane) {
-    std::int64_t bin = 0;
-    for (std::size_t index = 0; index < axes_.size(); ++index) {
-      bin = bin * axis(index).bins() +
-            axis(index).BinOf(GetLane(values[index], lane));
-    }
-    counts_[SlotOf(bin)] += GetLane(count, lane);
-    if (!weighed_.empty())
-      weighed_[SlotOf(bin)][1] += GetLane(values[axes_.size()], lane);
-  });
+  ForEachSum(count, values, active,
+             [&](int /*lane*/, std::int64_t bin, const BinSum& sum) {
+               counts_[SlotOf(bin)] += sum.count;
+               if (is_weighted_) weighed_[SlotOf(bin)][1] += sum.weight;
+             });
 }
 
-void Tally::AddTo(std::span<BinSum> totals) {
+std::int64_t Tally::bytes_per_layer() const {
+  return StartOf(1) * copies_ * std::int64_t{sizeof(std::int64_t)} *
+         (is_weighted_ ? 3 : 1);
+}
+
+void Tally::ReserveLayers(std::int64_t layers) {
+  const std::int64_t slots = StartOf(layers) * copies_;
+  if (slots <= std::ssize(counts_)) return;
+  counts_.resize(slots);
+  if (is_weighted_) weighed_.resize(slots);
+}
+
+void Tally::AddLayerTo(std::int64_t layer, std::span<BinSum> totals) {
   if (queued_ > 0) Flush();
-  for (std::int64_t i = SlotOf(0); i < SlotOf(bins_); ++i) {
-    BinSum& total = totals[(i - SlotOf(0)) / copies_];
-    total.count += counts_[i];
-    if (!weighed_.empty())
-      total = total +
-              BinSum{static_cast<std::int64_t>(weighed_[i][0]), weighed_[i][1]};
+  std::int64_t slot = SlotOf(StartOf(layer));
+  for (BinSum& total : totals) {
+    for (int copy = 0; copy < copies_; ++copy, ++slot) {
+      total.count += counts_[slot];
+      if (!is_weighted_) continue;
+      const Weighed sum = weighed_[slot];
+      total = total + BinSum{static_cast<std::int64_t>(sum[0]), sum[1]};
+    }
   }
+}
+
+void Tally::ClearLayers(std::int64_t layers) {
+  const std::int64_t slots = StartOf(layers) * copies_;
+  std::fill_n(counts_.begin(), slots, 0);
+  if (is_weighted_) std::fill_n(weighed_.begin(), slots, Weighed{});
 }
 
 }  // namespace copse::internal

@@ -185,7 +185,7 @@ class Traversal final : public GrainTask {
         continue;
       }
       if (descends) {
-        VisitLeaf(space, block,
+        VisitLeaf(space.Within(query_node, node), block,
                   State::kMayBeSieved ? unresolved : lanes.active(), node,
                   visited());
       }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "copse/framework/results/bin_search.h"
 #include "copse/framework/run.h"
 #include "copse/tests/support/random_case.h"
 
@@ -48,6 +49,49 @@ TEST(Bins, PutEveryEdgeAndTheNumbersBesideItInTheRightBin) {
         if (!table.index().is_exact || !table.index().Contains(value)) continue;
         EXPECT_EQ(table.index().Guess(value), bin)
             << value << " among " << edges.size();
+      }
+    }
+  }
+}
+
+// The first six are evenly spaced in some way. The others need the table.
+TEST(Bins, PutLanesOnAndBesideEveryEdgeInTheRightBin) {
+  std::vector<std::vector<double>> all(9);
+  for (int i = 0; i <= 300; ++i) {
+    all[0].push_back(i * 0.1 - 7);
+    all[1].push_back(i * 0.7 * (i * 0.7));
+    all[2].push_back((i + 50) * (i + 50) * 1e-15);
+    all[3].push_back(i + (i % 7) * 2e-4);
+    all[4].push_back(std::pow(1.02, i));
+    all[5].push_back(std::pow(1.5, i - 150));
+    all[6].push_back(std::pow(1.01, i) - 2);
+    all[7].push_back(i == 0 ? 0 : std::pow(1.3, i));
+    all[8].push_back(i * 1e-200);
+  }
+  for (const auto& edges : all) {
+    const internal::BinTable table(edges);
+    EXPECT_EQ(table.spacing().has_value(), &edges < &all[6]);
+    for (const double edge : edges) {
+      std::vector values = {std::nextafter(edge, -kInfinity),
+                            edge,
+                            -edge,
+                            1e9,
+                            1e300,
+                            -1e300,
+                            kInfinity,
+                            -kInfinity,
+                            std::nan(""),
+                            0.0};
+      for (const double step : {1e-7, 1e-6, 1e-5, 1e-4})
+        values.insert(values.end(), {edge * (1 - step), edge * (1 + step)});
+      // One at a time, since a doubtful lane has its neighbours looked up too.
+      for (const double value : values) {
+        const std::array<Reals, 2> entries = {value, value};
+        std::vector<std::int32_t> bins(2 * std::size_t{kLanes}, 2);
+        internal::SearchAxis(table, entries.data(), 2, 3, bins.data());
+        const int bin = BinByBruteForce(edges, value);
+        EXPECT_EQ(bins[0], bin >= 0 && bin < 300 ? 600 + bin : 900)
+            << value << " from " << edges[0];
       }
     }
   }
