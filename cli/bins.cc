@@ -15,7 +15,8 @@
 namespace copse::cli {
 namespace {
 
-std::vector<double> SpacedEdges(const std::string& bins) {
+std::vector<double> SpacedEdges(const std::string& option,
+                                const std::string& bins) {
   std::vector<std::string> parts =
       internal::SplitAt(':', internal::Lowered(bins));
   const bool has_all = parts.size() == 4;
@@ -27,8 +28,8 @@ std::vector<double> SpacedEdges(const std::string& bins) {
   if (!has_all || !(low < high) || low < 0 || (is_log && low == 0) ||
       std::isinf(high) || count < 1 || count > internal::kMaxBins) {
     throw InputError(fmt::format(
-        "--bins takes {}:LO:HI:N with 0 {} LO < HI and N from 1 to {}, not {}",
-        parts[0], is_log ? "<" : "<=", internal::kMaxBins,
+        "--{} takes {}:LO:HI:N with 0 {} LO < HI and N from 1 to {}, not {}",
+        option, parts[0], is_log ? "<" : "<=", internal::kMaxBins,
         internal::Quoted(bins)));
   }
   // As NumPy's linspace and geomspace round them.
@@ -44,13 +45,14 @@ std::vector<double> SpacedEdges(const std::string& bins) {
   return edges;
 }
 
-std::vector<double> EdgesInFile(const std::string& file) {
+std::vector<double> EdgesInFile(const std::string& option,
+                                const std::string& file) {
   constexpr std::int64_t kMostBytes = 64 << 20;
   if (access(internal::SplitName(file).file.c_str(), F_OK) != 0) {
     throw InputError(
-        fmt::format("--bins takes log:LO:HI:N, lin:LO:HI:N or a file of edges, "
+        fmt::format("--{} takes log:LO:HI:N, lin:LO:HI:N or a file of edges, "
                     "and there is no file {}",
-                    internal::Quoted(file)));
+                    option, internal::Quoted(file)));
   }
   const auto table = internal::OpenTable(file);
   const internal::Schema& schema = table->schema();
@@ -87,10 +89,12 @@ std::vector<double> EdgesInFile(const std::string& file) {
 
 }  // namespace
 
-std::vector<double> BinEdges(const std::string& bins) {
+std::vector<double> BinEdges(const std::string& option,
+                             const std::string& bins) {
   const std::string kind = internal::Lowered(bins.substr(0, 4));
-  std::vector<double> edges =
-      kind == "log:" || kind == "lin:" ? SpacedEdges(bins) : EdgesInFile(bins);
+  std::vector<double> edges = kind == "log:" || kind == "lin:"
+                                  ? SpacedEdges(option, bins)
+                                  : EdgesInFile(option, bins);
   try {
     internal::CheckBinEdges(edges);
   } catch (const InputError& error) {

@@ -15,11 +15,6 @@ namespace {
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
-Option Rare(Option option) {
-  option.is_rare = true;
-  return option;
-}
-
 void AddSecondSet(const std::string& name, const std::string& help,
                   SetOptions& set, bool takes_weights,
                   std::vector<Option>& options) {
@@ -78,8 +73,8 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
        &input.columns},
   };
   if (abilities.weights) {
-    options.push_back(
-        {"weights", "COLUMN", "Weights or masses", &input.weights});
+    options.push_back({"weights", "COLUMN",
+                       "Weights or masses; A*B for a product", &input.weights});
     options.push_back(
         Rare({"weights-file", "FILE", "A file of them, one a point",
               &input.weights_file}));
@@ -92,12 +87,26 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
     AddSecondSet("randoms", "Random points, for the correlation function",
                  randoms, true, options);
   }
+  if (abilities.query && abilities.randoms) {
+    const std::size_t first = options.size();
+    AddSecondSet("query-randoms", "Those of --query", query_randoms, true,
+                 options);
+    options[first].is_rare = true;
+  }
   if (abilities.box)
     options.push_back(
         {"box", "L[,L]", "Periodic box; 0 leaves an axis open", &box});
-  if (abilities.sphere)
+  if (abilities.sphere) {
     options.push_back(
         {"sphere", "", "Longitude and latitude, in degrees", &sphere});
+    options.push_back(
+        Rare({"unit", "NAME",
+              "Of lengths on it: deg, arcmin, arcsec, rad or km", &unit}));
+  }
+  options.push_back(
+      Rare({"sky", "KIND", "RA and Dec, and a redshift or a distance", &sky}));
+  options.push_back(Rare(
+      {"omega-m", "M", "The matter density, for --sky redshift", &omega_m}));
   options.push_back(
       {"output", "DIR", "Write the results and report.json there", &output});
   options.push_back(Rare(
@@ -134,8 +143,24 @@ void CommonOptions::Check() const {
     throw InputError("--columns needs --input");
   }
   if (box && sphere) throw InputError("give --box or --sphere, not both");
-  if (query.is_given() && randoms.is_given())
-    throw InputError("give --query or --randoms, not both");
+  if ((query.is_given() && randoms.is_given()) != query_randoms.is_given()) {
+    throw InputError(query_randoms.is_given()
+                         ? "--query-randoms needs --query and --randoms"
+                         : "give --query or --randoms, not both, unless you "
+                           "also give --query-randoms");
+  }
+  if (unit && !sphere) throw InputError("--unit needs --sphere");
+  if (sky && (box || sphere))
+    throw InputError(
+        fmt::format("give --sky or --{}, not both", box ? "box" : "sphere"));
+  if (sky && !input.is_given()) throw InputError("--sky needs --input");
+  if ((radial() == "redshift") != omega_m.has_value()) {
+    throw InputError(omega_m ? "--omega-m needs --sky redshift"
+                             : "--sky redshift needs --omega-m, such as 0.31");
+  }
+  RequireWithin("omega-m", omega_m, 0, 1);
+  ForLengths();
+  CheckSecondSet("query-randoms", query_randoms);
   CheckSecondSet("query", query);
   CheckSecondSet("randoms", randoms);
   ChoiceOf("format", format.value_or(""), {"npy", "csv", "hdf5"});
@@ -152,6 +177,20 @@ void CommonOptions::Check() const {
 bool CommonOptions::rows_stay() const {
   return ChoiceOf("row-order", row_order.value_or("given"), {"given", "any"}) ==
          1;
+}
+
+bool CommonOptions::has_weights() const {
+  return input.has_weights() || query.has_weights() || randoms.has_weights() ||
+         query_randoms.has_weights();
+}
+
+std::string CommonOptions::radial() const {
+  const Words kinds = {"redshift", "distance"};
+  return sky ? kinds[ChoiceOf("sky", *sky, kinds)] : "";
+}
+
+LengthUnit CommonOptions::ForLengths() const {
+  return LengthUnit(unit.value_or("deg"));
 }
 
 Sample CommonOptions::ForSample() const {

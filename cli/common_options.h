@@ -1,5 +1,6 @@
 #pragma once
 
+#include "copse/cli/length_unit.h"
 #include "copse/cli/option.h"
 #include "copse/comm/context.h"
 #include "copse/framework/run_options.h"
@@ -56,6 +57,10 @@ struct CommonOptions {
 
   // Whether each rank keeps the rows of the points that it owns.
   bool rows_stay() const;
+  bool has_weights() const;  // In any set.
+  // What --sky says that the third column is, or nothing without it.
+  std::string radial() const;
+  LengthUnit ForLengths() const;
   Sample ForSample() const;
   TreeOptions ForTree() const;
   RunOptions ForRun() const;
@@ -63,10 +68,14 @@ struct CommonOptions {
   SetOptions input;
   SetOptions query;
   SetOptions randoms;
+  SetOptions query_randoms;
   std::optional<std::string> generate;
   std::optional<std::int64_t> seed;
   std::optional<std::string> box;
   bool sphere = false;
+  std::optional<std::string> unit;
+  std::optional<std::string> sky;
+  std::optional<double> omega_m;
 
   std::optional<std::string> output;
   std::optional<std::string> format;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace copse::cli {
@@ -21,16 +22,20 @@ void PrintOption(const Option& option) {
 
 void PrintNamesOfRare(const std::vector<Option>& options) {
   std::string line = "See --help-all for";
-  bool any = false;
+  std::set<std::string> named;
   for (const Option& option : options) {
-    if (!option.is_rare) continue;
-    any = true;
-    if (line.size() + option.name.size() + 3 > kScreenWidth) {
+    std::string name = option.name;
+    // The other sets have the input's options over again.
+    for (const std::string set : {"query-", "randoms-"}) {
+      if (name.starts_with(set)) name = set + '*';
+    }
+    if (!option.is_rare || !named.insert(name).second) continue;
+    if (line.size() + name.size() + 3 > kScreenWidth) {
       fmt::print("{}\n", std::exchange(line, " "));
     }
-    line += " --" + option.name;
+    line += " --" + name;
   }
-  if (any) fmt::print("{}\n", line);
+  if (!named.empty()) fmt::print("{}\n", line);
 }
 
 }  // namespace

@@ -80,4 +80,26 @@ void NoteScanAttributes(const Context& context, Input& input) {
       columns[1], columns[2]));
 }
 
+void NoteHighRedshifts(const Context& context, Input& input) {
+  constexpr double kHighestOfGalaxies = 15;
+  const std::int64_t high = AllReduce(
+      context, (input.set.points.col(2).array() > kHighestOfGalaxies).count());
+  if (high == 0) return;
+  input.set.notes.push_back(
+      fmt::format("{}: {} of the redshifts are above {}: if they are cz in "
+                  "km/s, divide them by 299792.458",
+                  input.name, high, kHighestOfGalaxies));
+}
+
+void NoteUnweighted(Inputs& inputs) {
+  if (!inputs.input.weights) return;
+  for (Input* other : inputs.all()) {
+    if (other->weights) continue;
+    other->set.notes.push_back(fmt::format(
+        "{}: these points have no weights, as --weights is for --input alone: "
+        "to weight them, give {}",
+        other->name, other->OptionFor("weights")));
+  }
+}
+
 }  // namespace copse::cli

@@ -12,4 +12,11 @@ void NoteWrapping(const Context& context, const Space& space, Input& input);
 // then intensity, colour or normals, often with no header.
 void NoteScanAttributes(const Context& context, Input& input);
 
+// Its third column has redshifts, which may be velocities by mistake.
+void NoteHighRedshifts(const Context& context, Input& input);
+
+// Not collective. --columns carries over to the other sets, so one may expect
+// --weights to.
+void NoteUnweighted(Inputs& inputs);
+
 }  // namespace copse::cli

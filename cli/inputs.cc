@@ -7,75 +7,144 @@
 
 #include "copse/cli/input_notes.h"
 #include "copse/comm/collectives.h"
+#include "copse/io/internal/file_list.h"
+#include "copse/io/internal/open_table.h"
 #include "copse/io/internal/point_reader.h"
 #include "copse/io/internal/words.h"
+#include "copse/io/sky.h"
 
 namespace copse::cli {
 namespace {
+
+// Collective. The columns whose product --weights names. A column may itself
+// have a star in its name.
+Words FactorsOf(const Context& context, const SetOptions& set) {
+  if (!set.weights) return {};
+  const std::string& text = *set.weights;
+  Words factors = internal::SplitAt('*', text);
+  for (std::string& factor : factors)
+    factor = std::string(internal::Trimmed(factor));
+  if (factors.size() < 2 || std::ranges::count(factors, "") > 0) return {text};
+  bool is_one_name = false;
+  Together(context, [&] {
+    if (context.rank() > 0) return;
+    const Words files = internal::ExpandGlobs(
+        set.weights_file ? Words{*set.weights_file} : set.files);
+    try {
+      const auto table = internal::OpenTable(files[0]);
+      is_one_name =
+          std::ranges::any_of(table->schema().columns, [&](const auto& column) {
+            return internal::Lowered(column.name) == internal::Lowered(text) ||
+                   internal::Lowered(column.heading) == internal::Lowered(text);
+          });
+    } catch (const internal::AbsentData&) {
+      // This piece is empty, and reading will go on to the next.
+    }
+  });
+  return Broadcast(context, int{is_one_name}) != 0 ? Words{text} : factors;
+}
+
+// From left to right, so that the product is the same on any machine.
+Eigen::VectorXd ProductOfLast(const Matrix<double>& table,
+                              std::int64_t columns) {
+  Eigen::VectorXd product = table.col(table.cols() - columns);
+  for (std::int64_t i = table.cols() - columns + 1; i < table.cols(); ++i)
+    product.array() *= table.col(i).array();
+  return product;
+}
+
+void ConvertFromSky(const Context& context, const CommonOptions& options,
+                    Input& input) {
+  Matrix<double>& points = input.set.points;
+  if (points.cols() != 3) {
+    throw InputError(
+        fmt::format("{}: --sky takes three columns, which are RA, Dec and the "
+                    "{}, but it has {}: choose them with {}",
+                    input.name, options.radial(), points.cols(),
+                    input.OptionFor("columns")));
+  }
+  if (options.omega_m) NoteHighRedshifts(context, input);
+  points = NamingTheFile(
+      input, [&] { return SkyToCartesian(context, points, options.omega_m); });
+}
 
 Input LoadSet(const Context& context, const std::string& role,
               const SetOptions& set, const CommonOptions& options,
               Words extra_columns) {
   Input input{role, options.generate.value_or(""), {}};
+  const Words factors = FactorsOf(context, set);
   const bool weights_inside = set.weights && !set.weights_file;
   const auto& columns = set.columns ? set.columns : options.input.columns;
   if (set.is_given()) {
-    if (weights_inside) extra_columns.push_back(*set.weights);
+    if (weights_inside)
+      extra_columns.insert(extra_columns.end(), factors.begin(), factors.end());
     input.set = internal::ReadPointsFor(
-        {input.OptionFor("columns")}, context,
+        {.option = input.OptionFor("columns"), .radial = options.radial()},
+        context,
         {set.files, columns ? internal::SplitAt(',', *columns) : Words(),
-         extra_columns, options.sphere});
+         extra_columns, options.sphere || options.sky});
     const std::size_t more = input.set.files.size() - 1;
     input.name = input.set.files[0] +
                  (more > 0 ? fmt::format(" and {} more", more) : "");
   } else {
     input.set.points = Generate(context, options.ForSample());
   }
+  if (options.sky) ConvertFromSky(context, options, input);
   input.size = AllReduce(context, input.set.points.rows());
   input.dimensions = input.set.points.cols();
   NoteWrapping(context, options.ForTree().space, input);
   if (set.is_given() && !columns) NoteScanAttributes(context, input);
-  if (set.weights) input.weights_origin = "column " + *set.weights;
+  if (set.weights)
+    input.weights_origin =
+        (factors.size() > 1 ? "columns " : "column ") + *set.weights;
 
   if (weights_inside) {
     Matrix<double>& extras = input.set.extras;
-    input.weights = extras.rightCols<1>();
-    extras = extras.leftCols(extras.cols() - 1).eval();
+    input.weights = ProductOfLast(extras, std::ssize(factors));
+    extras = extras.leftCols(extras.cols() - std::ssize(factors)).eval();
   } else if (set.weights_file) {
-    const Matrix<double> weights = ReadBeside(
-        context, input,
-        {{*set.weights_file}, set.weights ? Words{*set.weights} : Words()},
-        input.OptionFor("weights"));
-    if (weights.cols() != 1) {
+    const Matrix<double> weights =
+        ReadBeside(context, input, {{*set.weights_file}, factors},
+                   input.OptionFor("weights"));
+    if (weights.cols() != std::max<std::int64_t>(std::ssize(factors), 1)) {
       throw InputError(fmt::format(
           "{}: it has {} columns, so say which has the weights "
           "with {}",
           *set.weights_file, weights.cols(), input.OptionFor("weights")));
     }
-    input.weights = weights;
+    input.weights = ProductOfLast(weights, weights.cols());
     input.weights_origin += (set.weights ? " of " : "") + *set.weights_file;
     input.name += " with " + *set.weights_file;
   }
   return input;
 }
 
-}  // namespace
-
-std::vector<const Input*> Inputs::all() const {
-  std::vector<const Input*> sets = {&input};
-  if (query) sets.push_back(&*query);
-  if (randoms) sets.push_back(&*randoms);
+template <class Self>
+auto SetsOf(Self& inputs) {
+  std::vector sets = {&inputs.input};
+  for (auto* set : {&inputs.query, &inputs.randoms, &inputs.query_randoms}) {
+    if (*set) sets.push_back(&set->value());
+  }
   return sets;
 }
 
+}  // namespace
+
+std::vector<const Input*> Inputs::all() const { return SetsOf(*this); }
+std::vector<Input*> Inputs::all() { return SetsOf(*this); }
+
 Inputs LoadInputs(const Context& context, const CommonOptions& options,
                   const Words& extra_columns) {
+  const auto load = [&](const std::string& role, const SetOptions& set) {
+    return set.is_given()
+               ? std::optional(LoadSet(context, role, set, options, {}))
+               : std::nullopt;
+  };
+  // Braces make the sets load in this order on every rank.
   Inputs inputs{
-      LoadSet(context, "input", options.input, options, extra_columns)};
-  if (options.query.is_given())
-    inputs.query = LoadSet(context, "query", options.query, options, {});
-  if (options.randoms.is_given())
-    inputs.randoms = LoadSet(context, "randoms", options.randoms, options, {});
+      LoadSet(context, "input", options.input, options, extra_columns),
+      load("query", options.query), load("randoms", options.randoms),
+      load("query-randoms", options.query_randoms)};
   for (const Input* other : inputs.all()) {
     if (other->dimensions == inputs.input.dimensions) continue;
     throw InputError(fmt::format(

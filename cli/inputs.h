@@ -12,7 +12,7 @@ struct Input {
     return "--" + (role == "input" ? name : role + '-' + name);
   }
 
-  std::string role;  // "input", "query" or "randoms".
+  std::string role;  // The option that names it, such as "query".
   std::string name;  // For messages: its first file, or the sample.
   PointSet set;
   std::optional<Eigen::VectorXd> weights{};
@@ -21,13 +21,25 @@ struct Input {
   std::int64_t dimensions = 0;
 };
 
+// Runs a step whose only InputErrors are faults in the set's data.
+template <class Step>
+auto NamingTheFile(const Input& input, Step step) {
+  try {
+    return step();
+  } catch (const InputError& error) {
+    throw InputError(input.name + ": " + error.what());
+  }
+}
+
 struct Inputs {
   // Those that are there.
   std::vector<const Input*> all() const;
+  std::vector<Input*> all();
 
   Input input;
   std::optional<Input> query{};
   std::optional<Input> randoms{};
+  std::optional<Input> query_randoms{};
 };
 
 // Collective. `extra_columns` of the input are read into its `set.extras`.

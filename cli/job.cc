@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "copse/cli/stored_counts.h"
 #include "copse/io/internal/file_list.h"
 #include "copse/io/internal/open_table.h"
 #include "copse/io/internal/words.h"
@@ -36,9 +37,12 @@ void Job::Parse(const Words& arguments, const std::vector<Option>& more) {
     common_.generate = kernel_->sample();
   for (const Option& option : options_) {
     if (option.is_set() || option.for_sample.empty()) continue;
+    const std::string& other = option.alternative;
+    if (!other.empty() && Gives(arguments, other)) continue;
     if (common_.input.is_given()) {
-      throw InputError(
-          fmt::format("{} needs --{} {}", name(), option.name, option.value));
+      throw InputError(fmt::format("{} needs --{} {}{}", name(), option.name,
+                                   option.value,
+                                   other.empty() ? "" : ", or --" + other));
     }
     option.Set(option.for_sample);
   }
@@ -54,6 +58,7 @@ Words Job::files() const {
 }
 
 std::string Job::FileOf(const std::string& result) const {
+  if (result == kStoredCountsName) return result;
   const std::string format = internal::Lowered(common_.format.value_or(""));
   return result + '.' + (format == "hdf5" ? "h5" : format);
 }
@@ -95,7 +100,10 @@ Words Job::InputFiles() const {
 
 bool Job::HasPointFiles() const {
   return common_.input.is_given() || common_.input.has_weights() ||
-         common_.query.is_given() || common_.randoms.is_given();
+         common_.query.is_given() || common_.randoms.is_given() ||
+         std::ranges::any_of(options_, [](const Option& option) {
+           return option.name == "regions-file" && option.is_set();
+         });
 }
 
 void Job::RefuseAny(const Words& arguments, const Words& names,

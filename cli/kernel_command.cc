@@ -9,9 +9,9 @@ namespace copse::cli {
 KernelCommands MakeKernelCommands() {
   KernelCommands commands;
   for (const auto make :
-       {MakeKnnCommand, MakeRangeCommand, MakePairsCommand, MakeKdeCommand,
-        MakeGravityCommand, MakeFofCommand, MakeDbscanCommand, MakeEmstCommand,
-        MakeHdbscanCommand, MakePointsCommand}) {
+       {MakeKnnCommand, MakeRangeCommand, MakePairsCommand, MakeTriplesCommand,
+        MakeKdeCommand, MakeGravityCommand, MakeFofCommand, MakeDbscanCommand,
+        MakeEmstCommand, MakeHdbscanCommand, MakePointsCommand}) {
     commands.push_back(make());
   }
   return commands;

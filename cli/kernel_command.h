@@ -58,6 +58,7 @@ std::unique_ptr<KernelCommand> KernelNamed(const std::string& name,
 std::unique_ptr<KernelCommand> MakeKnnCommand();
 std::unique_ptr<KernelCommand> MakeRangeCommand();
 std::unique_ptr<KernelCommand> MakePairsCommand();
+std::unique_ptr<KernelCommand> MakeTriplesCommand();
 std::unique_ptr<KernelCommand> MakeKdeCommand();
 std::unique_ptr<KernelCommand> MakeGravityCommand();
 std::unique_ptr<KernelCommand> MakeFofCommand();

@@ -7,16 +7,6 @@
 
 namespace copse::cli {
 
-// Runs a step whose only InputErrors are faults in the set's data.
-template <class Step>
-auto NamingTheFile(const Input& input, Step step) {
-  try {
-    return step();
-  } catch (const InputError& error) {
-    throw InputError(input.name + ": " + error.what());
-  }
-}
-
 // What a kernel's subcommand works with, and where it leaves its results.
 class KernelRun {
  public:
@@ -26,6 +16,7 @@ class KernelRun {
         inputs(std::move(inputs)),
         tree(common.ForTree()),
         run(std::move(run)),
+        unit(common.ForLengths()),
         rows_stay(common.rows_stay()) {}
 
   // Collective. Builds a tree with the set's weights, and frees its points.
@@ -52,22 +43,27 @@ class KernelRun {
                          std::move(headers));
   }
 
-  // A result of which every rank has the whole.
+  // A result of which every rank has the whole. See Array for `last_axis`.
   template <class Dense>
-  void AddShared(std::string name, Dense values) {
+  void AddShared(std::string name, Dense values, std::int64_t last_axis = 0) {
     if (context.rank() > 0) values.resize(0, values.cols());
     Add(std::move(name), std::move(values));
+    results.back().last_axis = last_axis;
   }
 
   const Context& context;
   Inputs inputs;
   TreeOptions tree;
   RunOptions run;
+  LengthUnit unit;
   bool rows_stay;
   internal::ResultFolder* folder = nullptr;  // With --output.
 
   std::vector<internal::Array> results;
   Words remarks;  // Lines for the summary.
+  // Vectors of one length, which the summary shows side by side in place of the
+  // results' first rows.
+  std::vector<internal::Array> table;
   double build_seconds = 0;
   std::int64_t owned_points = 0;
 };

@@ -38,8 +38,14 @@ struct Option {
   std::string fallback{};  // Its value if it is not given.
   // Its value on a generated sample. With an input file it is required.
   std::string for_sample{};
-  bool is_rare = false;  // The short help only names it.
+  bool is_rare = false;       // The short help only names it.
+  std::string alternative{};  // With that option, this one is not required.
 };
+
+inline Option Rare(Option option) {
+  option.is_rare = true;
+  return option;
+}
 
 // Sets the options that `arguments` give, and then the fallbacks of the others.
 // Returns the words that belong to no option, which may be `most_plain_words`.

@@ -109,11 +109,12 @@ PhaseSeconds Slowest(const std::vector<RankFigures>& ranks) {
   return slowest;
 }
 
-std::string ReportOf(const Job& job, const Inputs& inputs,
+std::string ReportOf(const Job& job, const KernelRun& work,
                      const std::vector<RankFigures>& ranks,
                      const std::vector<FileStamp>& sources,
                      const std::vector<FileStamp>& written) {
   const auto [read, build, compute, write] = Slowest(ranks);
+  const Inputs& inputs = work.inputs;
   Json report = {
       {"version", kReportVersion},
       {"copse", internal::kVersion},
@@ -125,6 +126,7 @@ std::string ReportOf(const Job& job, const Inputs& inputs,
       {"stamps",
        {{"read", JsonOf(sources, true)}, {"written", JsonOf(written, false)}}},
       {"files", job.files()},
+      {"remarks", work.remarks},
       {"seconds",
        {{"read", read},
         {"build", build},

@@ -38,7 +38,7 @@ std::vector<FileStamp> StampsOf(const Words& files);
 
 // The text of report.json. `sources` are the input files before they were read,
 // and `written` the job's files.
-std::string ReportOf(const Job& job, const Inputs& inputs,
+std::string ReportOf(const Job& job, const KernelRun& work,
                      const std::vector<RankFigures>& ranks,
                      const std::vector<FileStamp>& sources,
                      const std::vector<FileStamp>& written);

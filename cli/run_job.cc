@@ -6,6 +6,7 @@
 #include "copse/cli/progress.h"
 #include "copse/cli/report.h"
 #include "copse/cli/signals.h"
+#include "copse/cli/stored_counts.h"
 #include "copse/cli/summary.h"
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/runtime.h"
@@ -33,9 +34,10 @@ void WriteResults(const Job& job, const KernelRun& work,
                   const internal::ResultFolder& folder) {
   for (const internal::Array& result : work.results) {
     const std::string file = job.FileOf(result.name);
-    const auto write = file.ends_with(".csv")  ? internal::WriteCsv
-                       : file.ends_with(".h5") ? internal::WriteHdf5
-                                               : internal::WriteNpy;
+    const auto write = file.ends_with(".csv")      ? internal::WriteCsv
+                       : file.ends_with(".h5")     ? internal::WriteHdf5
+                       : file == kStoredCountsName ? WriteStoredCounts
+                                                   : internal::WriteNpy;
     write(work.context, result, folder.Staged(file));
   }
 }
@@ -91,7 +93,7 @@ void RunJob(const Context& context, const Job& job, bool is_quiet) {
     std::string report;
     Together(context, [&] {
       if (context.rank() == 0)
-        report = ReportOf(job, work.inputs, ranks, sources, StampsOf(written));
+        report = ReportOf(job, work, ranks, sources, StampsOf(written));
     });
     const auto commit = [&] { folder->Commit(report); };
     // A quiet job is one of several.

@@ -13,24 +13,46 @@ namespace {
 
 constexpr std::int64_t kRowsShown = 5;
 constexpr std::int64_t kColumnsShown = 6;
+constexpr std::int64_t kTableRowsShown = 1000;
 constexpr std::size_t kNotesShown = 5;
 
 std::string Counted(std::int64_t count, std::string_view thing) {
   return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
+std::string CellText(const internal::Array& array, std::int64_t at) {
+  const void* values = array.data.get();
+  return array.is_integer
+             ? fmt::format("{}", static_cast<const std::int64_t*>(values)[at])
+             : fmt::format("{:.7g}", static_cast<const double*>(values)[at]);
+}
+
 std::string RowText(const internal::Array& array, std::int64_t row) {
   std::string text;
   for (std::int64_t column = 0; column < std::min(array.columns, kColumnsShown);
        ++column) {
-    const std::int64_t at = row * array.columns + column;
-    text += array.is_integer
-                ? fmt::format(" {:>11}", static_cast<const std::int64_t*>(
-                                             array.data.get())[at])
-                : fmt::format(" {:>11.7g}",
-                              static_cast<const double*>(array.data.get())[at]);
+    text +=
+        fmt::format(" {:>11}", CellText(array, row * array.columns + column));
   }
   return text + (array.columns > kColumnsShown ? " ...\n" : "\n");
+}
+
+std::string TableText(const std::vector<internal::Array>& columns) {
+  const std::int64_t rows = columns[0].rows;
+  Words lines(std::min(rows, kTableRowsShown) + 1);
+  for (const internal::Array& column : columns) {
+    Words cells = {column.name};
+    while (cells.size() < lines.size())
+      cells.push_back(CellText(column, std::ssize(cells) - 1));
+    const std::size_t width =
+        std::ranges::max(cells, {}, &std::string::size).size();
+    for (std::size_t i = 0; i < lines.size(); ++i)
+      lines[i] += fmt::format("  {:>{}}", cells[i], width);
+  }
+  if (rows > kTableRowsShown)
+    lines.push_back(
+        fmt::format("  and {} more", Counted(rows - kTableRowsShown, "row")));
+  return fmt::format("\n{}\n", fmt::join(lines, "\n"));
 }
 
 // Collective. The text is whole on rank 0.
@@ -86,8 +108,12 @@ void PrintNotes(const Inputs& inputs) {
 void PrintSummary(const Job& job, const KernelRun& work,
                   const std::vector<RankFigures>& ranks) {
   std::string rows;
-  for (const internal::Array& result : work.results)
-    rows += FirstRows(work.context, result);
+  if (work.table.empty()) {
+    for (const internal::Array& result : work.results)
+      rows += FirstRows(work.context, result);
+  } else {
+    rows = TableText(work.table);
+  }
   if (work.context.rank() > 0) return;
 
   const std::vector<const Input*> sets = work.inputs.all();

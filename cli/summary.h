@@ -8,7 +8,7 @@ namespace copse::cli {
 void PrintNotes(const Inputs& inputs);
 
 // Collective. Rank 0, which has all ranks' figures, prints what was run, how
-// long it took, and the first rows of each result.
+// long it took, and the kernel's table or else the first rows of each result.
 void PrintSummary(const Job& job, const KernelRun& work,
                   const std::vector<RankFigures>& ranks);
 

@@ -1,4 +1,5 @@
 exports_files([
+    "correlations.md",
     "formula-gallery.md",
     "formulas.md",
     "writing-a-rule.md",

@@ -22,6 +22,7 @@ package(default_visibility = ["//tests:__subpackages__"])
     "pairs",
     "points",
     "range",
+    "triples",
 ]]
 
 # Whole programs, each with a rule of its own.

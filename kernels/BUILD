@@ -56,14 +56,33 @@ _KERNELS = {
     "pairs": (
         [
             "correlation",
-            "internal/bin_edges",
+            "internal/box_shares",
+            "internal/pair_counting",
+            "internal/pair_weights",
+            "internal/random_pairs",
             "pairs",
+            "regions",
         ],
-        ["//formulas:histogram"],
+        [
+            ":sight_counts",
+            "//formulas:histogram",
+        ],
     ),
     "range": (
         ["range"],
         ["//formulas:count"],
+    ),
+    "sight_counts": (
+        ["internal/sight_counts"],
+        ["//framework"],
+    ),
+    "triples": (
+        [
+            "internal/edge_correction",
+            "internal/harmonic_sums",
+            "triples",
+        ],
+        ["//framework"],
     ),
 }
 

@@ -2,91 +2,235 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "copse/comm/collectives.h"
-#include "copse/kernels/internal/ball.h"
-#include "copse/kernels/internal/bin_edges.h"
-#include "copse/kernels/internal/magnitudes.h"
-#include "copse/kernels/internal/parameter_checks.h"
+#include "copse/kernels/internal/box_shares.h"
+#include "copse/kernels/internal/pair_counting.h"
+#include "copse/kernels/internal/pair_weights.h"
+#include "copse/kernels/internal/random_pairs.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {
 namespace {
 
-// A tree's weights, brought near 1 so that their sums' products stay in range.
-struct UnitWeights {
-  explicit UnitWeights(const KdTree& points)
-      : tree(internal::WithWeights(points)),
-        values(tree.owned_values(kWeight)),
-        factor(internal::FactorToUnit(
-            internal::MagnitudesOf(tree.context(), values).largest)) {}
+constexpr std::int64_t kMostValuesWithCovariance = 20'000;
+constexpr std::int64_t kMultipoles = 3;
 
-  double Sum() const {
-    double sum = 0;
-    for (const double value : values) sum += value * factor;
-    return AllReduce(tree.context(), sum);
+// One of the counts in an estimator, such as DD.
+struct Term {
+  // With no region, of all pairs. See `PairWeights::SharesWithout`.
+  Eigen::ArrayXd Shares(std::optional<std::int64_t> region,
+                        double kept = 0) const {
+    return region ? weights.SharesWithout(*region, kept, pairs.all,
+                                          pairs.by_region)
+                  : weights.Shares(pairs.all);
   }
 
-  KdTree tree;
-  Eigen::Map<const Eigen::VectorXd> values;
-  double factor;
+  internal::PairWeights weights;
+  internal::CountedPairs pairs;
 };
 
-// Of some points of one set: their weight as queries and as references, and
-// that of all the pairs among them.
-struct Weight {
-  // Sums the pairs' products directly, where (sum^2 - squares) / 2 may cancel.
-  friend Weight operator+(const Weight& a, const Weight& b) {
-    return {a.queries + b.queries, a.references + b.references,
-            a.pairs + b.pairs +
-                (a.queries * b.references + b.queries * a.references) / 2};
-  }
-
-  double queries = 0;
-  double references = 0;
-  double pairs = 0;
-};
-
-double WeightOfAllPairs(const UnitWeights& queries,
-                        const UnitWeights& references) {
-  if (queries.tree != references.tree) {
-    const double of_queries = queries.Sum();
-    return of_queries * references.Sum();
-  }
-  Weight sum;
-  for (std::int64_t i = 0; i < queries.values.size(); ++i) {
-    sum = sum + Weight{queries.values[i] * queries.factor,
-                       references.values[i] * references.factor};
-  }
-  return AllReduce(queries.tree.context(), sum).pairs;
+Term CountTerm(const KdTree& first, const KdTree& second,
+               const TwoPointParameters& parameters,
+               const RunOptions& options) {
+  // The denser set makes the tighter blocks of queries.
+  const bool swaps = second.size() > first.size();
+  const KdTree& queries = swaps ? second : first;
+  const KdTree& references = swaps ? first : second;
+  return {
+      {queries, references, parameters.regions},
+      internal::CountInBins(queries, references,
+                            {parameters.bins, parameters.regions}, options)};
 }
 
-Eigen::ArrayXd ShareOfAllPairs(const PairCounts& pairs, const KdTree& queries,
-                               const KdTree& references) {
-  const UnitWeights ours(queries);
-  const UnitWeights theirs(references);
-  return pairs.weighted * ours.factor * theirs.factor /
-         WeightOfAllPairs(ours, theirs);
+// A tiny shell's share underflows to 0, but an empty shell needs none.
+Eigen::VectorXd ExcessOver(const Eigen::ArrayXd& box,
+                           const Eigen::ArrayXd& shares) {
+  return (shares == 0).select(0, shares / box) - 1;
+}
+
+// Each row has what a bin of the second axis adds to wp or to a multipole.
+// Without a second axis, it leaves xi as it is.
+Matrix<double> ProjectionOf(const PairParameters& bins) {
+  const std::int64_t count = internal::SecondBins(bins);
+  Matrix<double> factors =
+      Matrix<double>::Ones(bins.mu_bins > 0 ? kMultipoles : 1, count);
+  // (2 l + 1) times the integral of P_l from 0 to an edge.
+  const auto integrals = [&](std::int64_t edge) {
+    const double mu = static_cast<double>(edge) / static_cast<double>(count);
+    const double square = mu * mu;
+    return Eigen::Vector3d(mu, 5 * mu * (square - 1) / 2,
+                           9 * mu * ((7 * square - 10) * square + 3) / 8);
+  };
+  for (std::int64_t bin = 0; bin < count; ++bin) {
+    if (bins.mu_bins > 0)
+      factors.col(bin) = integrals(bin + 1) - integrals(bin);
+    if (!bins.pi_edges.empty())
+      factors(0, bin) = 2 * (bins.pi_edges[bin + 1] - bins.pi_edges[bin]);
+  }
+  return factors;
+}
+
+Matrix<double> Projected(const Matrix<double>& projection, const double* xi,
+                         std::int64_t rows) {
+  return projection.lazyProduct(
+      Matrix<double>::Map(xi, rows, projection.cols()).transpose());
+}
+
+// xi_without(region) gives xi, or with no region that of the whole.
+void Estimate(const TwoPointParameters& parameters, auto xi_without,
+              TwoPoint& found) {
+  const Matrix<double> projection = ProjectionOf(parameters.bins);
+  const std::int64_t rows = std::ssize(parameters.bins.edges) - 1;
+  found.xi = xi_without(std::nullopt);
+  const Matrix<double> projected = Projected(projection, found.xi.data(), rows);
+  if (parameters.bins.mu_bins > 0) found.multipoles = projected;
+  if (!parameters.bins.pi_edges.empty()) found.wp = projected.row(0);
+  if (parameters.regions == 0) return;
+
+  found.xi_jackknife.resize(parameters.regions, found.xi.size());
+  Eigen::MatrixXd samples(parameters.regions, projected.size());
+  for (std::int64_t region = 0; region < parameters.regions; ++region) {
+    found.xi_jackknife.row(region) = xi_without(region);
+    samples.row(region) =
+        Projected(projection, &found.xi_jackknife(region, 0), rows)
+            .template reshaped<Eigen::RowMajor>();
+  }
+  samples.rowwise() -= samples.colwise().mean().eval();
+  const auto count = static_cast<double>(parameters.regions);
+  found.covariance =
+      samples.transpose().lazyProduct(samples) * ((count - 1) / count);
+}
+
+void CheckMeasurement(const Catalog& first, const Catalog& second,
+                      const TwoPointParameters& parameters) {
+  const Context& context = first.data.context();
+  const auto& [bins, regions, mean_separation, rr] = parameters;
+  RequireSame(
+      context, "MeasureTwoPoint",
+      fmt::format(
+          "regions = {}, mean_separation = {}, rr = {}, randoms = {} and {}",
+          regions, mean_separation, rr != nullptr, first.randoms.has_value(),
+          second.randoms.has_value()));
+  internal::CheckPairCall("MeasureTwoPoint", bins, first.data, second.data);
+  if (first.randoms && second.randoms) {
+    internal::CheckPairCall("MeasureTwoPoint", bins, *first.randoms,
+                            *second.randoms);
+  } else if (first.randoms || second.randoms || rr != nullptr) {
+    throw InputError("both catalogues need their randoms");
+  }
+  if (regions == 0) return;
+  if (regions < 2 || regions > kMaxRegions) {
+    throw InputError(fmt::format("there must be 2 to {} regions, not {}",
+                                 kMaxRegions, regions));
+  }
+  if (!first.randoms && !ShellsFitTheBox(first.data.space(), bins)) {
+    throw InputError(
+        "the jackknife needs randoms, or a box with every axis periodic and no "
+        "bin beyond half a side");
+  }
+  const std::int64_t values =
+      (std::ssize(bins.edges) - 1) * (bins.mu_bins > 0 ? kMultipoles : 1);
+  if (values > kMostValuesWithCovariance) {
+    throw InputError(
+        fmt::format("a covariance may be of up to {} values, not {}",
+                    kMostValuesWithCovariance, values));
+  }
+  RequireMemory(context, static_cast<double>(values * values * sizeof(double)),
+                "the covariance");
+}
+
+void CompareWithRandoms(const Catalog& first, const Catalog& second,
+                        const TwoPointParameters& parameters,
+                        const RunOptions& options, TwoPoint& found) {
+  const KdTree& ours = first.randoms.value();
+  const KdTree& theirs = second.randoms.value();
+  const auto digests = internal::DigestsOfRandoms(ours, theirs, parameters);
+  const RandomPairs* stored = parameters.rr;
+  if (stored != nullptr)
+    internal::RequireFittingCounts(ours.context(), digests, parameters);
+
+  const Term dd = CountTerm(first.data, second.data, parameters, options);
+  const Term dr = CountTerm(first.data, theirs, parameters, options);
+  std::optional<Term> rd;
+  if (first.data.Label() != second.data.Label() ||
+      ours.Label() != theirs.Label())
+    rd = CountTerm(ours, second.data, parameters, options);
+  Term rr = stored != nullptr ? Term{{ours, theirs, parameters.regions},
+                                     {stored->all, stored->by_region}}
+                              : CountTerm(ours, theirs, parameters, options);
+  const auto landy_szalay = [&](std::optional<std::int64_t> region) {
+    const Eigen::ArrayXd random = rr.Shares(region);
+    const Eigen::ArrayXd mixed =
+        dr.Shares(region) + (rd ? *rd : dr).Shares(region);
+    return Eigen::VectorXd(
+        (random == 0)
+            .select(NAN, (dd.Shares(region) - mixed + random) / random));
+  };
+  Together(ours.context(), [&] {
+    Estimate(parameters, landy_szalay, found);
+    found.dd = dd.pairs.all;
+    found.dr = dr.pairs.all;
+    found.rd = (rd ? *rd : dr).pairs.all;
+  });
+  found.rr = {std::move(rr.pairs.all), std::move(rr.pairs.by_region),
+              stored != nullptr ? stored->digests : digests};
+}
+
+void CompareWithBox(const KdTree& first, const KdTree& second,
+                    const TwoPointParameters& parameters,
+                    const RunOptions& options, TwoPoint& found) {
+  Term dd = CountTerm(first, second, parameters, options);
+  Together(first.context(), [&] {
+    const Eigen::ArrayXd box = internal::SharesOfBox(first, parameters.bins);
+    Estimate(
+        parameters,
+        [&](std::optional<std::int64_t> region) {
+          return ExcessOver(box, dd.Shares(region, 0.5));
+        },
+        found);
+  });
+  found.dd = std::move(dd.pairs.all);
 }
 
 }  // namespace
 
+TwoPoint MeasureTwoPoint(const Catalog& first, const Catalog& second,
+                         const TwoPointParameters& parameters,
+                         const RunOptions& options) {
+  CheckMeasurement(first, second, parameters);
+  const PairParameters& bins = parameters.bins;
+  TwoPoint found;
+  if (first.randoms) {
+    CompareWithRandoms(first, second, parameters, options, found);
+  } else if (ShellsFitTheBox(first.data.space(), bins)) {
+    CompareWithBox(first.data, second.data, parameters, options, found);
+  } else {
+    found.dd =
+        internal::CountInBins(second.data, first.data, {bins}, options).all;
+  }
+  if (parameters.mean_separation) {
+    const Eigen::ArrayXd sums =
+        internal::CountInBins(second.data, first.data,
+                              {.bins = bins, .weighs_separations = true},
+                              options)
+            .all.weighted;
+    const auto weights = found.dd.weighted.array();
+    found.mean_separation = (weights == 0).select(NAN, sums / weights);
+  }
+  return found;
+}
+
 Correlation Correlate(const KdTree& data, const KdTree& randoms,
                       const PairParameters& parameters,
                       const RunOptions& options) {
-  internal::RequireSameCall(
-      "Correlate", internal::DescribeBinEdges(parameters.edges), data, randoms);
-  Correlation found{CountPairs(data, data, parameters, options),
-                    CountPairs(data, randoms, parameters, options),
-                    CountPairs(randoms, randoms, parameters, options),
-                    {}};
-  const Eigen::ArrayXd dd = ShareOfAllPairs(found.dd, data, data);
-  const Eigen::ArrayXd dr = ShareOfAllPairs(found.dr, data, randoms);
-  const Eigen::ArrayXd rr = ShareOfAllPairs(found.rr, randoms, randoms);
-  found.xi = (rr == 0).select(NAN, (dd - 2 * dr + rr) / rr);
-  return found;
+  internal::CheckPairCall("Correlate", parameters, data, randoms);
+  const Catalog catalog{data, randoms};
+  TwoPoint found = MeasureTwoPoint(catalog, catalog, {parameters}, options);
+  return {std::move(found.dd), std::move(found.dr), std::move(found.rr.all),
+          std::move(found.xi)};
 }
 
 Correlation Correlate(const Context& context, const Points& data,
@@ -97,42 +241,21 @@ Correlation Correlate(const Context& context, const Points& data,
   return Correlate(first, second, parameters, options.run);
 }
 
-bool ShellsFitTheBox(const Space& space, const PairParameters& parameters) {
-  const std::vector<double>& edges = parameters.edges;
-  return !space.sides().empty() && !edges.empty() &&
-         edges.back() <= std::ranges::min(space.sides()) / 2;
-}
-
 Eigen::VectorXd CorrelateInBox(const KdTree& queries, const KdTree& references,
                                const PairParameters& parameters,
                                const PairCounts& pairs) {
-  const Space space = references.space();
-  const std::vector<double>& edges = parameters.edges;
-  internal::RequireSameCall(
-      "CorrelateInBox",
-      fmt::format("{}, counts = {}", internal::DescribeBinEdges(edges),
-                  pairs.weighted.size()),
-      queries, references);
-  if (!ShellsFitTheBox(space, parameters) ||
-      pairs.weighted.size() + 1 != std::ssize(edges)) {
+  RequireSame(queries.context(), "CorrelateInBox",
+              fmt::format("counts = {}", pairs.weighted.size()));
+  internal::CheckPairCall("CorrelateInBox", parameters, queries, references);
+  if (!ShellsFitTheBox(references.space(), parameters) ||
+      pairs.weighted.size() != (std::ssize(parameters.edges) - 1) *
+                                   internal::SecondBins(parameters)) {
     throw InputError(
         "with no randoms, xi needs every axis periodic, no edge beyond half "
         "the shortest side, and a count for each bin");
   }
-  double log_box = 0;
-  for (const double side : space.sides()) log_box += std::log(side);
-  const auto share_within = [&](double radius) {
-    return std::exp(internal::LogBallVolume(references.dimensions(), radius) -
-                    log_box);
-  };
-  Eigen::VectorXd xi = ShareOfAllPairs(pairs, queries, references);
-  for (std::int64_t bin = 0; bin < xi.size(); ++bin) {
-    // A tiny shell's share underflows to 0, but an empty shell needs none.
-    if (xi[bin] != 0)
-      xi[bin] /= share_within(edges[bin + 1]) - share_within(edges[bin]);
-    xi[bin] -= 1;
-  }
-  return xi;
+  return ExcessOver(internal::SharesOfBox(references, parameters),
+                    internal::PairWeights(queries, references).Shares(pairs));
 }
 
 }  // namespace copse

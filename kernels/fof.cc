@@ -84,4 +84,15 @@ FofGroups Fof(const Context& context, const Points& points,
              options.run);
 }
 
+double MeanSeparation(const KdTree& points) {
+  const std::vector<double> sides = points.space().sides();
+  if (sides.empty() || std::ranges::min(sides) == 0)
+    throw InputError("a mean separation needs a box with every axis periodic");
+  // The extra digits make it exact for a lattice.
+  long double logarithm =
+      -std::log(static_cast<long double>(Max(points.size(), 1)));
+  for (const long double side : sides) logarithm += std::log(side);
+  return static_cast<double>(std::exp(logarithm / points.dimensions()));
+}
+
 }  // namespace copse

@@ -35,4 +35,9 @@ FofGroups Fof(const Context& context, const Points& points,
               const FofParameters& parameters,
               const KernelOptions& options = {});
 
+// The side of a cube that has one point's share of the box, of which a link
+// length is often given as a fraction. Throws InputError unless every axis is
+// periodic.
+double MeanSeparation(const KdTree& points);
+
 }  // namespace copse

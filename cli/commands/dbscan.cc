@@ -30,7 +30,8 @@ class DbscanCommand final : public KernelCommand {
   void Compute(KernelRun& work) const override {
     DbscanClusters clusters =
         Dbscan(work.Build(work.inputs.input),
-               {eps_.value_or(0), min_samples_.value_or(0)}, work.run);
+               {work.unit.AsRadius(eps_.value_or(0)), min_samples_.value_or(0)},
+               work.run);
     work.RemarkOnClusters(clusters.labels);
     work.Add("labels", std::move(clusters.labels));
     work.Add("core", std::move(clusters.core));

@@ -90,7 +90,7 @@ class ExperimentLine {
     ParseOptions(own, options);
     job_.emplace(KernelNamed(dashes[1]));
     Job::RefuseAny({dashes + 2, arguments.end()},
-                   {"ranks", "threads", "output", "format", "trace"},
+                   {"ranks", "threads", "output", "format", "trace", "save-rr"},
                    "is the experiment's to set, not the kernel's");
     Job::RefuseAny({dashes + 2, arguments.end()},
                    {"checkpoint-every", "resume"},

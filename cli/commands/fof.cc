@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cmath>
 #include <utility>
 
@@ -20,11 +22,19 @@ class FofCommand final : public KernelCommand {
 
   std::vector<Option> Options() override {
     return {
-        {"link-length", "B", "In coordinate units", &link_length_, "", "0.004"},
+        {"link-length", "B", "In coordinate units", &link_length_, "", "0.004",
+         false, "link-fraction"},
+        {"link-fraction", "B",
+         "Instead, in a box: a share of the mean separation", &link_fraction_},
         {"min-size", "N", "Smaller groups are labelled -1", &min_size_, "1"}};
   }
 
-  Words Prepare(const CommonOptions& /*common*/) override {
+  Words Prepare(const CommonOptions& common) override {
+    RequireWithin("link-fraction", link_fraction_, 0, 1e150);
+    if (link_fraction_ && link_length_)
+      throw InputError("give --link-length or --link-fraction, not both");
+    if (link_fraction_ && !common.box)
+      throw InputError("--link-fraction needs --box");
     RequireWithin("link-length", link_length_, 0, INFINITY);
     RequireWithin("min-size", min_size_, 1, INFINITY);
     return {"labels", "sizes", "masses", "centers"};
@@ -37,9 +47,13 @@ class FofCommand final : public KernelCommand {
 
   void Compute(KernelRun& work) const override {
     const bool has_west = HasNegativeLongitudes(work);
-    FofGroups groups =
-        Fof(work.Build(work.inputs.input),
-            {link_length_.value_or(0), min_size_.value_or(0)}, work.run);
+    const KdTree points = work.Build(work.inputs.input);
+    double length = work.unit.AsRadius(link_length_.value_or(0));
+    if (link_fraction_) {
+      length = *link_fraction_ * MeanSeparation(points);
+      work.remarks.push_back(fmt::format("The link length is {}.", length));
+    }
+    FofGroups groups = Fof(points, {length, min_size_.value_or(0)}, work.run);
     if (has_west) {
       for (double& longitude : groups.centers.col(0))
         longitude -= longitude > 180 ? 360 : 0;
@@ -59,6 +73,7 @@ class FofCommand final : public KernelCommand {
   }
 
   std::optional<double> link_length_;
+  std::optional<double> link_fraction_;
   std::optional<std::int64_t> min_size_;
 };
 

@@ -30,8 +30,12 @@ class KnnCommand final : public KernelCommand {
 
   void Compute(KernelRun& work) const override {
     const KdTree references = work.Build(work.inputs.input);
-    Neighbors found = Knn(work.BuildQueries(references), references,
-                          {k_.value_or(0), max_distance_}, work.run);
+    KnnParameters parameters{k_.value_or(0)};
+    if (max_distance_)
+      parameters.max_distance = work.unit.AsRadius(*max_distance_);
+    Neighbors found =
+        Knn(work.BuildQueries(references), references, parameters, work.run);
+    work.unit.Report(found.distances);
     work.Add("indices", std::move(found.indices));
     work.Add("distances", std::move(found.distances));
   }

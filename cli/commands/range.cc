@@ -33,7 +33,7 @@ class RangeCommand final : public KernelCommand {
   void Compute(KernelRun& work) const override {
     const KdTree references = work.Build(work.inputs.input);
     const KdTree queries = work.BuildQueries(references);
-    const double radius = radius_.value_or(0);
+    const double radius = work.unit.AsRadius(radius_.value_or(0));
     if (count_only_) {
       return work.Add("counts",
                       RangeCounts(queries, references, {radius}, work.run));
@@ -53,6 +53,7 @@ class RangeCommand final : public KernelCommand {
                  work.context,
                  offsets.tail(rows + (rank == 0 ? 1 : 0)).array() + first));
     work.Add("indices", std::move(indices));
+    work.unit.Report(distances);
     work.Add("distances", std::move(distances));
   }
 

@@ -32,7 +32,18 @@ struct Array {
   // Its own, or else NAME for a vector and NAME_0, NAME_1 and so on.
   std::string HeaderOf(std::int64_t column) const {
     if (!headers.empty()) return headers[column];
+    if (last_axis > 0) {
+      return name + '_' + std::to_string(column / last_axis) + '_' +
+             std::to_string(column % last_axis);
+    }
     return is_vector ? name : name + '_' + std::to_string(column);
+  }
+
+  // Given the rows of all ranks.
+  std::vector<std::int64_t> ShapeWith(std::int64_t all_rows) const {
+    if (is_vector) return {all_rows};
+    if (last_axis > 0) return {all_rows, columns / last_axis, last_axis};
+    return {all_rows, columns};
   }
 
   std::string_view bytes() const {
@@ -46,6 +57,8 @@ struct Array {
   bool is_vector;
   std::int64_t rows;
   std::int64_t columns;
+  // If it is not 0, each row is a matrix with so many columns.
+  std::int64_t last_axis = 0;
   std::shared_ptr<const void> data;
 };
 

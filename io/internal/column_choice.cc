@@ -50,7 +50,10 @@ class ColumnChooser {
 
   std::vector<int> Defaults(bool on_sphere,
                             const std::vector<int>& extras) const {
-    if (const auto named = FindCoordinates(on_sphere)) return *named;
+    if (auto named = FindCoordinates(on_sphere)) {
+      if (!purpose_.radial.empty()) named->push_back(RequireRadial());
+      return *named;
+    }
     std::vector<int> numeric;
     for (int column = 0; column < std::ssize(names_); ++column) {
       if (schema_.columns[column].numeric &&
@@ -77,7 +80,8 @@ class ColumnChooser {
                        on_sphere ? "ra and dec, or lon and lat" : "x and y",
                        Advice(),
                        !on_sphere && FindCoordinates(true)
-                           ? " Angles on a sphere need --sphere."
+                           ? " Angles on a sphere need --sphere. With a "
+                             "redshift or a distance, they need --sky."
                            : ""));
   }
 
@@ -101,6 +105,17 @@ class ColumnChooser {
         ", so say which {} with {}",
         purpose_.for_coordinates ? "are the coordinates" : "is meant",
         purpose_.option);
+  }
+
+  int RequireRadial() const {
+    for (const std::string& name : RadialNames(purpose_.radial)) {
+      // Beside these, it is likely a Cartesian axis or a magnitude.
+      if ((name == "z" && Find("x")) || (name.size() == 1 && Find("g")))
+        continue;
+      if (const auto column = Find(name)) return *column;
+    }
+    Refuse(fmt::format("it is not clear which column has the {}{}.",
+                       purpose_.radial, Advice()));
   }
 
   // A catalogue may give its angles twice, once as text in hours and minutes.

@@ -13,6 +13,8 @@ struct Purpose {
   std::string option =
       "--columns";  // It chooses the columns. There may be none.
   bool for_coordinates = true;
+  // On the sphere, what a third coordinate is: "redshift" or "distance".
+  std::string radial{};
 };
 
 // The columns that `source` asks for: its coordinates, and then its extras.

@@ -22,6 +22,12 @@ const std::vector<std::vector<std::string>>& CoordinateNames(bool on_sphere) {
   return on_sphere ? round : flat;
 }
 
+std::vector<std::string> RadialNames(std::string_view radial) {
+  return SplitAt(' ', radial == "redshift"
+                          ? "redshift z zspec z_spec"
+                          : "distance dist comoving_distance chi r d");
+}
+
 bool NamesAxis(std::string_view name, int axis, bool on_sphere) {
   const std::string lowered = Lowered(name);
   return std::ranges::any_of(CoordinateNames(on_sphere), [&](const auto& set) {

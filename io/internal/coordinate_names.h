@@ -14,4 +14,7 @@ const std::vector<std::vector<std::string>>& CoordinateNames(bool on_sphere);
 bool NamesAxis(std::string_view name, int axis, bool on_sphere);
 bool NamesAxis(std::string_view name, int axis);
 
+// The usual names of a "redshift" or a "distance", best first.
+std::vector<std::string> RadialNames(std::string_view radial);
+
 }  // namespace copse::internal

@@ -53,8 +53,8 @@ std::vector<std::string> NotesOnCoordinates(const Schema& schema,
   const TableColumn* longitude = first(IsLongitude);
   const TableColumn* latitude = first(IsLatitude);
   if (source.on_sphere) {
-    if (taken.size() == 2 && longitude != &taken.front() &&
-        (latitude == &taken.front() || longitude == &taken.back())) {
+    if (taken.size() >= 2 && longitude != &taken.front() &&
+        (latitude == &taken.front() || longitude == &taken[1])) {
       notes.push_back(fmt::format(
           "{} was taken as the longitude and {} as the latitude, which look "
           "swapped: the longitude comes first in {}",
@@ -68,7 +68,8 @@ std::vector<std::string> NotesOnCoordinates(const Schema& schema,
   } else if (longitude != nullptr && latitude != nullptr) {
     notes.push_back(fmt::format(
         "{} and {} look like angles, but were taken as Cartesian coordinates: "
-        "take the two alone with --sphere, or convert to x, y and z",
+        "take the two alone with --sphere, or with a redshift or a distance "
+        "use --sky",
         Quoted(longitude->name), Quoted(latitude->name)));
   }
   const bool has_flat_axis = first(IsFlatAxis) != nullptr;

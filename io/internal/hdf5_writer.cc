@@ -1,6 +1,6 @@
 #include "copse/io/internal/hdf5_writer.h"
 
-#include <array>
+#include <vector>
 
 #include "copse/comm/collectives.h"
 #include "copse/io/internal/hdf5_handle.h"
@@ -44,10 +44,10 @@ std::string LayOut(const Array& array, std::int64_t rows,
   H5Pset_obj_track_times(*creation, false);
   H5Pset_alloc_time(*creation, H5D_ALLOC_TIME_EARLY);
   H5Pset_fill_time(*creation, H5D_FILL_TIME_NEVER);
-  const std::array sizes{static_cast<hsize_t>(rows),
-                         static_cast<hsize_t>(array.columns)};
+  const std::vector<std::int64_t> shape = array.ShapeWith(rows);
+  const std::vector<hsize_t> sizes(shape.begin(), shape.end());
   const Hdf5Id space(
-      H5Screate_simple(array.is_vector ? 1 : 2, sizes.data(), nullptr));
+      H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr));
   std::string image;
   haddr_t start = HADDR_UNDEF;  // It stays so if there are no values.
   {

@@ -1,6 +1,7 @@
 #include "copse/io/internal/npy_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 
@@ -15,10 +16,10 @@ namespace {
 std::string HeaderOf(const Array& array, std::int64_t rows) {
   constexpr std::size_t kLeadBytes = 10;
   std::string text = fmt::format(
-      "{{'descr': '{}{}8', 'fortran_order': False, 'shape': ({},{}), }}",
+      "{{'descr': '{}{}8', 'fortran_order': False, 'shape': ({}{}), }}",
       std::endian::native == std::endian::big ? '>' : '<',
-      array.is_integer ? 'i' : 'f', rows,
-      array.is_vector ? "" : fmt::format(" {}", array.columns));
+      array.is_integer ? 'i' : 'f', fmt::join(array.ShapeWith(rows), ", "),
+      array.is_vector ? "," : "");
   text.append(-(kLeadBytes + text.size() + 1) % 64, ' ');
   text += '\n';
   return std::string(kNpyMagic) +

@@ -37,4 +37,8 @@ std::string DescribeBinEdges(const std::vector<double>& edges) {
                      std::hash<std::string>()(list));
 }
 
+double FirstPositiveEdge(const std::vector<double>& edges) {
+  return edges[edges[0] > 0 ? 0 : 1];
+}
+
 }  // namespace copse::internal

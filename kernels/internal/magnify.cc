@@ -16,6 +16,8 @@ constexpr double kShortestSafeLength = 0x1p-500;
 // Coordinates from 2^-440 up differ by such a length, if they differ at all.
 constexpr int kLowestSafeExponent = -440;
 
+}  // namespace
+
 Magnitudes LengthsIn(const KdTree& tree) {
   Magnitudes lengths = MagnitudesOf(tree.context(), tree.owned_coordinates());
   const Space space = tree.space();
@@ -36,8 +38,6 @@ MagnifiedTrees ScaleBoth(const KdTree& queries, const KdTree& references,
   }
   return trees;
 }
-
-}  // namespace
 
 MagnifiedTrees Magnify(const KdTree& queries, const KdTree& references,
                        const DistanceUse& use) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "copse/formulas/over.h"
+#include "copse/kernels/internal/magnitudes.h"
 #include "copse/trees/distance.h"
 #include "copse/trees/kd_tree.h"
 
@@ -47,9 +48,17 @@ struct MagnifiedTrees {
   double factor = 1;  // A power of two.
 };
 
-// Collective. The trees themselves, unless the answer needs them magnified. One
-// set stays one set, and each side keeps its weights. Throws InputError if the
-// answer depends on distances that are still too short to be computed.
+// Collective. Those of the tree's coordinates and of the sides of its box.
+Magnitudes LengthsIn(const KdTree& tree);
+
+// Collective. The trees times 2^exponent. One set stays one set, and each side
+// keeps its weights.
+MagnifiedTrees ScaleBoth(const KdTree& queries, const KdTree& references,
+                         int exponent);
+
+// Collective. The trees themselves, unless the answer needs them magnified.
+// Throws InputError if the answer depends on distances that are still too short
+// to be computed.
 MagnifiedTrees Magnify(const KdTree& queries, const KdTree& references,
                        const DistanceUse& use);
 

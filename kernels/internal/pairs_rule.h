@@ -3,30 +3,36 @@
 #include <utility>
 #include <vector>
 
-#include "copse/framework/run.h"
-#include "copse/kernels/options.h"
+#include "copse/kernels/internal/pair_task_rule.h"
 
 namespace copse::internal {
 
-// Weighs pairs by distance. Two nodes whose pairs all fall in one bin are
+// Counts pairs by distance. Two nodes whose pairs all fall in one bin are
 // counted at once, as in Gray and Moore, "'N-Body' Problems in Statistical
-// Learning" (NIPS 2000). It is a rule since the same as a formula takes a third
-// longer.
-struct WeightedPairsRule {
-  using Result = WeightedHistogram;
-  using QueryColumns = Columns<kWeight>;
-  using ReferenceColumns = Columns<kWeight>;
-  using QueryStat = double;
-  using ReferenceStat = double;
-  static constexpr bool kSymmetric = true;
+// Learning" (NIPS 2000). It is a rule since with weights a formula takes a
+// third longer.
+template <class Totals>
+struct PairsRule : PairTaskRule<PairsRule<Totals>, Totals> {
+  using Base = PairTaskRule<PairsRule, Totals>;
+  using Base::kByRegion;
+  using Base::kWeighs;
 
-  explicit WeightedPairsRule(DistanceBins given)
-      : bins(std::move(given)),
+  static constexpr std::int64_t kMixed = -1;
+  struct QueryStat {
+    double weight = 0;
+    std::int64_t region = 0;  // That of all the node's points, or kMixed.
+  };
+  using ReferenceStat = QueryStat;
+
+  explicit PairsRule(const PairTask& given)
+      : Base{given},
+        bins(given.bins.edges),
         reach(bins.edges().back()),
         widest_whole(2 * bins.edges()[0]) {
     const std::vector<double>& edges = bins.edges();
     for (std::size_t i = 1; i < edges.size(); ++i)
       widest_whole = Max(widest_whole, edges[i] - edges[i - 1]);
+    if (given.weighs_separations) widest_whole = -1;
   }
 
   DistanceBins bins;
@@ -35,45 +41,91 @@ struct WeightedPairsRule {
   double widest_whole;
 
   const DistanceBins& HistogramBins() const { return bins; }
-  const std::vector<double>& Parameters() const { return bins.edges(); }
-  static WeightedPairsRule FromParameters(std::vector<double> edges) {
-    return WeightedPairsRule(DistanceBins(std::move(edges)));
-  }
 
-  void LeafStat(const auto& leaf, double& weight) const {
-    for (int i = 0; i < leaf.size(); ++i) weight += leaf[i][kWeight];
+  void LeafStat(const auto& leaf, QueryStat& stat) const {
+    for (int i = 0; i < leaf.size(); ++i) {
+      if constexpr (kWeighs) stat.weight += leaf[i][kWeight];
+      if constexpr (kByRegion) {
+        const std::int64_t region = leaf[i][kRegion];
+        stat.region = i == 0 || region == stat.region ? region : kMixed;
+      }
+    }
   }
   void MergeStats(const auto& /*node*/, const auto& left, const auto& right,
-                  double& weight) const {
-    weight = left.stat() + right.stat();
+                  QueryStat& stat) const {
+    stat.weight = left.stat().weight + right.stat().weight;
+    stat.region =
+        left.stat().region == right.stat().region ? left.stat().region : kMixed;
   }
 
-  auto Score(const auto& query, const auto& reference) const {
+  template <class Query>
+  auto Score(const Query& query, const auto& reference) const {
     const auto least = MinDistance(query, reference);
     if (reference.high(0) - reference.low(0) > widest_whole) {
       const auto beyond = least >= reach;
       return PruneIf(beyond).OrSummarizeIf(decltype(beyond)(false));
     }
     const auto most = MaxDistance(query, reference);
+    const bool is_mixed =
+        kByRegion && (reference.stat().region == kMixed ||
+                      (!OnLanes<Query> && query.stat().region == kMixed));
     return PruneIf(bins.Excludes(least, most))
-        .OrSummarizeIf(bins.InOneBin(least, most));
+        .OrSummarizeIf(!is_mixed && bins.InOneBin(least, most));
   }
 
-  void BaseCase(const auto& pair, auto& histogram) const {
-    histogram.Add(pair.distance, pair.query[kWeight] * pair.reference[kWeight]);
+  void LeafCase(const auto& query, const auto& leaf, auto& histogram) const {
+    const auto weigh = Base::WeigherOf(query);
+    const auto add_all = [&](auto histogram_of) {
+      ForEachPair(query, leaf, [&](const auto& pair) {
+        weigh(histogram_of(pair.reference), pair.reference, pair.distance,
+              [&](auto& to, const auto&... weight) {
+                to.Add(pair.distance, weight...);
+              });
+      });
+    };
+    if constexpr (kByRegion) {
+      const auto from = histogram.From(query[kRegion]);
+      const std::int64_t first = leaf[0][kRegion];
+      std::int64_t differences = 0;
+      for (int i = 0; i < leaf.size(); ++i)
+        differences |= leaf[i][kRegion] ^ first;
+      if (differences == 0)
+        return add_all([to = from.To(first)](const auto& /*point*/)
+                           -> const auto& { return to; });
+      add_all([&](const auto& point) { return from.To(point[kRegion]); });
+    } else {
+      add_all([&](const auto& /*point*/) -> auto& { return histogram; });
+    }
   }
 
-  void Summarize(const auto& query, const auto& reference,
+  template <class Query>
+  void Summarize(const Query& query, const auto& reference,
                  auto& histogram) const {
-    histogram.AddMany(reference.size(), MinDistance(query, reference),
-                      query[kWeight] * reference.stat());
+    const auto add = [&](auto&& to) {
+      const auto distance = MinDistance(query, reference);
+      const std::int64_t pairs =
+          (OnLanes<Query> ? 1 : query.size()) * reference.size();
+      if constexpr (!kWeighs) {
+        to.AddMany(pairs, distance);
+      } else if constexpr (OnLanes<Query>) {
+        to.AddMany(pairs, distance, query[kWeight] * reference.stat().weight);
+      } else {
+        to.AddMany(pairs, distance,
+                   query.stat().weight * reference.stat().weight);
+      }
+    };
+    if constexpr (!kByRegion) {
+      add(histogram);
+    } else if constexpr (OnLanes<Query>) {
+      add(histogram.From(query[kRegion]).To(reference.stat().region));
+    } else {
+      add(histogram.From(query.stat().region).To(reference.stat().region));
+    }
   }
 
   void SummarizeNodes(const auto& query, const auto& reference,
                       auto& histogram) const {
-    histogram.AddMany(query.size() * reference.size(),
-                      MinDistance(query, reference),
-                      query.stat() * reference.stat());
+    Summarize(query, reference, histogram);
   }
 };
 

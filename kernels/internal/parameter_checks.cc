@@ -44,4 +44,12 @@ void RequireLength(std::string_view name, double length) {
   throw InputError(fmt::format("{} must be 0 or more, not {}", name, length));
 }
 
+void RequireThreeDimensions(std::string_view what, const KdTree& tree) {
+  const bool on_sphere = tree.space().on_sphere();
+  if (tree.dimensions() == 3 && !on_sphere) return;
+  throw InputError(fmt::format(
+      "{} need points in three dimensions, not {}", what,
+      on_sphere ? "on the sphere" : fmt::format("in {}", tree.dimensions())));
+}
+
 }  // namespace copse::internal

@@ -17,4 +17,8 @@ void RequireSet(std::string_view name, double parameter);
 // Throws InputError unless the parameter is set, and is 0 or more.
 void RequireLength(std::string_view name, double length);
 
+// Throws InputError unless the points lie in three dimensions, which `what`
+// need.
+void RequireThreeDimensions(std::string_view what, const KdTree& tree);
+
 }  // namespace copse::internal

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.command import refusal, results, run, saved
 
-KERNELS = ["range", "pairs", "kde", "gravity", "fof", "dbscan", "emst", "hdbscan"]
+KERNELS = ["range", "pairs", "triples", "kde", "gravity", "fof", "dbscan", "emst", "hdbscan"]
 
 
 def written(path, text):

@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.command import refusal, results, run, saved
 
-SUBCOMMANDS = "knn range pairs kde gravity fof dbscan emst hdbscan points scale simulate batch"
+SUBCOMMANDS = "knn range pairs triples kde gravity fof dbscan emst hdbscan points"
+SUBCOMMANDS += " scale simulate batch"
 
 
 @pytest.mark.parametrize(

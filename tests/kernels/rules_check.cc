@@ -8,6 +8,7 @@
 #include "copse/kernels/internal/gravity_rule.h"
 #include "copse/kernels/internal/kde_rules.h"
 #include "copse/kernels/internal/pairs_rule.h"
+#include "copse/kernels/internal/sight_rule.h"
 #include "copse/kernels/internal/too_close_rule.h"
 
 namespace copse::internal {
@@ -18,8 +19,25 @@ const Radius kQuarter(0.25);
 TEST(Rules, CoreDistance) { EXPECT_EQ(CheckRule(CoreDistanceRule{3}), ""); }
 
 TEST(Rules, Pairs) {
-  const DistanceBins bins({0.01, 0.25, 0.5, 0.7});
-  EXPECT_EQ(CheckRule(WeightedPairsRule(bins)), "");
+  const PairTask task{{{0.01, 0.25, 0.5, 0.7}}, 2};
+  EXPECT_EQ(CheckRule(PairsRule<WeightedHistogram>(task)), "");
+  EXPECT_EQ(CheckRule(PairsRule<ByRegion<WeightedHistogram>>(task),
+                      {.columns = {{"region", {0, 1}}}}),
+            "");
+}
+
+TEST(Rules, PairsAlongALineOfSight) {
+  for (const LineOfSight line : {LineOfSight::kY, LineOfSight::kMidpoint}) {
+    const CheckOptions options{.dimensions = {3},
+                               .periodic = line != LineOfSight::kMidpoint,
+                               .sphere = false};
+    for (const PairParameters& bins :
+         {PairParameters{{0, 0.125, 0.25}, {0, 0.25, 0.5}, 0, line},
+          PairParameters{{0.1, 0.5}, {0.05, 0.125}, 0, line},
+          PairParameters{{0, 0.25, 0.5}, {}, 5, line}}) {
+      EXPECT_EQ(CheckRule(SightRule<Histogram>({bins}), options), "");
+    }
+  }
 }
 
 TEST(Rules, Kde) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <limits>
@@ -134,11 +135,9 @@ Rows Embed(const Rows& given, const Geometry& geometry, Workers& workers,
     double* out = &storage[begin * dimensions];
     for (std::int64_t row = begin; row < end; ++row) {
       if (geometry.on_sphere) {
-        const auto [sin_lon, cos_lon] = SineAndCosine(given.at(row, 0));
-        const auto [sin_lat, cos_lat] = SineAndCosine(given.at(row, 1));
-        *out++ = cos_lat * cos_lon;
-        *out++ = cos_lat * sin_lon;
-        *out++ = sin_lat;
+        out = std::ranges::copy(UnitVector(given.at(row, 0), given.at(row, 1)),
+                                out)
+                  .out;
       } else {
         for (int axis = 0; axis < dimensions; ++axis) {
           *out++ = Wrap(given.at(row, axis), geometry.periods[axis]);
@@ -151,6 +150,12 @@ Rows Embed(const Rows& given, const Geometry& geometry, Workers& workers,
   embedded.row_stride = dimensions;
   embedded.axis_stride = 1;
   return embedded;
+}
+
+std::array<double, 3> UnitVector(double longitude, double latitude) {
+  const auto [sin_lon, cos_lon] = SineAndCosine(longitude);
+  const auto [sin_lat, cos_lat] = SineAndCosine(latitude);
+  return {cos_lat * cos_lon, cos_lat * sin_lon, sin_lat};
 }
 
 double Wrap(double coordinate, double period) {

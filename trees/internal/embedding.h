@@ -23,6 +23,9 @@ Geometry ResolveSpace(const Space& space, std::int64_t columns);
 Rows Embed(const Rows& given, const Geometry& geometry, Workers& workers,
            Buffer<double>& storage);
 
+// From degrees. x points to longitude 0, and z to latitude 90.
+std::array<double, 3> UnitVector(double longitude, double latitude);
+
 // Into [0, period).
 double Wrap(double coordinate, double period);
 
