@@ -27,10 +27,12 @@ class Figure:
     canvas: Any
 
 
-def canvas(columns: int = 1, width: float = 7, height: float = 4.2) -> tuple[Any, Any]:
+def canvas(
+    columns: int = 1, width: float = 7, height: float = 4.2, rows: int = 1
+) -> tuple[Any, Any]:
     figure = matplotlib.figure.Figure(figsize=(width, height), layout="constrained")
     FigureCanvasAgg(figure)
-    return figure, figure.subplots(1, columns)
+    return figure, figure.subplots(rows, columns)
 
 
 def counted(number: float, noun: str) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,22 @@ class Folder:
         self.is_sweep = "scaling.csv" in self.files
         self.options: dict[str, Any] = self.report.get("options", {})
         self._start = Path(self.report.get("working_directory", "."))
+
+    @property
+    def unit(self) -> str:
+        """That of the distances, or "" if it is the input's own."""
+        if self.options.get("sphere"):
+            unit = str(self.options.get("unit") or "deg")
+            return "degrees" if unit == "deg" else unit
+        return "Mpc/h" if self.options.get("sky") == "redshift" else ""
+
+    def with_unit(self, length: str) -> str:
+        return f"{length} ({self.unit})" if self.unit else length
+
+    def box_sides(self, dimensions: int) -> Array:
+        """With 0 for an open axis."""
+        sides = str(self.options.get("box") or 0).split(",")
+        return np.resize([float(side) for side in sides], dimensions)
 
     def has(self, name: str) -> bool:
         return any(Path(file).stem == name for file in self.files)
@@ -96,6 +113,9 @@ class Folder:
                 words.append(f"--columns={columns}")
             elif role == "input" and self.options.get("weights"):
                 words.append("--columns=" + ",".join(self.report["inputs"][role]["columns"]))
+        for name in ["sky", "omega-m"]:
+            if self.options.get(name) is not None:
+                words.append(f"--{name}={self.options[name]}")
         return words + ["--sphere"] * bool(self.options.get("sphere"))
 
 
@@ -103,7 +123,9 @@ def _load(path: Path) -> Array:
     if path.suffix == ".npy":
         return np.asarray(np.load(path, mmap_mode="r"))
     if path.suffix == ".csv":
-        return np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # A result may have no rows.
+            return np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
     import h5py  # Only those who write HDF5 need it.
 
     with h5py.File(path) as file:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from .drawing import Figure, canvas, label_logarithms
+from . import correlations, mass_function
+from .drawing import Figure, canvas
 from .folder import Array, Folder
 
 MOST_POINTS = 150_000
@@ -22,8 +23,13 @@ MAPPED = {
 
 def figures(folder: Folder) -> Iterator[Figure]:
     if folder.kernel == "pairs":
-        yield from _pairs(folder)
+        yield from correlations.of_pairs(folder)
         return
+    if folder.kernel == "triples":
+        yield from correlations.of_triples(folder)
+        return
+    if folder.kernel == "fof":
+        yield from mass_function.figures(folder)
     if folder.has("energy"):
         figure, axes = canvas()
         axes.plot(folder.result("energy"))
@@ -37,7 +43,8 @@ def figures(folder: Folder) -> Iterator[Figure]:
         caption = _tree(axes, points, folder.result("edges").astype(np.int64), folder)
     else:
         caption = _map(axes, points, folder)
-    names = ["longitude", "latitude"] if folder.options.get("sphere") else ["x", "y"]
+    on_sphere = folder.options.get("sphere")
+    names = ["longitude", "latitude"] if on_sphere else [folder.with_unit(name) for name in "xy"]
     axes.set(xlabel=names[0], ylabel=names[1] if points.shape[1] > 1 else "row")
     axes.set_aspect("equal" if points.shape[1] > 1 else "auto", adjustable="datalim")
     yield Figure("result", caption, figure)
@@ -70,7 +77,8 @@ def _map(axes: Any, points: Array, folder: Folder) -> str:
     if finite.any():
         low, high = np.percentile(values[finite], [1, 99])
         drawn = axes.scatter(x[finite], y[finite], c=values[finite], vmin=low, vmax=high, **dots)
-        axes.figure.colorbar(drawn, label=meaning, extend="both")
+        label = folder.with_unit(meaning) if name == "distances" else meaning
+        axes.figure.colorbar(drawn, label=label, extend="both")
     return f"The {meaning} of {shown}."
 
 
@@ -81,29 +89,9 @@ def _tree(axes: Any, points: Array, edges: Array, folder: Folder) -> str:
         reach = np.abs(points[edges[:, 0]] - middle).max(axis=1)
         edges = edges[np.argpartition(reach, MOST_EDGES)[:MOST_EDGES]]
     lines = np.stack([_plane(points, edges[:, 0]), _plane(points, edges[:, 1])], axis=1)
-    if box := folder.options.get("box"):
-        sides = np.resize([float(side) or np.inf for side in box.split(",")], points.shape[1])
-        lines = lines[(np.abs(points[edges[:, 0]] - points[edges[:, 1]]) <= sides / 2).all(axis=1)]
+    sides = folder.box_sides(points.shape[1])
+    wraps = (sides > 0) & (np.abs(points[edges[:, 0]] - points[edges[:, 1]]) > sides / 2)
+    lines = lines[~wraps.any(axis=1)]
     axes.add_collection(LineCollection(lines, linewidths=0.5, rasterized=True))
     axes.autoscale()
     return f"The spanning tree: {len(lines)} of {total} edges, along the first two axes."
-
-
-def _pairs(folder: Folder) -> Iterator[Figure]:
-    edges = folder.result("bin_edges")[:, 0]
-    logarithmic = edges[0] > 0 and edges[-1] > 10 * edges[0]
-    middles = np.sqrt(edges[:-1] * edges[1:]) if logarithmic else (edges[:-1] + edges[1:]) / 2
-    for name, label in [("counts", "pairs"), ("xi", "ξ(r)")]:
-        if not folder.has(name):
-            continue
-        values = folder.result(name)[:, 0]
-        figure, axes = canvas()
-        axes.plot(middles, values, "o-")
-        axes.set(xlabel="r (degrees)" if folder.options.get("sphere") else "r", ylabel=label)
-        if logarithmic:
-            axes.set_xscale("log")
-            label_logarithms(axes.xaxis)
-        if (values > 0).all() and values.max() > 30 * values.min():
-            axes.set_yscale("log")
-            label_logarithms(axes.yaxis)
-        yield Figure(name, f"The {label} in each bin of distance.", figure)

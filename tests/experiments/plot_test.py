@@ -31,7 +31,7 @@ def figures(folder, *arguments):
 @pytest.mark.parametrize(
     "line, expected",
     [
-        (f"fof {SMALL}:1 --output o --format csv", "result phases"),
+        (f"fof {SMALL}:1 --output o --format csv", "mass_function result phases"),
         (f"kde {SMALL} --output o --format hdf5 --trace t.json", "result phases timeline domains"),
         (f"pairs {SMALL} --box 1 --output o", "counts xi phases"),
         (f"emst {SMALL}:2 --box 1 --output o", "result phases"),
