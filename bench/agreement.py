@@ -58,15 +58,43 @@ def answers_within(share: float) -> Callable[[Outcome, Outcome], bool]:
     return agree
 
 
-def same_shares_of_pairs(file: Path, weighted: bool) -> Callable[[Outcome, Outcome], bool]:
-    """FCFC gives each bin's share of the weight of all pairs, to ten digits."""
+def same_pairs(*results: str) -> Callable[[Outcome, Outcome], bool]:
+    """To ten pairs in a billion.
+
+    Peers round in ways of their own at a bin's edge, and some leave out mu = 1 and s = 0.
+    """
+
+    def close(own: NDArray[Any], other: NDArray[Any]) -> bool:
+        return own.shape == other.shape and bool(np.abs(own - other).sum() < 1e-8 * own.sum())
+
+    return lambda own, other: all(close(own[name], other[name]) for name in results)
+
+
+def same_with_a_jackknife(regions: int, sums: list[str]) -> Callable[[Outcome, Outcome], bool]:
+    """The regions change no result of the whole, and their samples scatter about its xi."""
 
     def agree(own: Outcome, other: Outcome) -> bool:
-        total = np.load(file).sum() if weighted else len(np.load(file))
-        shares = 2 * own["weighted" if weighted else "counts"] / (total * (total - 1))
-        return bool(np.allclose(shares, other["shares"], rtol=1e-9, atol=0))
+        xi, samples = other["xi"], own["xi_jackknife"]
+        if not same_counts(own, other) or samples.shape != (regions, *xi.shape):
+            return False
+        if not all(np.allclose(own[name], other[name], rtol=1e-9, atol=0) for name in sums):
+            return False
+        if not np.allclose(own["xi"], xi, rtol=1e-9, atol=1e-9, equal_nan=True):
+            return False
+        outer = len(xi) // 2  # An inner bin may owe all its pairs to one region.
+        misses = samples[:, outer:] - xi[outer:]
+        return bool(np.all(np.abs(misses.mean(axis=0)) < misses.std(axis=0)))
 
     return agree
+
+
+def same_triples(own: Outcome, other: Outcome) -> bool:
+    """ENCORE prints seven digits, and has no triples with both sides in one bin."""
+    ours, theirs = own["multipoles"], other["multipoles"]
+    if ours.shape != theirs.shape:
+        return False
+    unlike = ~np.eye(ours.shape[1], dtype=bool)
+    return bool(np.all((np.abs(ours - theirs) <= 1e-6 * ours[0])[:, unlike]))
 
 
 def same_labels(own: Outcome, other: Outcome) -> bool:

@@ -126,12 +126,23 @@ def nanoflann(points: Path, k: int) -> list[Contender]:
     return [Contender("nanoflann", [program, points, k, leaf, "."]) for leaf in [10, 20, 40]]
 
 
+def _as_table(points: Path, weights: Path) -> Path:
+    table = points.with_suffix(".txt")
+    if not table.exists():
+        np.savetxt(table, np.c_[np.load(points), np.load(weights)], fmt="%.17g")
+    return table
+
+
+def _driver(name: str, program: Path, *arguments: object) -> Contender:
+    script = ROOT / f"bench/peers/{name.lower()}.py"
+    return Contender(name, [sys.executable, "-B", script, program, *arguments])
+
+
 class Peers:
     """The peers that the project does not build."""
 
-    def __init__(self, pythons: list[str], arborx: Optional[Path], fcfc: Optional[Path]) -> None:
-        self._arborx = arborx.absolute() if arborx else None
-        self._fcfc = fcfc.absolute() if fcfc else None
+    def __init__(self, pythons: list[str], **programs: Optional[Path]) -> None:
+        self._programs = {name: path.absolute() for name, path in programs.items() if path}
         self._pythons = [os.path.abspath(each) for each in pythons]
         self._pythons += [sys.executable, "/usr/bin/python3"]
 
@@ -139,16 +150,26 @@ class Peers:
         bare = points.with_suffix(".raw")
         if not bare.exists():
             np.load(points).tofile(bare)
-        return Contender("ArborX", [self._arborx, bare, *arguments, "."] if self._arborx else [])
+        program = self._programs.get("arborx")
+        return Contender("ArborX", [program, bare, *arguments, "."] if program else [])
 
-    def fcfc(self, points: Path, weights: Path, *arguments: object) -> Contender:
-        if not self._fcfc:
+    def fcfc(self, points: Path, weights: Path, *options: object) -> Contender:
+        if "fcfc" not in self._programs:
             return Contender("FCFC", [])
-        table = points.with_suffix(".txt")
-        if not table.exists():
-            np.savetxt(table, np.c_[np.load(points), np.load(weights)], fmt="%.17g")
-        script = ROOT / "bench/peers/fcfc.py"
-        return Contender("FCFC", [sys.executable, "-B", script, self._fcfc, table, *arguments, "."])
+        return _driver("FCFC", self._programs["fcfc"], _as_table(points, weights), *options)
+
+    def fcfc_survey(
+        self, points: Path, weights: Path, randoms: Path, randoms_weights: Path, *options: object
+    ) -> Contender:
+        if "fcfc_survey" not in self._programs:
+            return Contender("FCFC", [])
+        tables = [_as_table(points, weights), _as_table(randoms, randoms_weights)]
+        return _driver("FCFC", self._programs["fcfc_survey"], *tables, *options)
+
+    def encore(self, points: Path, weights: Path, *arguments: object) -> Contender:
+        if "encore" not in self._programs:
+            return Contender("ENCORE", [])
+        return _driver("ENCORE", self._programs["encore"], _as_table(points, weights), *arguments)
 
     def python(self, module: str, function: str, *arguments: object) -> Contender:
         """In the first interpreter that has the module."""

@@ -2,9 +2,10 @@
 
 import sys
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.contenders import copse
 
@@ -23,6 +24,29 @@ SETS = {
 
 # The side of the cube that a stand-in fills, so that the jobs' lengths suit it.
 STAND_IN_SIDES = {"galaxies": 420, "towns": 180, "laser scan": 500}
+
+# Name: its size, and the mean number of points in a clump, or 0 for no clumps.
+SURVEY = {"survey": (45_000, 3), "survey randoms": (450_000, 0)}
+
+
+def survey(count: int, clump: float) -> NDArray[Any]:
+    """Points about an observer at the origin, much as in the southern part of BOSS's CMASS.
+
+    RA is from -40 to 45 degrees and Dec from -10 to 35. The distances are from 1150 to 1750 Mpc/h,
+    and most are near the middle. With clumps, each point is scattered about the centre of one, and
+    farthest along the line of sight, as in redshift space.
+    """
+    random = np.random.default_rng([3, count])
+    places = round(count / clump) if clump else count
+    ra = np.radians(random.uniform(-40, 45, places))
+    dec = np.arcsin(random.uniform(np.sin(np.radians(-10)), np.sin(np.radians(35)), places))
+    directions = np.c_[np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)]
+    distances = 1150 + 600 * random.beta(2, 2.5, (places, 1))
+    if not clump:
+        return np.asarray(directions * distances)
+    centres = random.integers(places, size=count)
+    along = distances[centres] + random.normal(0, 5, (count, 1))
+    return np.asarray(directions[centres] * along + random.normal(0, 2, (count, 3)))
 
 
 class Data:
@@ -74,6 +98,9 @@ class Data:
     def __getitem__(self, name: str) -> Path:
         path = self._scratch / f"{name}.npy"
         if path.exists():
+            return path
+        if name in SURVEY:
+            np.save(path, survey(*SURVEY[name]))
             return path
         file, sample = SETS[name]
         if file and self._folder:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import formula_jobs, own_jobs, peer_jobs
+from bench import correlation_jobs, formula_jobs, own_jobs, peer_jobs
 from bench.contenders import THREADS, Peers
 from bench.data import Data
 
@@ -21,6 +21,8 @@ def main() -> int:
     parser.add_argument("--python", action="append", default=[], help="an interpreter with peers")
     parser.add_argument("--arborx", type=Path, help="a build of bench/peers/arborx.cc")
     parser.add_argument("--fcfc", type=Path, help="a build of FCFC_2PT_BOX")
+    parser.add_argument("--fcfc-survey", type=Path, help="a build of FCFC_2PT")
+    parser.add_argument("--encore", type=Path, help="a periodic build of ENCORE: order 5, 10 bins")
     arguments = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
 
@@ -28,9 +30,16 @@ def main() -> int:
     print("| Job | Copse | Against | Ratio | Target |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as inputs:
         data = Data(arguments.data, Path(inputs))
-        peers = Peers(arguments.python, arguments.arborx, arguments.fcfc)
+        peers = Peers(
+            arguments.python,
+            arborx=arguments.arborx,
+            fcfc=arguments.fcfc,
+            fcfc_survey=arguments.fcfc_survey,
+            encore=arguments.encore,
+        )
         everything = itertools.chain(
             peer_jobs.comparisons(data, peers),
+            correlation_jobs.comparisons(data, peers),
             formula_jobs.comparisons(data),
             own_jobs.comparisons(data),
         )

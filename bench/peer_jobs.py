@@ -71,11 +71,12 @@ def survey_pairs(data: Data, peers: Peers) -> Iterator[Comparison]:
         ("200 bins, weighted", data.linear_bins(40, 200), True),
     ]:
         weighing = ["--weights-file", weights] if weighted else []
+        options = ["--box", 420, "--bins", bins, *(["--weighted"] if weighted else [])]
         yield Comparison(
             f"pair counts, galaxies, {title}",
             copse("pairs", "--input", points, "--bins", bins, "--box", 420, *weighing),
-            [peers.fcfc(points, weights, 420, bins, weighted)],
-            agreement.same_shares_of_pairs(weights, weighted),
+            [peers.fcfc(points, weights, *options)],
+            agreement.same_pairs("weighted" if weighted else "counts"),
             1.5,
         )
 

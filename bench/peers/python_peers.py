@@ -6,6 +6,7 @@ Writes its results to the output folder, and prints the seconds that it took.
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,107 @@ def corrfunc_pairs(points: Array, bins: str, box: str) -> Work:
         return {"counts": found["npairs"] // 2}
 
     return work
+
+
+def _corrfunc_edges(bins: str) -> Array:
+    """An edge of 0 is refused for a survey, and in a box pairs each point with itself."""
+    return np.asarray(np.maximum(np.loadtxt(bins), 1e-6))
+
+
+def _corrfunc_weighted(found: Array, edges: Array) -> Array:
+    return np.asarray(found["npairs"] * found["weightavg"]).reshape(len(edges) - 1, -1)
+
+
+def _corrfunc_settings(refinement: str) -> dict[str, object]:
+    """The refinement is the cells in the reach of the bins, on each axis, such as 2,2,1."""
+    factors = zip("xyz", map(int, refinement.split(",")))
+    cells = {f"{axis}bin_refine_factor": factor for axis, factor in factors}
+    return {"nthreads": THREADS, "isa": "fastest", "max_cells_per_dim": 300, **cells}
+
+
+def corrfunc_s_mu(
+    points: Array, weights_file: str, box: str, bins: str, mu_bins: str, refinement: str
+) -> Work:
+    from Corrfunc.theory import DDsmu
+
+    edges, weights = _corrfunc_edges(bins), np.load(weights_file)
+    x, y, z = np.ascontiguousarray(points.T)
+
+    def work() -> dict[str, Array]:
+        found = DDsmu(
+            autocorr=1, binfile=edges, mu_max=1, nmu_bins=int(mu_bins), boxsize=float(box),
+            X1=x, Y1=y, Z1=z, weights1=weights, weight_type="pair_product",
+            **_corrfunc_settings(refinement),
+        )
+        return {"weighted": _corrfunc_weighted(found, edges) / 2}
+
+    return work
+
+
+def corrfunc_rp_pi(points: Array, box: str, bins: str, most_pi: str, refinement: str) -> Work:
+    """Its bins of pi are always 1 wide."""
+    from Corrfunc.theory import DDrppi
+
+    edges = _corrfunc_edges(bins)
+    x, y, z = np.ascontiguousarray(points.T)
+
+    def work() -> dict[str, Array]:
+        found = DDrppi(
+            autocorr=1, binfile=edges, pimax=float(most_pi), boxsize=float(box), X1=x, Y1=y, Z1=z,
+            **_corrfunc_settings(refinement),
+        )
+        return {"counts": found["npairs"].reshape(len(edges) - 1, -1).astype(np.int64) // 2}
+
+    return work
+
+
+def _corrfunc_survey(
+    count: Callable[..., Array],
+    points: Array,
+    weights: str,
+    randoms: str,
+    randoms_weights: str,
+    bins: str,
+) -> Work:
+    def on_the_sky(xyz: Array, weights_file: str) -> dict[str, Array]:
+        x, y, z = xyz.T
+        return {
+            "RA": np.degrees(np.arctan2(y, x)) % 360,
+            "DEC": np.degrees(np.arctan2(z, np.hypot(x, y))),
+            "CZ": np.linalg.norm(xyz, axis=1),
+            "weights": np.load(weights_file),
+        }
+
+    edges = _corrfunc_edges(bins)
+    d, r = on_the_sky(points, weights), on_the_sky(np.load(randoms), randoms_weights)
+
+    def pairs(*sets: dict[str, Array]) -> Array:
+        alone = len(sets) == 1
+        columns = {f"{key}{n}": each[key] for n, each in enumerate(sets, 1) for key in each}
+        # It asks for a cosmology even where it is given distances.
+        found = count(
+            autocorr=int(alone), binfile=edges, is_comoving_dist=True, cosmology=1,
+            weight_type="pair_product", **columns,
+        )
+        return _corrfunc_weighted(found, edges) / (2 if alone else 1)
+
+    return lambda: {"weighted": pairs(d), "dr": pairs(d, r), "rr": pairs(r)}
+
+
+def corrfunc_survey_s_mu(points: Array, *arguments: str) -> Work:
+    from Corrfunc.mocks import DDsmu_mocks
+
+    *files, mu_bins, refinement = arguments
+    count = partial(DDsmu_mocks, mu_max=1, nmu_bins=int(mu_bins), **_corrfunc_settings(refinement))
+    return _corrfunc_survey(count, points, *files)
+
+
+def corrfunc_survey_rp_pi(points: Array, *arguments: str) -> Work:
+    from Corrfunc.mocks import DDrppi_mocks
+
+    *files, most_pi, refinement = arguments
+    count = partial(DDrppi_mocks, pimax=float(most_pi), **_corrfunc_settings(refinement))
+    return _corrfunc_survey(count, points, *files)
 
 
 def mlpack_kde(points: Array, bandwidth: str) -> Work:
