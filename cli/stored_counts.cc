@@ -6,8 +6,8 @@
 #include <bit>
 #include <cstring>
 
-#include "copse/base/internal/hash.h"
 #include "copse/comm/collectives.h"
+#include "copse/io/internal/digest.h"
 #include "copse/io/internal/shared_file.h"
 
 namespace copse::cli {
@@ -51,10 +51,8 @@ void ForEachArray(auto& pairs, const CountsHeader& header, auto visit) {
 
 // Of all words but the last.
 std::int64_t ChecksumOf(const StoredWords& words) {
-  std::uint64_t sum = 0;
-  for (std::int64_t i = 0; i + 1 < words.size(); ++i)
-    sum += internal::SplitMix(words[i], i);
-  return static_cast<std::int64_t>(sum);
+  return static_cast<std::int64_t>(
+      internal::DigestOfWords(words.data(), words.size() - 1));
 }
 
 CountsHeader HeaderOfCounts(const internal::File& file) {

@@ -7,9 +7,9 @@
 #include <bit>
 #include <cstring>
 
-#include "copse/base/internal/hash.h"
 #include "copse/base/internal/workers.h"
 #include "copse/comm/collectives.h"
+#include "copse/io/internal/digest.h"
 #include "copse/io/internal/shared_file.h"
 
 namespace copse::internal {
@@ -26,9 +26,7 @@ struct StoredHeader {
   std::uint64_t Digest() const {
     const auto words =
         std::bit_cast<std::array<std::uint64_t, kHeaderWords>>(*this);
-    std::uint64_t sum = 0;
-    for (int i = 0; i + 1 < kHeaderWords; ++i) sum += SplitMix(words[i], i);
-    return sum;
+    return DigestOfWords(words.data(), kHeaderWords - 1);
   }
 
   std::array<char, kWordBytes> magic;
@@ -66,14 +64,12 @@ auto WordsOf(Dense& values) {
 std::uint64_t PartOfDigest(const Context& context,
                            std::span<const double> values, std::int64_t first) {
   std::atomic<std::uint64_t> total = 0;
-  context.workers().ForRanges(
-      std::ssize(values), kWordsPerTask,
-      [&](std::int64_t begin, std::int64_t end) {
-        std::uint64_t sum = 0;
-        for (std::int64_t i = begin; i < end; ++i)
-          sum += SplitMix(std::bit_cast<std::uint64_t>(values[i]), first + i);
-        total += sum;
-      });
+  context.workers().ForRanges(std::ssize(values), kWordsPerTask,
+                              [&](std::int64_t begin, std::int64_t end) {
+                                total +=
+                                    DigestOfWords(values.data() + begin,
+                                                  end - begin, first + begin);
+                              });
   return total;
 }
 
