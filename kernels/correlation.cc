@@ -122,10 +122,7 @@ void CheckMeasurement(const Catalog& first, const Catalog& second,
     throw InputError("both catalogues need their randoms");
   }
   if (regions == 0) return;
-  if (regions < 2 || regions > kMaxRegions) {
-    throw InputError(fmt::format("there must be 2 to {} regions, not {}",
-                                 kMaxRegions, regions));
-  }
+  internal::CheckRegionCount(regions);
   if (!first.randoms && !ShellsFitTheBox(first.data.space(), bins)) {
     throw InputError(
         "the jackknife needs randoms, or a box with every axis periodic and no "

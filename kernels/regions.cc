@@ -10,6 +10,7 @@
 #include "copse/comm/collectives.h"
 #include "copse/kernels/internal/magnitudes.h"
 #include "copse/kernels/internal/on_threads.h"
+#include "copse/kernels/internal/pair_counting.h"
 #include "copse/kernels/internal/parameter_checks.h"
 #include "copse/kernels/internal/weights.h"
 
@@ -60,8 +61,8 @@ class RegionCutter {
         by_direction_(regions.by_direction_) {
     const auto coordinates = randoms.owned_coordinates();
     const auto weights = randoms.owned_values(kWeight);
-    const double per_weight = internal::FactorToUnit(
-        internal::MagnitudesOf(context_, weights).largest);
+    const double per_weight =
+        internal::FactorToUnit(internal::HeaviestOf(randoms));
     if (!by_direction_) {
       grid_ = internal::FactorToUnit(
           internal::MagnitudesOf(
@@ -246,9 +247,7 @@ Regions::Regions(const KdTree& tree, std::int64_t count, bool by_direction)
       "Regions",
       fmt::format("count = {}, on_the_sky = {}", count, by_direction), tree,
       tree);
-  if (count >= 2 && count <= kMaxRegions) return;
-  throw InputError(
-      fmt::format("there must be 2 to {} regions, not {}", kMaxRegions, count));
+  internal::CheckRegionCount(count);
 }
 
 void Regions::Split(std::vector<Part>& parts, std::int64_t index,

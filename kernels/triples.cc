@@ -53,8 +53,7 @@ Matrix<double> SumOverTriples(const KdTree& points, TripleParameters parameters,
   Matrix<double> sums =
       Matrix<double>::Map(totals.data(), orders, std::ssize(totals) / orders);
 
-  const double heaviest =
-      internal::MagnitudesOf(context, points.owned_values(kWeight)).largest;
+  const double heaviest = internal::HeaviestOf(points);
   if (sums.allFinite() && (heaviest == 0 || heaviest > 1e-100)) return sums;
   throw InputError(fmt::format(
       "the products of three weights of up to {} leave the range of doubles: "

@@ -17,10 +17,6 @@
 namespace copse::internal {
 namespace {
 
-bool HasSecondAxis(const PairParameters& parameters) {
-  return !parameters.pi_edges.empty() || parameters.mu_bins != 0;
-}
-
 bool HasPeriodicAxis(const Space& space) {
   return std::ranges::any_of(space.sides(),
                              [](double side) { return side > 0; });
@@ -92,10 +88,6 @@ bool SidesDifferIn(auto column, const KdTree& queries,
                                   references.owned_values(column).array())) > 0;
 }
 
-double HeaviestOf(const KdTree& tree) {
-  return MagnitudesOf(tree.context(), tree.owned_values(kWeight)).largest;
-}
-
 CountedPairs WeighInBins(const KdTree& queries, const KdTree& references,
                          const PairTask& task, const RunOptions& options) {
   const bool one_set = queries == references;
@@ -152,6 +144,10 @@ PairTask PairTask::Unpacked(const std::vector<double>& packed) {
           number(4) != 0};
 }
 
+bool HasSecondAxis(const PairParameters& parameters) {
+  return !parameters.pi_edges.empty() || parameters.mu_bins != 0;
+}
+
 std::int64_t SecondBins(const PairParameters& parameters) {
   return Max(Max(std::ssize(parameters.pi_edges) - 1, parameters.mu_bins), 1);
 }
@@ -191,6 +187,12 @@ void CheckPairCall(std::string_view call, const PairParameters& parameters,
         "a pair in a periodic box has no one midpoint: take x, y or z as the "
         "line of sight");
   }
+}
+
+void CheckRegionCount(std::int64_t count) {
+  if (count >= 2 && count <= kMaxRegions) return;
+  throw InputError(
+      fmt::format("there must be 2 to {} regions, not {}", kMaxRegions, count));
 }
 
 CountedPairs CountInBins(const KdTree& queries, const KdTree& references,

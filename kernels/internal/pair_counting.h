@@ -26,6 +26,8 @@ struct CountedPairs {
   RegionTotals by_region{};
 };
 
+bool HasSecondAxis(const PairParameters& parameters);
+
 // Of the second axis, which is 1 if there is none.
 std::int64_t SecondBins(const PairParameters& parameters);
 
@@ -41,6 +43,9 @@ LineOfSight LineOfSightIn(const Space& space, const PairParameters& parameters);
 // give the same parameters, and these suit the trees.
 void CheckPairCall(std::string_view call, const PairParameters& parameters,
                    const KdTree& queries, const KdTree& references);
+
+// Throws InputError unless a jackknife may have so many regions.
+void CheckRegionCount(std::int64_t count);
 
 // Collective. It is `CountPairs`, for a task whose bins have been checked.
 CountedPairs CountInBins(const KdTree& queries, const KdTree& references,

@@ -12,14 +12,6 @@
 #include "copse/kernels/regions.h"
 
 namespace copse::internal {
-namespace {
-
-double FactorOfWeights(const KdTree& tree) {
-  return FactorToUnit(
-      MagnitudesOf(tree.context(), tree.owned_values(kWeight)).largest);
-}
-
-}  // namespace
 
 // The pairs' products are summed directly, where (sum^2 - squares) / 2 may
 // cancel.
@@ -40,8 +32,8 @@ PairWeights::PairWeights(const KdTree& queries, const KdTree& references,
   const Context& context = queries.context();
   const KdTree ours = WithWeights(queries);
   const KdTree theirs = WithWeights(references);
-  query_factor_ = FactorOfWeights(ours);
-  reference_factor_ = FactorOfWeights(theirs);
+  query_factor_ = FactorToUnit(HeaviestOf(ours));
+  reference_factor_ = FactorToUnit(HeaviestOf(theirs));
   const auto join = [&](const Weight& a, const Weight& b) {
     return Joined(a, b);
   };

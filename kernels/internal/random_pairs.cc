@@ -69,9 +69,9 @@ RandomDigests DigestsOfRandoms(const KdTree& first, const KdTree& second,
   RandomDigests digests = {
       Chained(Chained(DigestOfList(bins.edges), DigestOfList(bins.pi_edges)),
               bins.mu_bins),
-      bins.pi_edges.empty() && bins.mu_bins == 0
-          ? 0
-          : static_cast<std::uint64_t>(LineOfSightIn(space, bins)),
+      HasSecondAxis(bins)
+          ? static_cast<std::uint64_t>(LineOfSightIn(space, bins))
+          : 0,
       Chained(DigestOfList(space.sides()), space.on_sphere() ? 1 : 0),
       0,
       0,

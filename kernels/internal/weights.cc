@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "copse/comm/collectives.h"
+#include "copse/kernels/internal/magnitudes.h"
 #include "copse/kernels/internal/on_threads.h"
 
 namespace copse::internal {
@@ -109,6 +110,10 @@ KdTree WithWeights(const KdTree& tree, bool may_be_negative) {
       first.weight < 0 && !may_be_negative
           ? "zero or more: negative weights are refused"
           : "finite"));
+}
+
+double HeaviestOf(const KdTree& tree) {
+  return MagnitudesOf(tree.context(), tree.owned_values(kWeight)).largest;
 }
 
 }  // namespace copse::internal

@@ -28,4 +28,7 @@ std::pair<KdTree, KdTree> BuildBoth(const Context& context,
 // InputError for one that is not finite, or that is negative if none may be.
 KdTree WithWeights(const KdTree& tree, bool may_be_negative = true);
 
+// Collective. The largest absolute weight of a tree that has weights.
+double HeaviestOf(const KdTree& tree);
+
 }  // namespace copse::internal
