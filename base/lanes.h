@@ -78,12 +78,23 @@ struct Mask {
     return false;
   }
 
-  // For Copse's own use, as are `bits` and `parts`. True in the first `count`.
+  // For Copse's own use, as is all that follows but the operators. True in the
+  // first `count`.
   static Mask First(int count) {
     return internal::FromParts<Mask>([&](int i) {
       return internal::hn::FirstN(internal::PartTag<double>(),
                                   std::clamp(count - i * internal::kPartLanes,
                                              0, internal::kPartLanes));
+    });
+  }
+
+  static Mask OfBits(unsigned bits) {
+    return internal::FromParts<Mask>([&](int i) {
+      const std::array<std::uint8_t, 8> stored = {
+          static_cast<std::uint8_t>(bits >> (i * internal::kPartLanes) &
+                                    ((1U << internal::kPartLanes) - 1))};
+      return internal::hn::LoadMaskBits(internal::PartTag<double>(),
+                                        stored.data());
     });
   }
 

@@ -26,6 +26,10 @@ std::string Excerpt(std::string_view text, std::size_t place) {
 
 }  // namespace
 
+bool internal::SkipsAllReduce(const Context& context) {
+  return context.mailbox().SkipsAllReduce();
+}
+
 // A last byte says whether all lengths so far were equal, so that a mismatch
 // reaches every rank that waits for the result.
 internal::Bytes internal::FoldOverRanks(const Context& context, Bytes mine,
@@ -84,8 +88,10 @@ void Barrier(const Context& context, const WhileWaiting& meanwhile,
 void Together(const Context& context, const std::function<void()>& step,
               internal::CallSite site) {
   const internal::Runtime::Call call(context.runtime());
-  internal::Collective collective("the check for errors", "Together", site);
   internal::Bytes failure = internal::FailureOf(step);
+  if (internal::SkipsAllReduce(context))
+    return internal::ThrowIfFailure(failure);
+  internal::Collective collective("the check for errors", "Together", site);
   // Should the others be elsewhere, this is the only word of the failure.
   if (!failure.empty()) {
     collective.place += fmt::format(" with the error '{}'",
@@ -97,6 +103,7 @@ void Together(const Context& context, const std::function<void()>& step,
 
 void RequireSame(const Context& context, std::string_view call,
                  std::string_view parameters) {
+  if (internal::SkipsAllReduce(context)) return;
   struct Agreement {
     std::size_t hash;  // Of the lowest rank's text.
     std::int64_t rank;

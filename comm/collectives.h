@@ -52,6 +52,9 @@ std::vector<T> ToVector(const Bytes& bytes) {
   return {values.begin(), values.end()};
 }
 
+// See `Mailbox::SkipsAllReduce`.
+bool SkipsAllReduce(const Context& context);
+
 // Collective. Throws InputError unless all ranks give the same shape.
 void RequireSameShape(const Context& context, std::string_view call,
                       std::int64_t rows, std::int64_t columns);
@@ -97,6 +100,14 @@ Combine PlaceByPlace(Operation& operation) {
 
 }  // namespace internal
 
+// `RequireSame` with a function that makes the text. A job of one rank does not
+// call it.
+void RequireSame(const Context& context, std::string_view call,
+                 const std::invocable auto& parameters) {
+  if (!internal::SkipsAllReduce(context))
+    RequireSame(context, call, parameters());
+}
+
 // Folds the ranks' values place by place, in an order that depends only on the
 // number of ranks. `operation` is associative, and does not throw.
 template <internal::Plain T, class Operation = std::plus<>>
@@ -104,6 +115,7 @@ std::vector<T> AllReduce(const Context& context, const std::vector<T>& values,
                          Operation operation = {},
                          const WhileWaiting& meanwhile = {},
                          internal::CallSite site = internal::CallSite::Here()) {
+  if (internal::SkipsAllReduce(context)) return values;
   return internal::ToVector<T>(internal::FoldOverRanks(
       context, internal::PackArray(values),
       internal::PlaceByPlace<T>(operation), true, meanwhile,
@@ -174,6 +186,7 @@ std::optional<typename Dense::PlainObject> Reduce(
 template <internal::Plain T>
 std::vector<T> AllGather(const Context& context, const std::vector<T>& values,
                          internal::CallSite site = internal::CallSite::Here()) {
+  if (internal::SkipsAllReduce(context)) return values;
   return internal::ToVector<T>(internal::AllReduceBytes(
       context.mailbox(), internal::PackArray(values), internal::Concatenate,
       {"all-gather", "AllGather" + internal::DescribeValues<T>(), site}));

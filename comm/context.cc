@@ -61,8 +61,12 @@ Context Context::Part(std::uint64_t name, int begin, int end) const {
       state_, membership().Part(name, begin, end)));
 }
 
-std::shared_ptr<void>& Context::AttachmentOf(std::type_index type) const {
-  return state_->attachments[type];
+void* Context::AttachmentOf(std::type_index type,
+                            std::shared_ptr<void> (*make)()) const {
+  const std::lock_guard lock(state_->attachments_mutex);
+  std::shared_ptr<void>& slot = state_->attachments[type];
+  if (!slot) slot = make();
+  return slot.get();
 }
 
 std::string Context::Status() const { return state_->runtime.Status(); }

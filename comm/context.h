@@ -34,7 +34,9 @@ struct ContextOptions {
 //
 // Copies share one context. Making it is collective, as are the destruction of
 // its last copy and every call that takes it or a tree built on it. One thread
-// at a time may make such calls; between them, only a Phonebook calls MPI.
+// at a time may make such calls; between them, only a Phonebook calls MPI. If
+// the context has one rank, several threads may also search at once: see
+// `BuildQueries`.
 class Context {
  public:
   // All ranks of the job. If the program has not started MPI, starts it, and
@@ -77,16 +79,17 @@ class Context {
   // outlasts a call.
   template <class T>
   T& Attached() const {
-    std::shared_ptr<void>& slot = AttachmentOf(typeid(T));
-    if (!slot) slot = std::make_shared<T>();
-    return *static_cast<T*>(slot.get());
+    return *static_cast<T*>(AttachmentOf(typeid(T), [] {
+      return std::shared_ptr<void>(std::make_shared<T>());
+    }));
   }
 
  private:
   explicit Context(std::shared_ptr<internal::RankState> state)
       : state_(std::move(state)) {}
 
-  std::shared_ptr<void>& AttachmentOf(std::type_index type) const;
+  void* AttachmentOf(std::type_index type,
+                     std::shared_ptr<void> (*make)()) const;
 
   std::shared_ptr<internal::RankState> state_;
 };

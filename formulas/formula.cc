@@ -26,6 +26,11 @@ Condition& Condition::operator|=(const Condition& other) {
 }
 
 Formula Formula::Constant(double value) {
+  // Every condition starts as one of these two.
+  static const Formula zero = internal::Intern({.number = 0});
+  static const Formula one = internal::Intern({.number = 1});
+  if (value == 1) return one;
+  if (value == 0 && !std::signbit(value)) return zero;
   return internal::Intern({.number = value});
 }
 

@@ -56,6 +56,20 @@ class PairSet {
     return fewer;
   }
 
+  // The same condition and references, with other queries. What a reduction
+  // works out about the references is kept for the next such call, and shared
+  // by all sets that come from one `Over`. So a call with a few queries is
+  // quick. Points are made a tree as by `BuildQueries`, which is collective.
+  [[nodiscard]] PairSet For(const KdTree& queries) const {
+    PairSet other = *this;
+    other.pairs_.queries = queries;
+    other.pairs_.keeps = true;
+    return other;
+  }
+  [[nodiscard]] PairSet For(const Points& queries) const {
+    return For(BuildQueries(pairs_.references, queries));
+  }
+
   Eigen::VectorX<std::int64_t> Count() const {
     return internal::CountOver(pairs_);
   }

@@ -13,9 +13,9 @@
 namespace copse {
 
 // Runs the rule against brute force on small seeded sets of awkward points. It
-// tries many leaf sizes, open space, a box and the sphere, and each metric if
-// the rule sets kAnyMetric. It uses up to four ranks, which are threads of this
-// process, so it needs no context and no MPI.
+// tries many leaf sizes, open space, a box and the sphere, and two other
+// metrics if the rule sets kAnyMetric. It uses up to four ranks, which are
+// threads of this process, so it needs no context and no MPI.
 //
 // Returns an empty string if they agree, and else a report of the wrong verdict
 // on a small input:
@@ -31,25 +31,19 @@ std::string CheckRule(const RuleArg& rule_arg, const CheckOptions& options = {},
   if constexpr (IsValidRule<RuleArg>()) {
     using Rule = RuleTypeIn<RuleArg>;
     constexpr bool kTriesMetrics =
-        std::is_same_v<RuleArg, Rule> && kTakesAnyMetric<Rule>;
+        std::is_same_v<MetricTypeIn<RuleArg>, TreeMetric>;
     if (options.parts != nullptr) *options.parts = PartsOf(RuleIn(rule_arg));
 
     const auto answer = [&](const TrialTrees& trees, Audit* audit) {
-      const auto run = [&](const auto& rule) {
-        const RunOptions defaults;
-        const Request request{"Run", defaults};
-        QuickToCompile mode;
-        return AnswerOf(
-            trees.queries.context(),
-            view(audit != nullptr ? Execute(rule, trees.queries,
-                                            trees.references, request, *audit)
-                                  : Execute(rule, trees.queries,
-                                            trees.references, request, mode)));
+      const RunOptions defaults;
+      const Request request{"Run", defaults};
+      const auto run = [&](auto& mode) {
+        return Execute(rule_arg, trees.queries, trees.references, request,
+                       mode);
       };
-      if constexpr (kTriesMetrics) {
-        if (trees.metric) return run(WithMetric(rule_arg, *trees.metric));
-      }
-      return run(rule_arg);
+      QuickToCompile mode;
+      return AnswerOf(trees.queries.context(),
+                      view(audit != nullptr ? run(*audit) : run(mode)));
     };
     const auto set_columns = [](KdTree& tree, const ColumnDraw& draw) {
       DrawColumns(QueryColumnsOf<Rule>(), tree, draw);
@@ -61,6 +55,7 @@ std::string CheckRule(const RuleArg& rule_arg, const CheckOptions& options = {},
                    .dimensions = FixedDimensions<Rule>(),
                    .takes_two_sets = !kNeedsOneSet<KindOf<Rule>>,
                    .takes_the_sphere =
+                       kTriesMetrics ||
                        std::is_same_v<MetricTypeIn<RuleArg>, Euclidean>,
                    .takes_other_metrics = kTriesMetrics}},
         options);

@@ -42,4 +42,51 @@ class PreparedRun {
   std::optional<internal::PreparedTrees<Rule, true>> trees_;
 };
 
+// For a rule that is run against the same references with ever new queries. The
+// references' statistics are computed once, so a call's cost does not grow with
+// their number:
+//
+//   const copse::PreparedSearch search(Density{1.0}, references);
+//   search.Run(Density{1.0}, copse::BuildQueries(references, points));
+//
+// It keeps the references' columns as they were when it was made.
+template <class Rule>
+class PreparedSearch {
+  static_assert(internal::IsValidRule<Rule>());
+  using Trees = internal::PreparedTrees<Rule, true>;
+
+ public:
+  // Collective.
+  PreparedSearch(const Rule& rule, const KdTree& references)
+      : references_(references) {
+    const internal::Runtime::Call call(references.context().runtime());
+    internal::CheckCallOf(rule, references, references, {"PreparedSearch", {}});
+    prepared_.paged = Trees::PrepareReferences(rule, references_);
+    using Plain = internal::RuleTypeIn<Rule>;
+    if constexpr (internal::kHasRecord<Plain> &&
+                  internal::kDeclaresCountingRule<Plain>) {
+      auto counter = internal::CountingRuleOf(rule);
+      prepared_.for_counting =
+          internal::PreparedTrees<decltype(counter), true>::PrepareReferences(
+              counter, references_);
+    }
+  }
+
+  // Collective, and as `copse::Run`. The rule may differ from the first in
+  // anything that its LeafStat and MergeStats do not read.
+  auto Run(const Rule& rule, const KdTree& queries,
+           const RunOptions& options = {}) const {
+    const internal::Runtime::Call call(queries.context().runtime());
+    const internal::Request request{"PreparedSearch::Run", options};
+    internal::CheckCallOf(rule, queries, references_, request);
+    const Trees trees(rule, queries, references_, prepared_);
+    internal::QuickToRun mode;
+    return internal::RunOnPrepared(rule, trees, request, mode);
+  }
+
+ private:
+  KdTree references_;
+  internal::PreparedReferences prepared_;
+};
+
 }  // namespace copse

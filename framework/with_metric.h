@@ -2,12 +2,13 @@
 
 #include <utility>
 
+#include "copse/trees/internal/tree_metric.h"
 #include "copse/trees/metric.h"
 
 namespace copse {
 
-// A rule whose distances are measured by another metric than the Euclidean one.
-// It goes wherever a rule does:
+// A rule whose distances are measured by a metric that is compiled with it,
+// which may be the user's own. It goes wherever a rule does:
 //
 //   copse::Run(copse::WithMetric(rule, copse::Manhattan()), tree, tree);
 //
@@ -33,9 +34,14 @@ const Rule& RuleIn(const WithMetric<Rule, M>& rule_arg) {
   return rule_arg.rule;
 }
 
+// A TreeMetric here stands for whichever the trees have.
 template <class Rule>
-Euclidean MetricIn(const Rule& /*rule*/) {
-  return {};
+auto MetricIn(const Rule& /*rule*/) {
+  if constexpr (requires { requires Rule::kAnyMetric; }) {
+    return TreeMetric();
+  } else {
+    return Euclidean();
+  }
 }
 template <class Rule, class M>
 M MetricIn(const WithMetric<Rule, M>& rule_arg) {

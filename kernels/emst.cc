@@ -76,9 +76,19 @@ void CheckEmst(const KdTree& points, std::int64_t min_samples) {
         fmt::format("min_samples is {}, but there are only {} points",
                     min_samples, points.size()));
   }
-  if (points.space().on_sphere()) {
-    throw InputError("a spanning tree cannot be built on the sphere");
-  }
+}
+
+// For each owned point, the square of its core distance.
+Eigen::VectorXd CoreSquares(const KdTree& tree, std::int64_t min_samples,
+                            const RunOptions& options) {
+  Eigen::VectorXd cores = RunInTreeOrder(
+      internal::CoreDistanceRule{min_samples - 1}, tree, tree, options);
+  const bool on_sphere = tree.space().on_sphere();
+  ForEachIndex(tree.context(), cores.size(), [&](std::int64_t i) {
+    cores[i] = on_sphere ? Min(Radius(cores[i]).squared(true), 4.0)
+                         : cores[i] * cores[i];
+  });
+  return cores;
 }
 
 // An edge that two components choose may be there twice, on two ranks.
@@ -120,9 +130,8 @@ SpanningTree Emst(const KdTree& points, const EmstParameters& parameters,
   KdTree tree = trees.references;
   const bool mutual = parameters.min_samples > 1;
   if (mutual) {
-    const internal::CoreDistanceRule rule{parameters.min_samples - 1};
-    tree.SetOwnedValues(internal::kCoreDistance,
-                        RunInTreeOrder(rule, tree, tree, options));
+    tree.SetOwnedValues(internal::kCoreSquare,
+                        CoreSquares(tree, parameters.min_samples, options));
   }
   const Context& context = tree.context();
   SpanningTree found = InOrder(

@@ -19,7 +19,7 @@ struct SpanningTree {
   Eigen::VectorXd lengths;
 };
 
-// The minimum spanning tree, in open space or a box. Collective.
+// The minimum spanning tree. Collective.
 SpanningTree Emst(const KdTree& points, const EmstParameters& parameters = {},
                   const RunOptions& options = {});
 SpanningTree Emst(const Context& context, const Points& points,

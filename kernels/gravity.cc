@@ -25,6 +25,9 @@ GravityField Gravity(const KdTree& bodies, const GravityParameters& parameters,
       space.on_sphere() || !space.sides().empty()) {
     throw InputError("gravity needs open space, not a box or the sphere");
   }
+  internal::RequireEuclidean("forces", bodies);
+  if (!bodies.space().means().empty())
+    throw InputError("gravity takes no standardized positions");
   if (bodies.dimensions() > 3) {
     throw InputError(fmt::format("gravity takes up to 3 coordinates, not {}",
                                  bodies.dimensions()));

@@ -33,8 +33,6 @@ HdbscanClusters Hdbscan(const KdTree& points,
     throw InputError(
         fmt::format("min_cluster_size must be 2 or more, not {}", min_size));
   }
-  if (points.space().on_sphere())
-    throw InputError("HDBSCAN cannot be run on the sphere");
   const std::int64_t rows = points.rows();
   const Context& context = points.context();
   if (min_samples > points.size() || points.size() < 2) {

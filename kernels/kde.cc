@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "copse/framework/prepared_run.h"
 #include "copse/framework/rows.h"
 #include "copse/kernels/internal/ball.h"
 #include "copse/kernels/internal/kde_rules.h"
@@ -17,8 +18,9 @@
 namespace copse {
 namespace {
 
-void CheckKde(const KdTree& queries, const KdTree& references,
-              const KdeParameters& parameters) {
+constexpr double kRadiansPerDegree = std::numbers::pi / 180;
+
+void CheckKde(const KdTree& references, const KdeParameters& parameters) {
   internal::RequireSameCall(
       "Kde",
       fmt::format(
@@ -27,7 +29,7 @@ void CheckKde(const KdTree& queries, const KdTree& references,
           parameters.function == KernelFunction::kGaussian ? "gaussian"
                                                            : "epanechnikov",
           parameters.tolerance, parameters.leave_one_out),
-      queries, references);
+      references, references);
   internal::RequireSet("bandwidth", parameters.bandwidth);
   if (!(parameters.bandwidth >= 1e-150 && parameters.bandwidth <= 1e150)) {
     throw InputError(
@@ -39,12 +41,7 @@ void CheckKde(const KdTree& queries, const KdTree& references,
         fmt::format("the tolerance must be 0 or more and below 1, not {}",
                     parameters.tolerance));
   }
-  if (parameters.leave_one_out && queries != references) {
-    throw InputError("leave-one-out is for one set of points");
-  }
-  if (references.space().on_sphere()) {
-    throw InputError("a density cannot be estimated on the sphere");
-  }
+  internal::RequireEuclidean("densities", references);
 }
 
 // The owned points' weights, scaled so that those of all ranks sum to `whole`.
@@ -115,52 +112,97 @@ Radius HalfOfShortestSide(const Space& space) {
   return Radius(shortest / 2);
 }
 
-}  // namespace
+// The logarithm of the integral of a kernel that is 1 at its peak.
+double LogKernelMass(const KdTree& references,
+                     const KdeParameters& parameters) {
+  const double width = parameters.bandwidth;
+  const int dimensions = references.dimensions();
+  const bool is_gaussian = parameters.function == KernelFunction::kGaussian;
+  if (references.space().on_sphere()) {
+    const auto kernel = [&](double x) {
+      return is_gaussian ? std::exp(-x * x / 2) : 1 - x * x;
+    };
+    return 2 * std::log(width) +
+           std::log(internal::SphereIntegral(width * kRadiansPerDegree,
+                                             is_gaussian ? 9 : 1, kernel));
+  }
+  return is_gaussian
+             ? dimensions * std::log(width * std::sqrt(2 * std::numbers::pi))
+             : internal::LogBallVolume(dimensions, width) -
+                   std::log(dimensions / 2.0 + 1);
+}
 
-Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
-                    const KdeParameters& parameters,
-                    const RunOptions& options) {
-  CheckKde(queries, references, parameters);
+using Evaluation =
+    std::function<Eigen::VectorXd(const KdTree&, const RunOptions&)>;
+
+// Gives the first column of the rule's results, less an offset.
+template <class Rule>
+Evaluation EvaluationBy(const Rule& rule, const KdTree& sources,
+                        double offset) {
+  return [=, search = PreparedSearch(rule, sources)](
+             const KdTree& queries, const RunOptions& options) {
+    const auto sums = search.Run(rule, queries, options);
+    return internal::Evaluated<Eigen::VectorXd>(queries.context(),
+                                                sums.col(0).array() - offset);
+  };
+}
+
+template <bool kOnSphere>
+Evaluation PrepareDensity(const KdTree& references, const Shares& shares,
+                          const KdeParameters& parameters) {
   const auto& [bandwidth, function, tolerance, leave_one_out] = parameters;
-  const Shares shares = SharesOf(references);
   const double log_whole = std::log(shares.whole);
-
+  const double log_mass = LogKernelMass(references, parameters);
   // The running sums that bound the density may themselves be too high by the
   // tolerance, and the exponentials in `Score` are rough.
   const bool rough = tolerance >= 25 * kRoughExpError;
   const double budget =
       std::max(1e-15, 0.999 * (tolerance - (rough ? kRoughExpError : 0)) /
                           (1 + tolerance));
-  const internal::KdeMoments moments{
-      bandwidth, HalfOfShortestSide(references.space()), !leave_one_out};
-  const int dimensions = references.dimensions();
-  const Context& context = queries.context();
-  Eigen::VectorXd log_density;
+  const internal::KdeInSpace<kOnSphere> moments{
+      {kOnSphere ? bandwidth * kRadiansPerDegree : bandwidth,
+       HalfOfShortestSide(references.space()), !leave_one_out}};
   if (function == KernelFunction::kGaussian) {
-    const Matrix<double> sums =
-        Run(internal::GaussianRule{moments, budget, rough}, queries,
-            WithLogShares(references, shares.values, log_whole), options);
-    log_density = internal::Evaluated<Eigen::VectorXd>(
-        context,
-        sums.col(0).array() -
-            dimensions * std::log(bandwidth * std::sqrt(2 * std::numbers::pi)));
-  } else {
-    // This rule sums plain shares, which must keep their scale until the end.
-    KdTree sources = WithLogShares(references, shares.values, 0);
-    sources.SetOwnedValues(internal::EpanechnikovRule::kShare, shares.values);
-    log_density = Run(internal::EpanechnikovRule{moments, budget}, queries,
-                      sources, options);
-    internal::Assign(
-        context, log_density,
-        log_density.array() +
-            (std::log(dimensions / 2.0 + 1) -
-             internal::LogBallVolume(dimensions, bandwidth) - log_whole));
+    return EvaluationBy(
+        internal::GaussianRule<kOnSphere>{moments, budget, rough},
+        WithLogShares(references, shares.values, log_whole), log_mass);
   }
-  if (leave_one_out) {
-    internal::Assign(context, log_density,
+  // This rule sums plain shares, which must keep their scale until the end.
+  KdTree sources = WithLogShares(references, shares.values, 0);
+  sources.SetOwnedValues(internal::kShare, shares.values);
+  return EvaluationBy(
+      internal::EpanechnikovRule<kOnSphere>{moments, budget, Radius(bandwidth)},
+      sources, log_mass + log_whole);
+}
+
+}  // namespace
+
+PreparedKde::PreparedKde(const KdTree& references,
+                         const KdeParameters& parameters) {
+  CheckKde(references, parameters);
+  Shares shares = SharesOf(references);
+  run_ = references.space().on_sphere()
+             ? PrepareDensity<true>(references, shares, parameters)
+             : PrepareDensity<false>(references, shares, parameters);
+  if (!parameters.leave_one_out) return;
+  run_ = [references, shares = std::move(shares), with_own = std::move(run_)](
+             const KdTree& queries, const RunOptions& options) {
+    Together(references.context(), [&] {
+      if (queries != references)
+        throw InputError("leave-one-out is for one set of points");
+    });
+    Eigen::VectorXd log_density = with_own(queries, options);
+    internal::Assign(queries.context(), log_density,
                      log_density - LogShareOfOthers(queries, shares));
-  }
-  return log_density;
+    return log_density;
+  };
+}
+
+Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
+                    const KdeParameters& parameters,
+                    const RunOptions& options) {
+  internal::RequireSameCall("Kde", "its trees", queries, references);
+  return PreparedKde(references, parameters).Run(queries, options);
 }
 
 Eigen::VectorXd Kde(const Context& context, const Points& points,

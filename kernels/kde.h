@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "copse/kernels/options.h"
 
 namespace copse {
@@ -18,7 +20,8 @@ struct KdeParameters {
 
 // The logarithm of the references' density, which integrates to 1, at each
 // query that this rank gave; minus infinity where it is zero. In a box, each
-// reference counts once, at its nearest image. Collective.
+// reference counts once, at its nearest image. On the sphere the kernel is of
+// the arc, and the density is per square degree. Collective.
 Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
                     const KdeParameters& parameters,
                     const RunOptions& options = {});
@@ -28,5 +31,21 @@ Eigen::VectorXd Kde(const Context& context, const Points& points,
 Eigen::VectorXd Kde(const Context& context, const Points& queries,
                     const Points& references, const KdeParameters& parameters,
                     const KernelOptions& options = {});
+
+// A density that is evaluated again and again. All that depends on the
+// references alone is worked out once. Its methods are collective.
+class PreparedKde {
+ public:
+  PreparedKde(const KdTree& references, const KdeParameters& parameters);
+
+  // As `Kde`.
+  Eigen::VectorXd Run(const KdTree& queries,
+                      const RunOptions& options = {}) const {
+    return run_(queries, options);
+  }
+
+ private:
+  std::function<Eigen::VectorXd(const KdTree&, const RunOptions&)> run_;
+};
 
 }  // namespace copse

@@ -93,8 +93,8 @@ auto AtLeast(const Distance<Real>& distance, const Length& length) {
 // `distance.value() <= radius.value()`, but takes no root; so too <, > and >=.
 class Radius {
  public:
-  // Slow: make it once, outside the rule's methods. Throws InputError for a
-  // negative length or NaN; infinity is allowed.
+  // It takes a search, so make it once, outside the rule's methods. Throws
+  // InputError for a negative length or NaN; infinity is allowed.
   explicit Radius(double length);
 
   double value() const { return length_; }

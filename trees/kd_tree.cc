@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <bit>
 #include <cmath>
 #include <string>
 #include <utility>
@@ -13,10 +14,8 @@
 #include "copse/comm/threads.h"
 #include "copse/trees/internal/assemble.h"
 #include "copse/trees/internal/contraction.h"
-#include "copse/trees/internal/decompose.h"
 #include "copse/trees/internal/embedding.h"
 #include "copse/trees/internal/page.h"
-#include "copse/trees/internal/split_search.h"
 
 namespace copse {
 namespace {
@@ -28,8 +27,15 @@ constexpr int kMaxLeafSize = 1 << 16;
 
 std::string Describe(const Space& space) {
   if (space.on_sphere()) return "sphere";
-  if (space.sides().empty()) return "open";
-  return fmt::format("box of {}", fmt::join(space.sides(), " x "));
+  std::string text =
+      space.sides().empty()
+          ? "open"
+          : fmt::format("box of {}", fmt::join(space.sides(), " x "));
+  if (!space.is_euclidean()) text += ", metric = " + space.metric();
+  if (space.means().empty()) return text;
+  return fmt::format("{}, means = {}, deviations = {}", text,
+                     fmt::join(space.means(), " "),
+                     fmt::join(space.deviations(), " "));
 }
 
 std::string KindOfValues(const internal::ColumnName& name) {
@@ -53,6 +59,9 @@ void CheckScaling(const TreeData& tree, int exponent) {
   if (tree.geometry.on_sphere) {
     throw InputError("points on the sphere cannot be scaled");
   }
+  if (tree.geometry.metric.is_cosine) {
+    throw InputError("points with the cosine distance cannot be scaled");
+  }
   const auto fits = [&](double length) {
     return std::abs(std::ldexp(length, exponent)) <= internal::kMaxCoordinate;
   };
@@ -72,8 +81,25 @@ void CheckScaling(const TreeData& tree, int exponent) {
       exponent));
 }
 
+// Infinite if all are 0. Magnitudes are ordered as their bits are, and a loop
+// over those vectorizes. Taking 1 from them makes a zero the highest of all.
+double SmallestOwnCoordinate(const TreeData& tree) {
+  const auto of_range = [&](std::int64_t begin, std::int64_t end) {
+    auto below = std::bit_cast<std::uint64_t>(kInfinity) - 1;
+    for (const double x :
+         std::span(tree.coordinates).subspan(begin, end - begin)) {
+      below = std::min(below, std::bit_cast<std::uint64_t>(std::abs(x)) - 1);
+    }
+    return std::bit_cast<double>(below + 1);
+  };
+  // The padding is zeros.
+  return std::ranges::min(
+      MapRanges(tree.context, std::ssize(tree.coordinates), 1 << 16, of_range));
+}
+
 void Scale(TreeData& tree, double factor) {
   for (double& side : tree.geometry.periods) side *= factor;
+  for (double& deviation : tree.geometry.deviations) deviation /= factor;
   for (double& coordinate : tree.coordinates) coordinate *= factor;
   for (int node = 1; node < 1 << tree.splits.levels(); ++node)
     tree.splits[node].key.value *= factor;
@@ -93,10 +119,11 @@ void Scale(TreeData& tree, double factor) {
 KdTree::KdTree(const Context& context, const Points& points,
                const TreeOptions& options, const internal::TreeLayout& layout) {
   const internal::BuildSpan span(context);
-  RequireSame(
-      context, "BuildTree",
-      fmt::format("dimensions = {}, space = {}, leaf_size = {}", points.cols(),
-                  Describe(options.space), options.leaf_size));
+  RequireSame(context, "BuildTree", [&] {
+    return fmt::format("dimensions = {}, space = {}, leaf_size = {}",
+                       points.cols(), Describe(options.space),
+                       options.leaf_size);
+  });
   if (context.rank() == 0) internal::WarnOfContraction();
   data_ = internal::NewTreeData(context);
   TreeData& tree = *data_;
@@ -114,19 +141,7 @@ KdTree::KdTree(const Context& context, const Points& points,
     CheckArguments(points, options, context.rank());
     rows = internal::Embed(rows, tree.geometry, context.workers(), embedded);
   });
-  internal::RequireMemoryToBuild(tree, rows.count, 0);
-  const internal::Pieces given(rows);
-  tree.splits = internal::FindSplits(context, given, tree.dimensions(),
-                                     tree.shares, context.size());
-  internal::Assemble(internal::Decompose(context, given, tree.dimensions(),
-                                         tree.splits, layout.most_direct_ranks),
-                     tree);
-  for (int rank = 0; rank < tree.shares.holders && size() > 0; ++rank) {
-    tree.imbalance_of_splits =
-        std::max(tree.imbalance_of_splits,
-                 static_cast<double>(tree.owners().count(rank)) *
-                     tree.shares.holders / static_cast<double>(size()));
-  }
+  internal::BuildFromRows(rows, tree);
   span.Finish(tree);
 }
 
@@ -142,20 +157,31 @@ std::int64_t KdTree::given_points() const { return data_->given(); }
 std::int64_t KdTree::owned_points() const { return data_->own().size; }
 int KdTree::dimensions() const { return data_->dimensions(); }
 
-Space KdTree::space() const {
-  if (data_->geometry.on_sphere) return Space::Sphere();
-  std::vector<double> sides = data_->geometry.periods;
-  std::ranges::replace(sides, kInfinity, 0);
-  return Space::Periodic(sides);
+Space KdTree::space() const { return internal::SpaceOf(data_->geometry); }
+
+const TreeData& KdTree::data() const {
+  if (data_->unread) data_->unread->ReadAll(context());
+  return *data_;
+}
+
+Eigen::Map<const Matrix<double>> KdTree::box() const {
+  return {data_->node(0).box(), dimensions(), 2};
+}
+
+double KdTree::SmallestCoordinate() const {
+  std::atomic<double>& kept = data_->findings->smallest_coordinate;
+  if (kept < 0) kept = SmallestOwnCoordinate(*data_);
+  const double smallest = AllReduce(context(), kept.load(), std::ranges::min);
+  return smallest < kInfinity ? smallest : 0;
 }
 
 Eigen::Map<const Eigen::VectorX<std::int64_t>> KdTree::owned_ids() const {
-  return {data_->ids.data(), owned_points()};
+  return {data().ids.data(), owned_points()};
 }
 
 Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>>
 KdTree::owned_coordinates() const {
-  return {data_->coordinates.data(), owned_points(), dimensions(),
+  return {data().coordinates.data(), owned_points(), dimensions(),
           Eigen::OuterStride<>(data_->axis_stride())};
 }
 
@@ -193,8 +219,10 @@ KdTree KdTree::ScaledByPowerOfTwo(int exponent) const {
   KdTree scaled = *this;
   scaled.data_ = internal::NewTreeData(context());
   Together(context(), [&] {
-    TreeData copy = *data_;
+    TreeData copy = data();
     copy.epoch = scaled.data_->epoch;
+    copy.findings = scaled.data_->findings;
+    copy.unread.reset();
     Scale(copy, std::ldexp(1.0, exponent));
     *scaled.data_ = std::move(copy);
   });
@@ -202,6 +230,7 @@ KdTree KdTree::ScaledByPowerOfTwo(int exponent) const {
 }
 
 const void* KdTree::WordsOf(const internal::ColumnName& name) const {
+  data();
   return column(name).values.data();
 }
 
@@ -215,7 +244,7 @@ auto KdTree::owned_column(std::string_view name) const
   const auto table = [&]<class T>(T /*element*/) {
     return Table<T>(reinterpret_cast<const T*>(column.values.data()),
                     owned_points(), column.width,
-                    Eigen::OuterStride<>(data_->axis_stride()));
+                    Eigen::OuterStride<>(data().axis_stride()));
   };
   if (column.is_integer) return table(std::int64_t{});
   return table(double{});
@@ -278,7 +307,7 @@ void KdTree::SetWords(internal::ColumnName name, const WordTable& values,
     if (!in_tree_order) {
       internal::LookUpRowBytes(
           context(),
-          {data_->givers(), std::span(data_->ids).first(owned_points()),
+          {data_->givers(), std::span(data().ids).first(owned_points()),
            kWordBytes},
           is_strided ? strided_component.data() : first, to);
     }
@@ -295,6 +324,19 @@ void KdTree::SetWords(internal::ColumnName name, const WordTable& values,
 KdTree BuildTree(const Context& context, const Points& points,
                  const TreeOptions& options) {
   return {context, points, options, {}};
+}
+
+KdTree BuildQueries(const KdTree& references, const Points& points) {
+  const TreeData& tree = references.outline();
+  const int columns = tree.geometry.on_sphere ? 2 : tree.dimensions();
+  const internal::Runtime::Call call(tree.context.runtime());
+  Together(tree.context, [&] {
+    if (points.cols() == columns) return;
+    throw InputError(fmt::format(
+        "the queries have {} coordinates, but the points to search have {}",
+        points.cols(), columns));
+  });
+  return {tree.context, points, {references.space()}, tree.layout};
 }
 
 }  // namespace copse

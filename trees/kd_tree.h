@@ -71,6 +71,11 @@ class KdTree {
   std::int64_t owned_points() const;  // The points that it holds now.
   int dimensions() const;             // As a rule sees them: 3 on the sphere.
   Space space() const;                // If periodic, with a side for each axis.
+  // The least and the greatest coordinate of all points, with a row for each
+  // axis, as a rule sees them. With no points, they are infinite and reversed.
+  Eigen::Map<const Matrix<double>> box() const;
+  // Collective. The least magnitude of a coordinate that is not 0, or else 0.
+  double SmallestCoordinate() const;
 
   // Whether the two share their points, and so are one set. Their columns may
   // still differ.
@@ -102,8 +107,9 @@ class KdTree {
   // Collective, but it moves no point between ranks. A new set, whose
   // coordinates and box are this one's times 2^exponent, with the same ids,
   // positions and columns. A power of two changes the unit of length and no
-  // digit. Throws InputError on the sphere, for an exponent outside -1000 to
-  // 1000, or if a coordinate or a side would pass its limit.
+  // digit. Throws InputError on the sphere, with the cosine distance, for an
+  // exponent outside -1000 to 1000, or if a coordinate or a side would pass its
+  // limit.
   KdTree ScaledByPowerOfTwo(int exponent) const;
 
   // A copy in which a rank's rows are the points that it owns, by position. So
@@ -131,7 +137,7 @@ class KdTree {
   // The views last while the tree does, and a column's until it is set again.
 
   Eigen::Map<const Eigen::VectorX<std::int64_t>> owned_ids() const;
-  // As a rule sees them: wrapped into the box, or as unit vectors.
+  // As a rule sees them: wrapped into the box, scaled, or as unit vectors.
   Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>> owned_coordinates()
       const;
   template <class Named>
@@ -159,9 +165,17 @@ class KdTree {
   // For Copse's own use.
   KdTree(const Context& context, const Points& points,
          const TreeOptions& options, const internal::TreeLayout& layout);
-  explicit KdTree(std::shared_ptr<internal::TreeData> data)
-      : data_(std::move(data)) {}
-  const internal::TreeData& data() const { return *data_; }
+  using ColumnMap =
+      std::map<std::string, std::shared_ptr<const internal::ColumnData>,
+               std::less<>>;
+  explicit KdTree(std::shared_ptr<internal::TreeData> data,
+                  ColumnMap columns = {})
+      : data_(std::move(data)), columns_(std::move(columns)) {}
+  // Of a saved tree, `data` reads all that is still in the file, and `outline`
+  // and the columns may lack it.
+  const internal::TreeData& data() const;
+  const internal::TreeData& outline() const { return *data_; }
+  const ColumnMap& columns() const { return columns_; }
   const internal::ColumnData& column(const internal::ColumnName& name) const;
 
  private:
@@ -184,9 +198,7 @@ class KdTree {
                 bool in_tree_order);
 
   std::shared_ptr<internal::TreeData> data_;
-  std::map<std::string, std::shared_ptr<const internal::ColumnData>,
-           std::less<>>
-      columns_;
+  ColumnMap columns_;
   bool in_tree_order_ = false;
 };
 
@@ -194,5 +206,12 @@ class KdTree {
 // every rank, for a coordinate that is not finite or options that do not fit.
 KdTree BuildTree(const Context& context, const Points& points,
                  const TreeOptions& options = {});
+
+// Collective. A tree of queries, in the context and the space of `references`.
+//
+// If the context has one rank, several threads may each build queries, set
+// their columns and run them against the same references, all at once, unless a
+// Trace is recording.
+KdTree BuildQueries(const KdTree& references, const Points& points);
 
 }  // namespace copse

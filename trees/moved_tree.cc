@@ -292,7 +292,7 @@ void CheckAdded(const TreeData& tree, const Travellers::Columns& columns,
 KdTree KdTree::Moved(const Points& coordinates,
                      const MoveOptions& options) const {
   const internal::BuildSpan span(context());
-  const internal::TreeData& old = *data_;
+  const internal::TreeData& old = data();
   const KdTree* const added = options.added;
   RequireSame(context(), "Moved",
               fmt::format("tree = {}, added = {}, balance_by_cost = {}",
@@ -333,7 +333,7 @@ KdTree KdTree::Moved(const Points& coordinates,
         internal::Embed(own.rows, old.geometry, context().workers(), embedded));
     if (added == nullptr) return;
     internal::CheckAdded(old, columns_, *added->data_, added->columns_);
-    newcomers.emplace(*added->data_, added->columns_);
+    newcomers.emplace(added->data(), added->columns_);
     newcomers->AddToIds(old.given_offsets.back());
     points.Add(newcomers->rows);
   });

@@ -80,9 +80,33 @@ class SpareBlocks {
 
 thread_local SpareBlocks spare_blocks;
 
+// malloc keeps small blocks at hand for each thread, but not if it must align
+// them. So such a block is aligned here, and the byte before it says by how
+// much it was moved.
+bool IsSmall(std::size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+  bytes = kLargeBlock;  // The spare bytes would hide overruns.
+#endif
+  return bytes < 4096;
+}
+
+void* AllocateSmall(std::size_t bytes) {
+  auto* block = static_cast<std::uint8_t*>(::operator new(bytes + kCacheLine));
+  const std::size_t shift =
+      kCacheLine - reinterpret_cast<std::uintptr_t>(block) % kCacheLine;
+  block[shift - 1] = static_cast<std::uint8_t>(shift);
+  return block + shift;
+}
+
+void FreeSmall(void* block) {
+  auto* const bytes = static_cast<std::uint8_t*>(block);
+  ::operator delete(bytes - bytes[-1]);
+}
+
 }  // namespace
 
 void* AllocateBlock(std::size_t bytes) {
+  if (IsSmall(bytes)) return AllocateSmall(bytes);
   if (SpareBlocks::Covers(bytes)) return spare_blocks.Take(bytes);
   if (bytes < kLargeBlock) return ::operator new(bytes, kAlignment);
   bytes = MappedBytes(bytes);
@@ -99,7 +123,9 @@ void* AllocateBlock(std::size_t bytes) {
 }
 
 void FreeBlock(void* block, std::size_t bytes) {
-  if (SpareBlocks::Covers(bytes)) {
+  if (IsSmall(bytes)) {
+    FreeSmall(block);
+  } else if (SpareBlocks::Covers(bytes)) {
     spare_blocks.Give(block, bytes);
   } else if (bytes < kLargeBlock) {
     ::operator delete(block, kAlignment);
@@ -108,12 +134,13 @@ void FreeBlock(void* block, std::size_t bytes) {
   }
 }
 
-void AdviseHugePages(void* data, std::size_t bytes) {
+void AdviseHugePages(void* data, std::size_t bytes, bool are_wanted) {
   if (bytes < kLargeBlock) return;
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t skip = -reinterpret_cast<std::uintptr_t>(data) % page;
   // Only advice: where it is refused, the memory works all the same.
-  madvise(static_cast<char*>(data) + skip, bytes - skip, MADV_HUGEPAGE);
+  madvise(static_cast<char*>(data) + skip, bytes - skip,
+          are_wanted ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 }  // namespace copse::internal

@@ -14,8 +14,9 @@ inline constexpr std::size_t kCacheLine = 64;
 void* AllocateBlock(std::size_t bytes);
 void FreeBlock(void* block, std::size_t bytes);
 
-// Asks for huge pages under memory that has not been touched yet.
-void AdviseHugePages(void* data, std::size_t bytes);
+// Asks for huge pages under memory that has not been touched yet, or else for
+// small ones, which suit memory of which little will be.
+void AdviseHugePages(void* data, std::size_t bytes, bool are_wanted = true);
 
 template <class T>
 struct BlockAllocator {

@@ -55,6 +55,7 @@ Bytes BroadcastBytes(Mailbox& mailbox, Bytes bytes, int root,
 
 Bytes AllReduceBytes(Mailbox& mailbox, Bytes mine, const Combine& combine,
                      const Collective& collective) {
+  if (mailbox.SkipsAllReduce()) return mine;
   const Runtime::Call call(mailbox.runtime());
   return BroadcastBytes(
       mailbox, ReduceBytes(mailbox, std::move(mine), combine, collective), 0,

@@ -15,13 +15,20 @@ constexpr double kAnnounceAfterSeconds = 0.1;
 
 Mailbox::Step Mailbox::NextStep(const Collective& collective) {
   const Step step(++steps_, 0, office_.collective_tag());
-  announces_waits_ = collective.announces_waits;
   if (membership_.size > 1) {
+    announces_waits_ = collective.announces_waits;
     office_.BeginStep(membership_, step,
                       {runtime_.rank(), collective.signature, collective.place,
                        runtime_.is_unwinding()});
   }
   return step;
+}
+
+bool Mailbox::SkipsAllReduce() {
+  if (runtime_.size() > 1) return false;
+  const Runtime::Call call(runtime_);
+  steps_.fetch_add(2, std::memory_order_relaxed);
+  return true;
 }
 
 std::uint64_t Mailbox::NextStream() {
@@ -87,7 +94,8 @@ std::vector<Message> Mailbox::ReceiveAll(int count, const Step& step,
 
 void Mailbox::Meanwhile(const std::function<void()>& task,
                         const std::function<void()>& operation) {
-  task_ = task ? &task : nullptr;
+  if (!task) return operation();
+  task_ = &task;
   try {
     operation();
   } catch (...) {

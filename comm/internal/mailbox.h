@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -13,7 +14,7 @@
 namespace copse::internal {
 
 // One context's sending of, and waiting for, messages that go by steps. For the
-// thread that calls Copse.
+// thread that calls Copse. With one rank, several threads may take steps.
 class Mailbox {
  public:
   using Step = MailStep;
@@ -30,6 +31,9 @@ class Mailbox {
   // Every rank calls these equally often.
   std::int64_t NextPass() { return ++passes_; }
   Step NextStep(const Collective& collective);
+  // Whether a fold has nothing to do, as the job has no other rank. Its steps
+  // are then counted, for the simulator.
+  bool SkipsAllReduce();
   std::uint64_t NextStream();
   void CloseStream(std::uint64_t stream);
 
@@ -67,7 +71,7 @@ class Mailbox {
   PostOffice& office_;
   const Membership membership_;
   std::int64_t passes_ = 0;
-  std::uint64_t steps_ = 0;
+  std::atomic<std::uint64_t> steps_ = 0;
   std::uint64_t streams_ = 0;
   bool announces_waits_ = true;
   const std::function<void()>* task_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <typeindex>
 
@@ -52,6 +53,7 @@ struct RankState {
   HostShare host;
   const std::unique_ptr<Workers> own_workers;
   Workers& workers;
+  std::mutex attachments_mutex;
   std::map<std::type_index, std::shared_ptr<void>> attachments;
 };
 

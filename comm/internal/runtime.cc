@@ -331,6 +331,11 @@ void Runtime::Enter() {
 }
 
 void Runtime::Leave() {
+  if (size_ == 1) {
+    // Several threads may be in calls.
+    if (--call_depth_ == 0) --working_;
+    return;
+  }
   if (call_depth_ > 1) {
     --call_depth_;
     return;

@@ -30,6 +30,8 @@ struct ApproximateSumRule : FormulaRule<ApproximateSumRule> {
   int ResultWidth() const { return 2 * components(); }
   int ReferenceStatWidth() const { return moments.end(); }
 
+  std::vector<std::byte> StatParameters() const { return ToBytes(moments); }
+
   using FilterBasis::LeafStat;
   using FilterBasis::MergeStats;
   void LeafStat(const auto& leaf, std::span<double> stat) const {

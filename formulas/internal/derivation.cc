@@ -16,19 +16,20 @@ constexpr std::size_t kMostOperations = 100'000;
 void CheckFormulas(const PairSelection& pairs, std::string_view call,
                    std::string_view parameters,
                    const std::vector<Formula>& formulas) {
-  std::string text = parameters.empty() ? "" : fmt::format("{}, ", parameters);
-  text += "formulas = ";
-  for (const Formula& formula : formulas)
-    text += fmt::format("#{:016x} ", formula->hash);
-  const OverOptions& options = pairs.options;
-  RequireSame(
-      pairs.queries.context(), call,
-      fmt::format(
-          "{}(a number in a lambda may differ), queries = {}, references = {}, "
-          "self_pairs = {}, in_tree_order = {}, prune = {}, figures = {}",
-          text, pairs.queries.Label(), pairs.references.Label(),
-          options.self_pairs, options.in_tree_order, options.prune,
-          options.figures != nullptr));
+  RequireSame(pairs.queries.context(), call, [&] {
+    std::string text =
+        parameters.empty() ? "" : fmt::format("{}, ", parameters);
+    text += "formulas = ";
+    for (const Formula& formula : formulas)
+      text += fmt::format("#{:016x} ", formula->hash);
+    const OverOptions& options = pairs.options;
+    return fmt::format(
+        "{}(a number in a lambda may differ), queries = {}, references = {}, "
+        "self_pairs = {}, in_tree_order = {}, prune = {}, figures = {}",
+        text, pairs.queries.Label(), pairs.references.Label(),
+        options.self_pairs, options.in_tree_order, options.prune,
+        options.figures != nullptr);
+  });
   if (pairs.queries.dimensions() != pairs.references.dimensions()) {
     throw InputError(fmt::format(
         "the queries have {} coordinates, but the points to search have {}",
@@ -44,6 +45,10 @@ void CheckFormulas(const PairSelection& pairs, std::string_view call,
 
 }  // namespace
 
+std::shared_ptr<KeptReferences> NewKeptReferences() {
+  return std::make_shared<KeptReferences>();
+}
+
 bool ReadsGeometry(const std::vector<Formula>& formulas) {
   return std::ranges::any_of(PartsOf(formulas), [](const Formula& part) {
     return part->operands.empty() && !part->is_constant() &&
@@ -57,15 +62,17 @@ Derivation::Derivation(const PairSelection& pairs, std::string_view call,
     : pairs_(pairs),
       shares_terms_(orders != PairOrders::kBoth &&
                     pairs.queries == pairs.references),
-      sources_(pairs.queries, pairs.references),
+      sources_(pairs.queries, pairs.references, pairs.kept_if_used()),
       terms_(sources_, shares_terms_),
       with_ties_(std::bind_front(&Terms::IntervalOf, &terms_), true),
       without_ties_(std::bind_front(&Terms::IntervalOf, &terms_), false),
       values_(values) {
   values_.push_back(pairs.condition.indicator());
   CheckFormulas(pairs, call, parameters, values_);
-  values_ = sources_.Resolve(values_);
-  Require(Condition::Of(values_.back()));
+  if (!ResolveByDistanceAlone()) {
+    values_ = sources_.Resolve(values_);
+    Require(Condition::Of(values_.back()));
+  }
   values_.pop_back();
   if (!shares_terms_) return;
 
@@ -81,6 +88,28 @@ Derivation::Derivation(const PairSelection& pairs, std::string_view call,
   condition_ = Select(is_in_order, condition_, mirrored);
   for (Formula& value : values_)
     value = Select(is_in_order, value, Mirrored(value));
+}
+
+// The commonest searches need no new formula, which counts in a small call.
+bool Derivation::ResolveByDistanceAlone() {
+  const auto is_distance = [](const Formula& formula) {
+    return formula->is(Operation::kDistance);
+  };
+  const Formula& condition = values_.back();
+  const auto values = std::span(values_).first(values_.size() - 1);
+  if (!pairs_.options.prune || !std::ranges::all_of(values, is_distance))
+    return false;
+  if (!condition->equals(1)) {
+    const std::vector<Formula>& sides = condition->operands;
+    if (!condition->is(Operation::kLessOrEqual) || !is_distance(sides[0]) ||
+        !sides[1]->is_constant() || !(sides[1]->number >= 0)) {
+      return false;
+    }
+    squared_reach_ =
+        Radius(sides[1]->number).squared(pairs_.queries.space().on_sphere());
+  }
+  std::ranges::fill(values, distance());
+  return true;
 }
 
 void Derivation::Require(const Condition& condition) {
@@ -162,7 +191,8 @@ RunOptions Derivation::OptionsOfRun(Statistics& before,
   RunOptions options = pairs_.options.run;
   if (options.statistics == nullptr) options.statistics = &statistics_;
   before = *options.statistics;
-  if (pairs_.queries.context().rank() != 0 || !pairs_.options.prune)
+  if (pairs_.queries.context().rank() != 0 || !pairs_.options.prune ||
+      pairs_.options.explain_after_seconds == kInfinity)
     return options;
 
   const char* const cause =

@@ -91,23 +91,43 @@ class Derivation {
   template <class Rule>
   auto Run(Rule rule, std::string_view advice = {}) {
     Together(pairs_.queries.context(), [&] { rule.Prepare(); });
-    KdTree queries = pairs_.queries;
-    KdTree references = pairs_.references;
-    if (Rule::kRunsPrograms) {
-      queries = terms_.TakeTree(PairRole::kQuery);
-      references =
-          shares_terms_ ? queries : terms_.TakeTree(PairRole::kReference);
-    }
+    const KdTree queries = Rule::kRunsPrograms
+                               ? terms_.TakeTree(PairRole::kQuery)
+                               : pairs_.queries;
     Statistics before;
     const RunOptions options = OptionsOfRun(before, advice);
-    auto result = pairs_.options.in_tree_order
-                      ? RunInTreeOrder(rule, queries, references, options)
-                      : copse::Run(rule, queries, references, options);
+    auto result = RunOn(rule, queries, options);
     AddFigures(before, *options.statistics);
     return result;
   }
 
  private:
+  template <class Rule>
+  auto RunOn(const Rule& rule, const KdTree& queries,
+             const RunOptions& options) {
+    const bool in_tree_order = pairs_.options.in_tree_order;
+    const auto references = [&] {
+      if (!Rule::kRunsPrograms) return pairs_.references;
+      return shares_terms_ ? queries : terms_.TakeTree(PairRole::kReference);
+    };
+    KeptReferences* const kept = pairs_.kept_if_used();
+    if (kept == nullptr || !Rule::kRunsPrograms) {
+      return in_tree_order
+                 ? RunInTreeOrder(rule, queries, references(), options)
+                 : copse::Run(rule, queries, references(), options);
+    }
+    using Search = PreparedSearch<Rule>;
+    const auto search =
+        std::static_pointer_cast<const Search>(kept->searches.Get(
+            {typeid(Rule), terms_.KeysOfReferences(), rule.StatParameters()},
+            [&] {
+              return std::make_shared<const Search>(rule, references());
+            }));
+    return search->Run(rule, in_tree_order ? queries.InTreeOrder() : queries,
+                       options);
+  }
+
+  bool ResolveByDistanceAlone();
   RunOptions OptionsOfRun(Statistics& before, std::string_view advice);
   void AddFigures(const Statistics& before, const Statistics& after) const;
 

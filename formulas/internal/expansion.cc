@@ -1,5 +1,6 @@
 #include "copse/formulas/internal/expansion.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "copse/formulas/internal/derivatives.h"
@@ -29,7 +30,13 @@ Expansion::Expansion(const std::vector<Formula>& formulas,
   }
   const Moments needed(derivation.pairs().queries.dimensions(), terms,
                        weight->is_constant() ? -1 : weight->index);
-  if (!inputs.empty() && inputs.size() <= kMostExpandedInputs &&
+  // Only the Euclidean distance's square follows from the moments.
+  const bool has_series =
+      derivation.pairs().queries.space().is_euclidean() ||
+      std::ranges::none_of(inputs, [](const Formula& input) {
+        return input->is(Operation::kSquaredDistance);
+      });
+  if (has_series && !inputs.empty() && inputs.size() <= kMostExpandedInputs &&
       needed.variables() <= Moments::kMostVariables) {
     moments_ = needed;
   } else {

@@ -5,7 +5,7 @@
 #include <bit>
 #include <mutex>
 #include <set>
-#include <tuple>
+#include <unordered_map>
 #include <utility>
 
 namespace copse::internal {
@@ -22,29 +22,33 @@ class ExpressionTable {
 
   Formula Find(Expression expression) {
     const std::lock_guard lock(mutex_);
-    std::weak_ptr<const Expression>& entry = entries_[KeyOf(expression)];
-    std::shared_ptr<const Expression> found = entry.lock();
-    if (!found) {
-      entry = found = {new Expression(std::move(expression)),
-                       [this](const Expression* dead) { Delete(dead); }};
+    for (auto [entry, end] = entries_.equal_range(expression.hash);
+         entry != end; ++entry) {
+      if (!AreAlike(*entry->second.expression, expression)) continue;
+      if (auto alive = entry->second.owners.lock())
+        return Formula(std::move(alive));
     }
-    return Formula(std::move(found));
+    std::shared_ptr<const Expression> made(
+        new Expression(std::move(expression)),
+        [this](const Expression* dead) { Delete(dead); });
+    entries_.emplace(made->hash, Entry{made.get(), made});
+    return Formula(std::move(made));
   }
 
  private:
-  using Key = std::tuple<std::uint64_t, Operation, PairRole, int, std::uint64_t,
-                         std::array<const Expression*, 3>, std::string>;
+  // The expression lasts as long as its entry, even if it has no owner left.
+  struct Entry {
+    const Expression* expression;
+    std::weak_ptr<const Expression> owners;
+  };
 
-  static Key KeyOf(const Expression& of) {
-    std::array<const Expression*, 3> operands{};
-    std::ranges::transform(of.operands, operands.begin(), &Formula::operator->);
-    return {of.hash,
-            of.operation,
-            of.role,
-            of.index,
-            std::bit_cast<std::uint64_t>(of.number),
-            operands,
-            of.name};
+  static bool AreAlike(const Expression& a, const Expression& b) {
+    return a.operation == b.operation && a.role == b.role &&
+           a.index == b.index &&
+           std::bit_cast<std::uint64_t>(a.number) ==
+               std::bit_cast<std::uint64_t>(b.number) &&
+           a.name == b.name &&
+           std::ranges::equal(a.operands, b.operands, AreSame);
   }
 
   // To delete an expression may end its operands' lives. They wait in a list,
@@ -58,28 +62,30 @@ class ExpressionTable {
       const std::unique_ptr<const Expression> next(list.back());
       list.pop_back();
       const std::lock_guard lock(mutex_);
-      const auto entry = entries_.find(KeyOf(*next));
-      if (entry != entries_.end() && entry->second.expired())
+      for (auto [entry, end] = entries_.equal_range(next->hash); entry != end;
+           ++entry) {
+        if (entry->second.expression != next.get()) continue;
         entries_.erase(entry);
+        break;
+      }
     }
     waiting = nullptr;
   }
 
-  std::mutex mutex_;
-  std::map<Key, std::weak_ptr<const Expression>> entries_;
+  // If `Find` runs out of memory, it deletes what it has made under this lock.
+  std::recursive_mutex mutex_;
+  std::unordered_multimap<std::uint64_t, Entry> entries_;  // By their hashes.
 };
 
 std::uint64_t HashOf(const Expression& of) {
-  std::string text = of.name;
-  const auto append = [&](std::uint64_t word) {
-    text.append(std::bit_cast<std::array<char, sizeof(word)>>(word).data(),
-                sizeof(word));
-  };
-  append(static_cast<int>(of.operation) * 2 + static_cast<int>(of.role));
-  append(of.index);
-  append(std::bit_cast<std::uint64_t>(of.number));
-  for (const Formula& operand : of.operands) append(operand->hash);
-  return std::hash<std::string>()(text);
+  const std::hash<std::string_view> hash;
+  std::array<std::uint64_t, 8> words = {
+      hash(of.name), static_cast<std::uint64_t>(of.operation),
+      static_cast<std::uint64_t>(of.role), static_cast<std::uint64_t>(of.index),
+      std::bit_cast<std::uint64_t>(of.number)};
+  std::ranges::transform(of.operands, words.begin() + 5,
+                         [](const Formula& operand) { return operand->hash; });
+  return hash({reinterpret_cast<const char*>(words.data()), sizeof words});
 }
 
 }  // namespace

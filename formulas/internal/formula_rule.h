@@ -6,7 +6,7 @@
 
 #include "copse/formulas/internal/archive.h"
 #include "copse/formulas/internal/filter.h"
-#include "copse/framework/run.h"
+#include "copse/framework/prepared_run.h"
 
 namespace copse::internal {
 
@@ -15,6 +15,7 @@ using TermStatistics = std::array<double, kStatisticsPerTerm>;
 // What a rule holds if its formulas are only a reach.
 struct ReachBasis {
   auto BasisFields() { return std::tie(filter, self_pairs); }
+  Distance<double> BaseCaseRadius() const { return {filter.squared, false}; }
 
   Reach filter{};
   bool self_pairs = false;
@@ -29,6 +30,10 @@ struct FilterBasis {
 
   int QueryStatWidth() const { return query_terms; }
   int ReferenceStatWidth() const { return reference_terms; }
+
+  Distance<double> BaseCaseRadius() const {
+    return {filter.reach.squared, false};
+  }
 
   void LeafStat(const auto& leaf, std::span<TermStatistics> terms) const {
     for (int term = 0; term < std::ssize(terms); ++term) {
@@ -75,8 +80,11 @@ struct FilterBasis {
 template <class Rule, class Basis = FilterBasis>
 struct FormulaRule : Basis {
   static constexpr bool kRunsPrograms = std::is_same_v<Basis, FilterBasis>;
+  static constexpr bool kAnyMetric = true;
 
   auto OwnFields() { return std::tie(); }
+  // What decides the references' statistics, beside their terms.
+  std::vector<std::byte> StatParameters() const { return {}; }
   auto Fields() {
     return std::tuple_cat(this->BasisFields(),
                           static_cast<Rule*>(this)->OwnFields());

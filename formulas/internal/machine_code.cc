@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "copse/formulas/internal/avx2_writer.h"
+#include "copse/formulas/internal/recent_values.h"
 
 namespace copse::internal {
 namespace {
@@ -244,8 +245,13 @@ std::shared_ptr<const MachineCode> MachineCode::Translate(
     }
     code->stages_.push_back({nullptr, steps[begin]});
   }
-  if (loops.empty() || !(code->pages_ = MakeExecutable(writer.code())))
-    return nullptr;
+  if (loops.empty()) return nullptr;
+  // To map pages takes longer than a small search does.
+  static RecentValues<std::vector<std::uint8_t>, std::shared_ptr<void>, 32>
+      recent;
+  code->pages_ =
+      recent.Get(writer.code(), [&] { return MakeExecutable(writer.code()); });
+  if (!code->pages_) return nullptr;
   for (const auto& [stage, start] : loops) {
     code->stages_[stage].loop = reinterpret_cast<decltype(Stage::loop)>(
         static_cast<std::uint8_t*>(code->pages_.get()) + start);

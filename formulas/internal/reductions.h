@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -14,11 +15,20 @@
 // formulas.
 namespace copse::internal {
 
+struct KeptReferences;
+std::shared_ptr<KeptReferences> NewKeptReferences();
+
 struct PairSelection {
+  KeptReferences* kept_if_used() const {
+    return keeps && queries != references ? kept.get() : nullptr;
+  }
+
   KdTree queries;
   KdTree references;
   OverOptions options;
   Condition condition = true;
+  std::shared_ptr<KeptReferences> kept = NewKeptReferences();
+  bool keeps = false;
 };
 
 struct FormulaAxis {

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "copse/comm/collectives.h"
+#include "copse/formulas/internal/kept_references.h"
 
 namespace copse::internal {
 namespace {
@@ -87,8 +88,9 @@ std::vector<Formula> Sources::Resolve(const std::vector<Formula>& formulas) {
 }
 
 Formula Sources::distance() const {
-  return Apply(queries_.space().on_sphere() ? kArc : kSqrt,
-               {Input(kSquaredDistance)});
+  static const Formula arc = Apply(kArc, {Input(kSquaredDistance)});
+  static const Formula root = Apply(kSqrt, {Input(kSquaredDistance)});
+  return queries_.space().on_sphere() ? arc : root;
 }
 
 PointValues Sources::Find(Operation operation, PairRole role, int index) const {
@@ -130,8 +132,13 @@ Formula Sources::ResolveColumn(const Formula& input) {
     if constexpr (std::is_same_v<typename Table::Scalar, double>) {
       return Add(role, {values.data(), PointValues::Kind::kReal});
     } else {
-      if (AllReduce(context, CountIf(!std::ranges::all_of(values, IsNarrow))) ==
-          0)
+      const auto are_narrow = [&] {
+        return AllReduce(context,
+                         CountIf(!std::ranges::all_of(values, IsNarrow))) == 0;
+      };
+      if (kept(role) != nullptr
+              ? kept(role)->are_narrow.Get(values.data(), are_narrow)
+              : are_narrow())
         return Add(role, {values.data(), PointValues::Kind::kInteger});
       const Formula high =
           Add(role, {values.data(), PointValues::Kind::kHighPart});

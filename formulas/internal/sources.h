@@ -39,11 +39,18 @@ struct PointValues {
   Kind kind;
 };
 
+struct KeptReferences;
+
 class Sources {
  public:
-  // The trees must outlive it.
-  Sources(const KdTree& queries, const KdTree& references)
-      : queries_(queries), references_(references) {}
+  // The arguments must outlive it. `kept` may be null.
+  Sources(const KdTree& queries, const KdTree& references, KeptReferences* kept)
+      : queries_(queries), references_(references), kept_(kept) {}
+
+  // Null unless findings about that side are kept.
+  KeptReferences* kept(PairRole role) const {
+    return role == PairRole::kReference ? kept_ : nullptr;
+  }
 
   const KdTree& tree(PairRole role) const {
     return role == PairRole::kQuery ? queries_ : references_;
@@ -71,6 +78,7 @@ class Sources {
 
   const KdTree& queries_;
   const KdTree& references_;
+  KeptReferences* kept_;
   std::vector<PointValues> sources_;
   std::set<Formula, ByAddress> integers_;
 };

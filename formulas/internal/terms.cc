@@ -27,30 +27,26 @@ ValueRange Merged(const ValueRange& a, const ValueRange& b) {
           a.may_be_nan || b.may_be_nan, a.is_unsigned && b.is_unsigned};
 }
 
-// Collective. The range of each column over all ranks.
-template <class Table>
-std::vector<ValueRange> RangesOf(const Context& context, const Table& table) {
-  std::vector<ValueRange> ranges(table.cols(),
-                                 {kInfinity, -kInfinity, false, true});
-  for (int column = 0; column < table.cols(); ++column) {
-    const auto range_of = [&](std::int64_t begin, std::int64_t end) {
-      ValueRange range = ranges[column];
-      for (const double value : table.col(column).segment(begin, end - begin)) {
-        range = Merged({value, value, std::isnan(value), !std::signbit(value)},
-                       range);
-      }
-      return range;
-    };
-    for (const ValueRange& range :
-         MapRanges(context, table.rows(), kPointsPerTask, range_of)) {
-      ranges[column] = Merged(range, ranges[column]);
+// Collective. Over all ranks.
+ValueRange RangeOfValues(const Context& context,
+                         const Eigen::VectorXd& values) {
+  constexpr ValueRange kOfNone = {kInfinity, -kInfinity, false, true};
+  const auto range_of = [&](std::int64_t begin, std::int64_t end) {
+    ValueRange range = kOfNone;
+    for (const double value : values.segment(begin, end - begin)) {
+      range = Merged({value, value, std::isnan(value), !std::signbit(value)},
+                     range);
     }
+    return range;
+  };
+  ValueRange all = kOfNone;
+  for (const ValueRange& range :
+       MapRanges(context, values.size(), kPointsPerTask, range_of)) {
+    all = Merged(range, all);
   }
-  ranges = AllReduce(context, ranges, Merged);
-  for (ValueRange& range : ranges) {
-    if (range.least > range.most) range.least = range.most = 0;
-  }
-  return ranges;
+  all = AllReduce(context, all, Merged);
+  if (all.least > all.most) all.least = all.most = 0;
+  return all;
 }
 
 // Each lane has a point of its own here.
@@ -105,43 +101,85 @@ ValueRange Terms::RangeOf(const Formula& formula) const {
 }
 
 Terms::Term Terms::Evaluate(const Formula& formula) const {
-  const KdTree& tree = sources_.tree(RoleOf(formula));
-  const Context& context = tree.context();
+  const PairRole role = RoleOf(formula);
   Term term{AsOfReference(formula), {}, {}};
-  RequireMemory(context,
-                static_cast<double>(tree.owned_points()) * sizeof(double),
-                "a term of the formula");
-  Together(context, [&] {
-    const Program program({term.of_reference}, Program::Shape::kPoints);
-    std::vector<PointValues> sources;
-    for (const Load& load : program.loads())
-      sources.push_back(
-          sources_.Find(load.operation, RoleOf(formula), load.index));
-    term.values = Unfilled<Eigen::VectorXd>(tree.owned_points(), 1);
-    ForRanges(context, tree.owned_points(), kPointsPerTask,
-              [&](auto begin, auto end) {
-                EvaluateRange(program, sources, begin, end, term.values.data());
-              });
-  });
-  term.range = RangesOf(context, term.values)[0];
+  const auto range = [&] {
+    term.values = ValuesOf(term.of_reference, role);
+    term.has_values = true;
+    return RangeOfValues(sources_.tree(role).context(), term.values);
+  };
+  KeptReferences* const kept = sources_.kept(role);
+  term.range =
+      kept != nullptr ? kept->ranges.Get(KeyOf(formula), range) : range();
   return term;
 }
 
-const std::vector<ValueRange>& Terms::BoxOf(PairRole role) {
+Eigen::VectorXd Terms::ValuesOf(const Formula& of_reference,
+                                PairRole role) const {
   const KdTree& tree = sources_.tree(role);
-  std::vector<ValueRange>& box =
-      boxes_[tree == sources_.tree(PairRole::kQuery) ? 0 : 1];
-  if (box.empty()) box = RangesOf(tree.context(), tree.owned_coordinates());
-  return box;
+  const Context& context = tree.context();
+  RequireMemory(context,
+                static_cast<double>(tree.owned_points()) * sizeof(double),
+                "a term of the formula");
+  Eigen::VectorXd values;
+  Together(context, [&] {
+    const Program program({of_reference}, Program::Shape::kPoints);
+    std::vector<PointValues> sources;
+    for (const Load& load : program.loads())
+      sources.push_back(sources_.Find(load.operation, role, load.index));
+    values = Unfilled<Eigen::VectorXd>(tree.owned_points(), 1);
+    ForRanges(context, tree.owned_points(), kPointsPerTask,
+              [&](auto begin, auto end) {
+                EvaluateRange(program, sources, begin, end, values.data());
+              });
+  });
+  return values;
 }
 
-double Terms::LongestOffset(int axis) {
-  const ValueRange& from = BoxOf(PairRole::kQuery)[axis];
-  const ValueRange& to = BoxOf(PairRole::kReference)[axis];
-  const std::vector<double> sides =
-      sources_.tree(PairRole::kQuery).space().sides();
+TermKey Terms::KeyOf(const Formula& of_reference) const {
+  TermKey key{of_reference, {}};
+  for (const Formula& part : PartsOf({of_reference})) {
+    if (part->is(Operation::kSource))
+      key.sources.push_back(
+          sources_.Find(part->operation, part->role, part->index));
+  }
+  return key;
+}
+
+std::vector<TermKey> Terms::KeysOfReferences() const {
+  std::vector<TermKey> keys;
+  for (const Term& term : ListOf(PairRole::kReference))
+    keys.push_back(KeyOf(term.of_reference));
+  return keys;
+}
+
+// A box does not tell the sign of a zero.
+ValueRange Terms::RangeOfAxis(PairRole role, int axis) const {
+  const KdTree& tree = sources_.tree(role);
+  if (tree.size() == 0) return {0, 0, false, true};
+  const auto ends = tree.box().row(axis);
+  return {ends[0], ends[1], false, ends[0] > 0};
+}
+
+double Terms::LongestOffset(const Space& space, int axis) const {
+  const ValueRange from = RangeOfAxis(PairRole::kQuery, axis);
+  const ValueRange to = RangeOfAxis(PairRole::kReference, axis);
   return Max(Max(to.most - from.least, from.most - to.least),
-             sides.empty() ? 0 : sides[axis] / 2);
+             space.sides().empty() ? 0 : space.sides()[axis] / 2);
+}
+
+double Terms::LongestSquare() const {
+  const KdTree& tree = sources_.tree(PairRole::kReference);
+  const Space space = tree.space();
+  if (space.is_cosine()) return 4;
+  double squares = 0;
+  double manhattan = 0;  // No other metric gives more, but for rounding.
+  for (int axis = 0; axis < tree.dimensions(); ++axis) {
+    const double longest = LongestOffset(space, axis);
+    squares += longest * longest;
+    manhattan += longest;
+  }
+  return space.is_euclidean() ? squares : manhattan * manhattan * (1 + 1e-9);
 }
 
 Interval Terms::IntervalOf(const Formula& input) {
@@ -150,21 +188,20 @@ Interval Terms::IntervalOf(const Formula& input) {
   const int index = input->index;
   if (input->is(kCoordinate)) {
     return {Input(kLow, role, index), Input(kHigh, role, index), false,
-            BoxOf(role)[index]};
+            RangeOfAxis(role, index)};
   }
   if (input->is(kOffset)) {
-    const double longest = LongestOffset(index);
+    const double longest = LongestOffset(sources_.tree(role).space(), index);
     return {Input(kMinOffset, role, index),
             Input(kMaxOffset, role, index),
             false,
             {-longest, longest, false}};
   }
   if (input->is(kSquaredDistance)) {
-    double most = 0;
-    for (int axis = 0; axis < sources_.tree(role).dimensions(); ++axis)
-      most += LongestOffset(axis) * LongestOffset(axis);
-    return {
-        Input(kMinSquared), Input(kMaxSquared), false, {0, most, false, true}};
+    return {Input(kMinSquared),
+            Input(kMaxSquared),
+            false,
+            {0, LongestSquare(), false, true}};
   }
   const ValueRange& range = ListOf(role)[index].range;
   const Formula least = StatisticOf(input, kLeast);
@@ -181,6 +218,9 @@ KdTree Terms::TakeTree(PairRole role) {
   KdTree tree = sources_.tree(role);
   std::vector<Term>& terms = terms_[SideOf(role)];
   Matrix<double> table(tree.owned_points(), 0);
+  for (Term& term : terms) {
+    if (!term.has_values) term.values = ValuesOf(term.of_reference, role);
+  }
   if (!terms.empty()) {
     Together(tree.context(), [&] {
       table = Unfilled<Matrix<double>>(tree.owned_points(), std::ssize(terms));

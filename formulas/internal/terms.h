@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "copse/formulas/internal/intervals.h"
-#include "copse/formulas/internal/sources.h"
+#include "copse/formulas/internal/kept_references.h"
 
 // A term is a largest part of a formula that reads only one point of the pair,
 // such as `2 * reference[kRadius]`. It is computed once for each point. The
@@ -46,12 +46,14 @@ class Terms {
 
   // That side's tree with the column kTerms. It takes the terms' values.
   KdTree TakeTree(PairRole role);
+  std::vector<TermKey> KeysOfReferences() const;
 
  private:
   struct Term {
     Formula of_reference;  // Whichever side has it.
     Eigen::VectorXd values;
     ValueRange range;
+    bool has_values = false;  // Not yet, if its range was a kept one.
   };
 
   std::size_t SideOf(PairRole role) const {
@@ -61,14 +63,15 @@ class Terms {
     return terms_[SideOf(role)];
   }
   Term Evaluate(const Formula& formula) const;
-  const std::vector<ValueRange>& BoxOf(PairRole role);
-  double LongestOffset(int axis);
+  Eigen::VectorXd ValuesOf(const Formula& of_reference, PairRole role) const;
+  TermKey KeyOf(const Formula& of_reference) const;
+  ValueRange RangeOfAxis(PairRole role, int axis) const;
+  double LongestOffset(const Space& space, int axis) const;
+  double LongestSquare() const;
 
   const Sources& sources_;
   bool is_shared_;
   std::array<std::vector<Term>, 2> terms_;
-  std::array<std::vector<ValueRange>, 2>
-      boxes_;  // Empty until they are needed.
 };
 
 }  // namespace copse::internal

@@ -17,6 +17,7 @@ namespace copse::internal {
 struct Audit {
   static constexpr bool kSpecializes = false;
   static constexpr bool kUsesCountingRule = false;
+  static constexpr bool kMultiplies = false;
 
   // Its traversal never parks this rank's own subtree, so a grain may not begin
   // there.

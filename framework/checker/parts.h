@@ -26,6 +26,7 @@ std::vector<std::string> PartsOf(const Rule& rule) {
       {"BaseCase", kDeclaresBaseCase<Rule>},
       {"LeafCase", kDeclaresLeafCase<Rule>},
       {"ScalarCase", kDeclaresScalarCase<Rule>},
+      {"BaseCaseRadius", kDeclaresBaseCaseRadius<Rule>},
       {"Summarize", kDeclaresSummarize<Rule>},
       {"SummarizeNodes", kDeclaresSummarizeNodes<Rule>},
       {"Start", kDeclaresStart<Rule>},

@@ -139,7 +139,7 @@ std::string TryRule(const RuleOnTrial& rule, const CheckOptions& options) {
         report = fmt::format(
             "On {} ranks, {}. No verdict was wrong on one rank: see whether "
             "the rule depends on the order of the pairs, or its Combine is "
-            "wrong.\n{}",
+            "wrong, or its BaseCaseRadius.\n{}",
             ranks, difference, cases.Describe(trial));
         return;
       }

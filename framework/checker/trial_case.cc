@@ -34,9 +34,9 @@ std::string DescribeSpace(const TrialCase& trial) {
                          ? "the sphere, so the points are in degrees"
                      : space.sides().empty() ? "open"
                                              : "a periodic box of side 1";
-  if (trial.metric) {
+  if (!space.is_euclidean()) {
     text += fmt::format(", with the {} metric",
-                        trial.metric->is_manhattan ? "Manhattan" : "Chebyshev");
+                        space.power() == 1 ? "Manhattan" : "Chebyshev");
   }
   return text;
 }
@@ -74,8 +74,10 @@ TrialCase TrialCases::Draw(int number) const {
     for (double& x : corner)
       x = below(2) == 0 ? trial.remoteness : -trial.remoteness;
   }
-  if (needs_.takes_other_metrics && !on_sphere && below(2) == 0)
-    trial.metric = {below(2) == 0};
+  if (needs_.takes_other_metrics && !on_sphere && below(2) == 0) {
+    trial.tree.space =
+        trial.tree.space.WithMetric(below(2) == 0 ? "manhattan" : "chebyshev");
+  }
 
   // Tenths tie as the eighths among the awkward points do, but their sums
   // round.
@@ -100,7 +102,7 @@ TrialTrees TrialCases::Build(const Context& context,
   const KdTree references = Build(context, trial.sets[0], trial.tree);
   return {trial.sets.size() > 1 ? Build(context, trial.sets[1], trial.tree)
                                 : references,
-          references, trial.metric};
+          references};
 }
 
 std::string TrialCases::Describe(const TrialCase& trial) const {
@@ -136,7 +138,8 @@ void TrialCases::RefuseUnknownColumns() const {
   }
 }
 
-// The pages are small, so that even a few points travel between ranks.
+// The pages are small, so that even a few points travel between ranks. Half the
+// cases are screened by products, which tries the rule's BaseCaseRadius.
 KdTree TrialCases::Build(const Context& context, const TrialSet& set,
                          const TreeOptions& options) const {
   const EvenShares shares{std::ssize(set.rows), context.size()};
@@ -144,7 +147,9 @@ KdTree TrialCases::Build(const Context& context, const TrialSet& set,
       set.rows.begin() + shares.Start(context.rank()),
       set.rows.begin() + shares.Start(context.rank() + 1));
   KdTree tree(context, set.points(mine, Eigen::all), options,
-              {.page_bytes = 1024});
+              {.page_bytes = 1024,
+               .products = set.seed % 2 == 0 ? ProductUse::kAlways
+                                             : ProductUse::kNever});
   needs_.set_columns(tree, [&](ColumnName column) {
     if (column.width == kAnyWidth) column.width = options_.vector_width;
     if (context.size() == 1) columns_[column.name] = column;

@@ -3,14 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "copse/framework/check_options.h"
 #include "copse/trees/kd_tree.h"
-#include "copse/trees/metric.h"
 
 // The inputs on which the checker tries a rule.
 namespace copse::internal {
@@ -38,22 +36,6 @@ struct RuleNeeds {
   bool takes_other_metrics;
 };
 
-// Manhattan or Chebyshev. Choosing at run time saves compiling the rule for
-// each.
-struct TrialMetric {
-  template <class Real>
-  Real Add(const Real& total, const Real& separation, int axis) const {
-    return is_manhattan ? Manhattan().Add(total, separation, axis)
-                        : Chebyshev().Add(total, separation, axis);
-  }
-  template <class Real>
-  Real Squared(const Real& total) const {
-    return total * total;
-  }
-
-  bool is_manhattan;
-};
-
 // Some rows of a seeded set. A row keeps its columns' values when others are
 // dropped.
 struct TrialSet {
@@ -64,7 +46,6 @@ struct TrialSet {
 
 struct TrialCase {
   TreeOptions tree;
-  std::optional<TrialMetric> metric{};
   // How far, in units of the points' spread, their coordinates are from 0.
   double remoteness = 0;
   std::vector<TrialSet> sets{};  // The references, and then any queries.
@@ -73,7 +54,6 @@ struct TrialCase {
 struct TrialTrees {
   KdTree queries;
   KdTree references;
-  std::optional<TrialMetric> metric;
 };
 
 class TrialCases {

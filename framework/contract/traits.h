@@ -46,6 +46,7 @@ COPSE_OPTIONAL_TYPE(ReferenceColumns, Columns<>)
 COPSE_OPTIONAL_METHOD(BaseCase)
 COPSE_OPTIONAL_METHOD(LeafCase)
 COPSE_OPTIONAL_METHOD(ScalarCase)
+COPSE_OPTIONAL_METHOD(BaseCaseRadius)
 COPSE_OPTIONAL_METHOD(Summarize)
 COPSE_OPTIONAL_METHOD(SummarizeNodes)
 COPSE_OPTIONAL_METHOD(Start)
@@ -94,6 +95,19 @@ bool CountsSelfPairs(const Rule& rule) {
     return rule.self_pairs;
   } else {
     return false;
+  }
+}
+
+// In flat space, no base case with a greater square changes anything. A formula
+// has that square already, and gives it as a Distance.
+template <class Rule>
+double SquaredBaseCaseRadius(const Rule& rule) {
+  if constexpr (!kDeclaresBaseCaseRadius<Rule>) {
+    return kInfinity;
+  } else if constexpr (requires { rule.BaseCaseRadius().squared(); }) {
+    return rule.BaseCaseRadius().squared();
+  } else {
+    return rule.BaseCaseRadius().squared(false);
   }
 }
 

@@ -61,6 +61,8 @@ consteval bool PartsAreValid() {
   COPSE_REQUIRE((!StatLayout<QueryStatOf<Rule>>::kIsRow || CanQueryStatWidth<Rule>(Types<>())) &&
                 (!StatLayout<ReferenceStatOf<Rule>>::kIsRow || CanReferenceStatWidth<Rule>(Types<>())),
       "has a statistic that is a copse::Row, so it needs `int QueryStatWidth() const` or `int ReferenceStatWidth() const`, whichever side that is.")
+  COPSE_REQUIRE(!kDeclaresBaseCaseRadius<Rule> || requires(const Rule& rule) { rule.BaseCaseRadius().value(); },
+      "needs `copse::Radius BaseCaseRadius() const`.")
   COPSE_REQUIRE(kDeclaresBaseCase<Rule> + kDeclaresLeafCase<Rule> + kDeclaresScalarCase<Rule> == 1,
       "needs exactly one of BaseCase, LeafCase and ScalarCase.")
   return true;

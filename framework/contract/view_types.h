@@ -107,12 +107,12 @@ struct Side {
     if constexpr (Number<typename Named::Value>) {
       return load(first);
     } else if constexpr (Named::kName.width == kAnyWidth) {
-      return VectorView<typename Named::Element, Load>{first, tree.axis_stride,
-                                                       load};
+      return VectorView<typename Named::Element, Load>{
+          first, tree.column_stride, load};
     } else {
       std::array<decltype(load(first)), Named::kName.width> components;
       for (int i = 0; i < Named::kName.width; ++i) {
-        components[i] = load(first + i * tree.axis_stride);
+        components[i] = load(first + i * tree.column_stride);
       }
       return components;
     }

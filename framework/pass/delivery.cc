@@ -101,7 +101,7 @@ void Delivery::Writer::FinishGrain(const Grain& grain, double seconds) {
     delivery_.queries_.costs->Add(grain.node, seconds);
     --delivery_.grains_left_;
   }
-  delivery_.session_.runtime().Wait({"the delivery of results"}, [&] {
+  delivery_.session_->runtime().Wait({"the delivery of results"}, [&] {
     return delivery_.bytes_under_way_ <= kMostBytesUnderWay;
   });
 }
@@ -118,27 +118,30 @@ void Delivery::Writer::HandOver() {
     delivery_.outboxes_.value().Add(slot, by_slot_[slot].Take());
 }
 
-Delivery::Delivery(RpcSession& session, const TreeData& queries,
-                   const Destination& destination, std::int64_t own_grains)
-    : session_(session),
-      queries_(queries),
+Delivery::Delivery(const TreeData& queries, const Destination& destination)
+    : queries_(queries),
       destination_(destination),
       first_row_(
           SharesOfRows(queries, destination).first(queries.context.rank())),
       rows_(SharesOfRows(queries, destination).count(queries.context.rank())),
-      rows_procedure_(session.Define([this](int /*caller*/, const Bytes& rows) {
-        Receive(rows);
-        return Bytes();
-      })),
-      grain_procedure_(session.Define([this](int /*thief*/, Bytes rows) {
-        const auto done = PopTrailer<GrainDone>(rows);
-        Receive(rows);
-        queries_.costs->Add(static_cast<int>(done.node), done.seconds);
-        --grains_left_;
-        return Bytes();
-      })),
-      grains_left_(own_grains),
-      rows_left_(destination.exists() ? static_cast<std::int64_t>(rows_) : 0) {
+      rows_left_(destination.exists() ? static_cast<std::int64_t>(rows_) : 0) {}
+
+Delivery::Delivery(RpcSession& session, const TreeData& queries,
+                   const Destination& destination, std::int64_t own_grains)
+    : Delivery(queries, destination) {
+  session_ = &session;
+  grains_left_ = own_grains;
+  rows_procedure_ = session.Define([this](int /*caller*/, const Bytes& rows) {
+    Receive(rows);
+    return Bytes();
+  });
+  grain_procedure_ = session.Define([this](int /*thief*/, Bytes rows) {
+    const auto done = PopTrailer<GrainDone>(rows);
+    Receive(rows);
+    queries_.costs->Add(static_cast<int>(done.node), done.seconds);
+    --grains_left_;
+    return Bytes();
+  });
   const Membership& ranks = session.membership();
   if (!destination.exists() || destination.in_tree_order || ranks.is_helper())
     return;
@@ -151,8 +154,8 @@ Delivery::Delivery(RpcSession& session, const TreeData& queries,
 
 void Delivery::Complete(const std::function<bool()>& gives_up) {
   const auto await = [&](const std::atomic<std::int64_t>& left) {
-    session_.runtime().Wait({"the wait for results"},
-                            [&] { return gives_up() || left == 0; });
+    session_->runtime().Wait({"the wait for results"},
+                             [&] { return gives_up() || left == 0; });
   };
   if (outboxes_) outboxes_->Flush();
   await(grains_left_);
@@ -160,7 +163,7 @@ void Delivery::Complete(const std::function<bool()>& gives_up) {
   outboxes_->Flush();  // What helpers have sent since.
   if (outboxes_->route().has_relays()) {
     // A relay sends its last rows on once all ranks' have reached it.
-    session_.Settle();
+    session_->Settle();
     Barrier(queries_.context, [&] { gives_up(); });
     outboxes_->Flush();
   }
@@ -177,10 +180,10 @@ void Delivery::ThrowIfListLengthDiffers() const {
 void Delivery::Send(int rank, int procedure, Bytes rows) {
   const std::size_t size = rows.size();
   bytes_under_way_ += size;
-  session_.Call(rank, procedure, std::move(rows),
-                [this, size](const std::optional<Bytes>& /*reply*/) {
-                  bytes_under_way_ -= size;
-                });
+  session_->Call(rank, procedure, std::move(rows),
+                 [this, size](const std::optional<Bytes>& /*reply*/) {
+                   bytes_under_way_ -= size;
+                 });
 }
 
 // Puts this rank's rows in their places, and passes the others on.

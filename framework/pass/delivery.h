@@ -106,6 +106,9 @@ class Delivery {
   Delivery(RpcSession& session, const TreeData& queries,
            const Destination& destination, std::int64_t own_grains);
 
+  // For a rank that is alone. Its writers need only reserve rows.
+  Delivery(const TreeData& queries, const Destination& destination);
+
   // Collective, once this rank's writers have handed over. Returns when its
   // grains have all been run and its rows filled, or else once `gives_up` does.
   void Complete(const std::function<bool()>& gives_up);
@@ -117,17 +120,17 @@ class Delivery {
   void Send(int rank, int procedure, Bytes rows);
   void Receive(const Bytes& rows);
 
-  RpcSession& session_;
+  RpcSession* session_ = nullptr;
   const TreeData& queries_;
   const Destination destination_;
   const std::int64_t first_row_;
   const std::uint64_t rows_;
-  const int rows_procedure_;
-  const int grain_procedure_;
+  int rows_procedure_ = 0;
+  int grain_procedure_ = 0;
   // There are none where a stolen grain's rows all go to its owner: in tree
   // order, and on a helper, which does not know who gave the points.
   std::optional<Outboxes> outboxes_;
-  std::atomic<std::int64_t> grains_left_;
+  std::atomic<std::int64_t> grains_left_ = 0;
   std::atomic<std::int64_t> rows_left_;
   std::atomic<std::size_t> bytes_under_way_ = 0;
   std::atomic<bool> list_length_differs_ = false;

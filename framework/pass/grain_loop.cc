@@ -28,15 +28,6 @@ std::int64_t MostPointsInCache(const Pass& pass) {
                                              pass.state_bytes_per_query + 1));
 }
 
-std::int64_t MostGrainPoints(const Pass& pass, const RunOptions& options,
-                             const GrainLog& log) {
-  const TreeData& tree = pass.queries.tree();
-  const std::int64_t grains = std::max<std::int64_t>(
-      std::int64_t{options.granularity} * tree.context.threads(),
-      log.mode == GrainLog::Mode::kPages ? kGrainsWhenLoggingPages : 1);
-  return std::min(tree.own().size / grains, MostPointsInCache(pass));
-}
-
 LoggedPass Outline(const Pass& pass) {
   const auto point_bytes = [](const PagedTree& paged) {
     return static_cast<double>(paged.page_bytes()) /
@@ -64,25 +55,34 @@ LoggedPass Outline(const Pass& pass) {
 
 }  // namespace
 
+std::int64_t MostGrainPoints(const Pass& pass, const RunOptions& options,
+                             GrainLog::Mode log) {
+  const TreeData& tree = pass.queries.tree();
+  const std::int64_t grains = std::max<std::int64_t>(
+      std::int64_t{options.granularity} * tree.context.threads(),
+      log == GrainLog::Mode::kPages ? kGrainsWhenLoggingPages : 1);
+  return std::min(tree.own().size / grains, MostPointsInCache(pass));
+}
+
 GrainLoop::GrainLoop(const Pass& pass, RpcSession& session,
                      const RunOptions& options)
     : pass_(pass),
       context_(pass.queries.tree().context),
       runtime_(context_.runtime()),
-      after_grain_(options.after_grain),
       log_(context_.Attached<GrainLog>()),
       fetcher_(session, pass.references, options.cache_bytes),
       dispatcher_(session, pass.queries, options.scheduler,
-                  MostGrainPoints(pass, options, log_)),
+                  MostGrainPoints(pass, options, log_.mode)),
       delivery_(session, pass.queries.tree(), pass.destination,
-                dispatcher_.own_grains()) {
+                dispatcher_.own_grains()),
+      figures_(context_, options) {
   if (log_.mode != GrainLog::Mode::kOff) log_.passes.push_back(Outline(pass));
 }
 
 void GrainLoop::Run(const Guard& guard,
                     const std::function<void(std::int64_t)>& on_grain,
                     double stop_at) {
-  start_ = Now();
+  figures_.Start();
   runtime_.CountWorkingThreads(-1);
   context_.workers().ForEach(context_.threads(), [&](auto /*worker*/) {
     runtime_.CountWorkingThreads(1);
@@ -176,40 +176,13 @@ bool GrainLoop::Advance(GrainRun& run, Delivery::Writer& writer) {
 }
 
 void GrainLoop::Count(GrainRun& run) {
-  const Grain& grain = run.grain();
-  const std::lock_guard lock(mutex_);
-  figures_.busy_seconds += run.seconds / context_.threads();
-  ++figures_.grains;
-  figures_.queries += grain.points;
-  if (grain.owner != context_.rank()) {
-    ++figures_.stolen_grains;
-    figures_.stolen_queries += grain.points;
-    figures_.bytes_fetched += std::ssize(grain.packed_subtree);
-  }
-  const PairTotals pairs = run.pairs();
-  figures_.pairs += pairs.all;
-  figures_.computed_pairs += pairs.computed;
-  figures_.summarized_pairs += pairs.summarized;
-  if (after_grain_) after_grain_(figures_);
-  if (log_.mode == GrainLog::Mode::kOff) return;
-  log_.passes.back().grains.push_back(
-      {{run.root(), pass_.queries.tree().dimensions()},
-       run.seconds,
-       run.LoggedPages()});
-}
-
-void GrainLoop::Report(Statistics* sum) const {
-  if (sum == nullptr) return;
-  sum->grains += figures_.grains;
-  sum->queries += figures_.queries;
-  sum->stolen_grains += figures_.stolen_grains;
-  sum->stolen_queries += figures_.stolen_queries;
-  sum->bytes_fetched += figures_.bytes_fetched + fetcher_.bytes_fetched();
-  sum->pairs += figures_.pairs;
-  sum->computed_pairs += figures_.computed_pairs;
-  sum->summarized_pairs += figures_.summarized_pairs;
-  sum->busy_seconds += figures_.busy_seconds;
-  sum->idle_seconds += Now() - start_ - figures_.busy_seconds;
+  figures_.Add(run.grain(), run.pairs(), run.seconds, [&](const auto& /*all*/) {
+    if (log_.mode == GrainLog::Mode::kOff) return;
+    log_.passes.back().grains.push_back(
+        {{run.root(), pass_.queries.tree().dimensions()},
+         run.seconds,
+         run.LoggedPages()});
+  });
 }
 
 }  // namespace copse::internal

@@ -2,13 +2,16 @@
 
 #include <atomic>
 #include <limits>
-#include <mutex>
 
+#include "copse/framework/pass/grain_figures.h"
 #include "copse/framework/pass/grain_log.h"
 #include "copse/framework/pass/grain_run.h"
 #include "copse/scheduler/internal/dispatcher.h"
 
 namespace copse::internal {
+
+std::int64_t MostGrainPoints(const Pass& pass, const RunOptions& options,
+                             GrainLog::Mode log = GrainLog::Mode::kOff);
 
 // What a rank's workers do in a pass: take grains, run them as their pages
 // come, and deliver their rows. A job's own ranks and its helpers run the same
@@ -34,7 +37,7 @@ class GrainLoop {
   bool cancelled() const { return cancelled_; }
 
   // Adds this rank's figures, for the time since the loop began.
-  void Report(Statistics* sum) const;
+  void Report() const { figures_.Report(fetcher_.bytes_fetched()); }
 
  private:
   void Work(const std::function<void(std::int64_t)>& on_grain, double stop_at);
@@ -44,16 +47,12 @@ class GrainLoop {
   const Pass& pass_;
   const Context& context_;
   Runtime& runtime_;
-  const std::function<void(const Statistics&)> after_grain_;
   GrainLog& log_;
   PageFetcher fetcher_;
   Dispatcher dispatcher_;
   Delivery delivery_;
+  GrainFigures figures_;
   std::atomic<bool> cancelled_ = false;
-  double start_ = 0;
-
-  std::mutex mutex_;
-  Statistics figures_;
 };
 
 }  // namespace copse::internal

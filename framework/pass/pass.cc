@@ -10,6 +10,7 @@
 #include "copse/framework/pass/grain_loop.h"
 #include "copse/framework/pass/helper_admission.h"
 #include "copse/framework/pass/helper_pass.h"
+#include "copse/framework/pass/lone_pass.h"
 #include "copse/scheduler/internal/policy_names.h"
 #include "copse/scheduler/internal/progress_meter.h"
 
@@ -49,7 +50,7 @@ class RankPass {
         options_.progress(1);
     });
     error_.ThrowOnAllRanks(context_);
-    loop_.Report(options_.statistics);
+    loop_.Report();
   }
 
  private:
@@ -106,11 +107,13 @@ class RankPass {
 void CheckCall(const RunCall& call, const KdTree& queries,
                const KdTree& references, Scheduler scheduler) {
   const Context& context = queries.context();
-  RequireSame(context, call.name,
-              fmt::format("rule = {}, self_pairs = {}, queries = {}, "
-                          "references = {}, scheduler = {}",
-                          call.rule_type, call.self_pairs, queries.Label(),
-                          references.Label(), NameOf(scheduler)));
+  RequireSame(context, call.name, [&] {
+    return fmt::format(
+        "rule = {}, self_pairs = {}, queries = {}, "
+        "references = {}, scheduler = {}",
+        call.rule_type, call.self_pairs, queries.Label(), references.Label(),
+        NameOf(scheduler));
+  });
   if (&context.mailbox() != &references.context().mailbox()) {
     throw InputError("the two trees were built on different contexts");
   }
@@ -119,7 +122,7 @@ void CheckCall(const RunCall& call, const KdTree& queries,
         "the queries have {} coordinates, but the points to search have {}",
         queries.dimensions(), references.dimensions()));
   }
-  if (queries.data().geometry != references.data().geometry) {
+  if (queries.outline().geometry != references.outline().geometry) {
     throw InputError("the two trees were built in different spaces");
   }
 }
@@ -149,6 +152,10 @@ bool HaveSameValues(const KdTree& queries, const KdTree& references,
 }
 
 void RunPass(const Pass& pass, const RunOptions& options) {
+  if (IsLonePass(pass)) return RunLonePass(pass, options);
+  // Pages may be cut from any part of the tree.
+  const TreeData& references = pass.references.tree();
+  if (references.unread) references.unread->ReadAll(references.context);
   RankPass(pass, options).Run();
 }
 
@@ -165,7 +172,7 @@ void RunPassAsHelper(const Pass& pass, PassId id, const RunOptions& options,
       guard, [](std::int64_t /*points*/) {}, stop_at);
   session.Settle();
   error.Throw();
-  loop.Report(options.statistics);
+  loop.Report();
 }
 
 }  // namespace copse::internal

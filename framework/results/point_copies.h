@@ -61,7 +61,8 @@ class PointCopies {
     Subtree view{
         .coordinates = reinterpret_cast<const double*>(words() + kHeadWords),
         .axis_stride = 1,
-        .ids = words()};
+        .ids = words(),
+        .column_stride = 1};
     [[maybe_unused]] const std::int64_t* next =
         words() + kHeadWords + dimensions;
     [[maybe_unused]] int slot = 0;

@@ -51,6 +51,17 @@ Global CombineOverRanks(const Context& context, const Rule& rule,
   return UnpackValue<Global>(all);
 }
 
+template <class Rule, class Kind, class Space>
+ScreenedSearch ScreenedSearchOf(const Rule& rule) {
+  ScreenedSearch search{.squared_radius = SquaredBaseCaseRadius(rule)};
+  if constexpr (GrainState<Rule, Kind, Space>::kMayBeSieved) {
+    search.neighbors = ScreenedSearch::kUsualNeighbors;
+    if constexpr (requires { rule.ResultWidth(); })
+      search.neighbors = rule.ResultWidth();
+  }
+  return search;
+}
+
 // Hides the rule's type behind `Pass::make_task`, and runs the pass. Adds to
 // `global` what this rank's grains found.
 template <class Rule, class Kind, class Space, class Mode>
@@ -62,10 +73,19 @@ void BuildAndRunPass(const Rule& rule, Kind& kind, const Space& space,
                                      kind,
                                      space,
                                      trees.FilterFor(rule),
-                                     &trees.references().data().own(),
+                                     &trees.references().outline().own(),
+                                     trees.queries().size(),
                                      trees.references().size(),
                                      setting.in_tree_order(),
                                      global};
+  std::optional<ProductPlan> products;
+  using State = GrainState<Rule, Kind, Space>;
+  if constexpr (Mode::kMultiplies && State::kMayMultiply) {
+    products = PlanProducts(trees.queries(), trees.references(),
+                            trees.paged_references().local(),
+                            ScreenedSearchOf<Rule, Kind, Space>(rule));
+    if (products) state.products = &*products;
+  }
   Pass pass{
       trees.paged_queries(),
       trees.paged_references(),
@@ -111,8 +131,8 @@ auto RunWithKind(const RuleArg& rule_arg, const auto& trees,
   AllocateResults(request.call, other_bytes,
                   kDeclaresWrite<typename Kind::Store>, setting);
 
-  DispatchOnDimensions<Mode::kSpecializes>(
-      trees.queries(), rule_arg, [&](const auto& space) {
+  DispatchOnSpace<Mode::kSpecializes>(
+      trees.queries().data().geometry, rule_arg, [&](const auto& space) {
         BuildAndRunPass(rule, *kind, space, trees, setting, request.options,
                         mode, global);
       });
@@ -124,7 +144,13 @@ auto RunWithKind(const RuleArg& rule_arg, const auto& trees,
 
 template <class RuleArg, class Mode>
 auto Execute(const RuleArg& rule_arg, const KdTree& queries,
-             const KdTree& references, const Request& request, Mode& mode);
+             const KdTree& references, const Request& request, Mode& mode,
+             const PreparedReferences& prepared = {});
+
+template <class RuleArg>
+auto CountingRuleOf(const RuleArg& rule_arg) {
+  return WithMetric(RuleIn(rule_arg).CountingRule(), MetricIn(rule_arg));
+}
 
 // The first of the two runs of a rule that emits records.
 template <class RuleArg, class Mode>
@@ -133,9 +159,8 @@ Eigen::VectorX<std::int64_t> CountRecords(const RuleArg& rule_arg,
                                           const Request& request, Mode& mode) {
   using Rule = RuleTypeIn<RuleArg>;
   if constexpr (kDeclaresCountingRule<Rule> && Mode::kUsesCountingRule) {
-    return Execute(
-        WithMetric(RuleIn(rule_arg).CountingRule(), MetricIn(rule_arg)),
-        trees.queries(), trees.references(), request, mode);
+    return Execute(CountingRuleOf(rule_arg), trees.queries(),
+                   trees.references(), request, mode, trees.for_counting());
   } else {
     Mode same = mode;  // An audit must follow the same verdicts in both runs.
     return RunWithKind<RecordCountsKind<RecordOf<Rule>>>(
@@ -177,11 +202,12 @@ void CheckCallOf(const RuleArg& rule_arg, const KdTree& queries,
 
 template <class RuleArg, class Mode>
 auto Execute(const RuleArg& rule_arg, const KdTree& queries,
-             const KdTree& references, const Request& request, Mode& mode) {
+             const KdTree& references, const Request& request, Mode& mode,
+             const PreparedReferences& prepared) {
   const Runtime::Call call(queries.context().runtime());
   CheckCallOf(rule_arg, queries, references, request);
   const PreparedTrees<RuleArg, Mode::kSpecializes> trees(rule_arg, queries,
-                                                         references);
+                                                         references, prepared);
   return RunOnPrepared(rule_arg, trees, request, mode);
 }
 

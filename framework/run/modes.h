@@ -13,6 +13,7 @@ struct QuickToRun {
   // helpers in a batch.
   static constexpr bool kSpecializes = true;
   static constexpr bool kUsesCountingRule = true;
+  static constexpr bool kMultiplies = true;  // See products/product_plan.h.
 
   template <class Rule, class Kind, class Space>
   static constexpr PairOrder kOrder = VisitOrder<Rule, Kind, Space>::kOfPass;

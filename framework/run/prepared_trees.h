@@ -1,36 +1,21 @@
 #pragma once
 
+#include <memory>
 #include <optional>
-#include <string_view>
 #include <type_traits>
 
 #include "copse/framework/pass/pass.h"
+#include "copse/framework/run/spaces.h"
 #include "copse/framework/traversal/node_stats.h"
 #include "copse/framework/traversal/pair_filter.h"
-#include "copse/framework/with_metric.h"
 
 namespace copse::internal {
 
-// Throws InputError unless a rule for so many dimensions, with a metric that is
-// Euclidean or is not, can run on this tree.
-void CheckSpace(const KdTree& tree, int dimensions, bool is_euclidean);
-
-// Returns step(space), for the MetricSpace of a tree. If kSpecializes, two and
-// three dimensions get a type of their own, whose loops are unrolled.
-template <bool kSpecializes, class RuleArg, class Step>
-auto DispatchOnDimensions(const KdTree& tree, const RuleArg& rule_arg,
-                          Step step) {
-  using M = MetricTypeIn<RuleArg>;
-  constexpr int kFixed = FixedDimensions<RuleTypeIn<RuleArg>>();
-  const Geometry& geometry = tree.data().geometry;
-  if constexpr (kSpecializes && kFixed == kAnyDimensions) {
-    if (geometry.dimensions == 2)
-      return step(MetricSpace<2, M>(geometry, MetricIn(rule_arg)));
-    if (geometry.dimensions == 3)
-      return step(MetricSpace<3, M>(geometry, MetricIn(rule_arg)));
-  }
-  return step(MetricSpace<kFixed, M>(geometry, MetricIn(rule_arg)));
-}
+// The references of many runs, with a rule's columns and statistics.
+struct PreparedReferences {
+  std::shared_ptr<const PagedTree> paged{};
+  std::shared_ptr<const PagedTree> for_counting{};  // Of its CountingRule.
+};
 
 // The two trees of a run, with the columns that a rule reads and with its
 // statistics. `RuleArg` is a rule, or a WithMetric of one.
@@ -39,32 +24,47 @@ class PreparedTrees {
   using Rule = RuleTypeIn<RuleArg>;
 
  public:
+  // Collective. The tree must outlive the result.
+  static std::shared_ptr<const PagedTree> PrepareReferences(
+      const RuleArg& rule_arg, const KdTree& references) {
+    // Only the traversal of `Run` reads a saved tree as it goes.
+    if (!kSpecializes) references.data();
+    auto paged = std::make_shared<PagedTree>(
+        references, NamesOf(ReferenceColumnsOf<Rule>()),
+        ReferenceStatBytes(RuleIn(rule_arg)));
+    DispatchOnSpace<kSpecializes>(
+        references.outline().geometry, rule_arg,
+        [&]<class Space>(const Space& space) {
+          ComputeStats<typename RuleViews<Rule, Space>::References>(
+              RuleIn(rule_arg), space, *paged);
+        });
+    return paged;
+  }
+
   // Collective. The trees must outlive it.
   PreparedTrees(const RuleArg& rule_arg, const KdTree& queries,
-                const KdTree& references)
+                const KdTree& references,
+                const PreparedReferences& prepared = {})
       : queries_(queries),
         references_(references),
-        paged_references_(references, NamesOf(ReferenceColumnsOf<Rule>()),
-                          ReferenceStatBytes(RuleIn(rule_arg))) {
-    CheckSpace(queries, FixedDimensions<Rule>(),
-               std::is_same_v<MetricTypeIn<RuleArg>, Euclidean>);
+        paged_references_(prepared.paged
+                              ? prepared.paged
+                              : PrepareReferences(rule_arg, references)),
+        for_counting_(prepared.for_counting) {
+    const Geometry& geometry = queries.data().geometry;
     const std::size_t query_stat_bytes = QueryStatBytes(RuleIn(rule_arg));
-    if (queries.Label() != references.Label() ||
-        query_stat_bytes != paged_references_.stat_bytes() ||
+    if (queries != references || queries.Label() != references.Label() ||
+        query_stat_bytes != paged_references_->stat_bytes() ||
         !std::is_same_v<typename PlainViews<Rule>::Queries,
                         typename PlainViews<Rule>::References>) {
       paged_queries_.emplace(queries, NamesOf(QueryColumnsOf<Rule>()),
                              query_stat_bytes);
+      DispatchOnSpace<kSpecializes>(
+          geometry, rule_arg, [&]<class Space>(const Space& space) {
+            ComputeStats<typename RuleViews<Rule, Space>::Queries>(
+                RuleIn(rule_arg), space, *paged_queries_);
+          });
     }
-    DispatchOnDimensions<kSpecializes>(
-        queries, rule_arg, [&]<class Space>(const Space& space) {
-          using Views = RuleViews<Rule, Space>;
-          ComputeStats<typename Views::References>(RuleIn(rule_arg), space,
-                                                   paged_references_);
-          if (paged_queries_)
-            ComputeStats<typename Views::Queries>(RuleIn(rule_arg), space,
-                                                  *paged_queries_);
-        });
     // A symmetric rule promises the same either way round only for sides that
     // are alike.
     if constexpr (kIsSymmetric<Rule> && kSidesListAlike<Rule>) {
@@ -77,9 +77,11 @@ class PreparedTrees {
   const KdTree& queries() const { return queries_; }
   const KdTree& references() const { return references_; }
   const PagedTree& paged_queries() const {
-    return paged_queries_ ? *paged_queries_ : paged_references_;
+    return paged_queries_ ? *paged_queries_ : *paged_references_;
   }
-  const PagedTree& paged_references() const { return paged_references_; }
+  const PagedTree& paged_references() const { return *paged_references_; }
+
+  PreparedReferences for_counting() const { return {for_counting_}; }
 
   PairFilter<kIsSymmetric<Rule>> FilterFor(const Rule& rule) const {
     return {queries_ == references_, is_one_way_enough_, CountsSelfPairs(rule),
@@ -89,9 +91,10 @@ class PreparedTrees {
  private:
   const KdTree& queries_;
   const KdTree& references_;
-  PagedTree paged_references_;
-  std::optional<PagedTree>
-      paged_queries_;  // Unless the other serves both sides.
+  std::shared_ptr<const PagedTree> paged_references_;
+  std::shared_ptr<const PagedTree> for_counting_;
+  // Empty if the references serve both sides.
+  std::optional<PagedTree> paged_queries_;
   bool is_one_way_enough_ = false;
 };
 

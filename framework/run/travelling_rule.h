@@ -44,7 +44,8 @@ class TravellingRule {
 
  public:
   static Pass::ForHelpers ForHelpers(State& state) {
-    Bytes rule = Pack(state.filter, state.space.metric());
+    Bytes rule =
+        Pack(state.filter, state.space.metric(), state.products != nullptr);
     if constexpr (kDeclaresParameters<Rule>) {
       AppendSized(rule, PackValue(state.rule.Parameters()));
     } else {
@@ -70,6 +71,9 @@ class TravellingRule {
     const auto filter = reader.Read<PairFilter<kIsSymmetric<Rule>>>();
     const Space space(pass.queries().data().geometry,
                       reader.Read<typename Space::MetricType>());
+    const bool multiplies = reader.Read<bool>();
+    ProductPlan products{.dimensions = space.dimensions()};
+    if constexpr (Space::kHasTreeMetric) products.metric = space.metric();
     const Rule rule = ReadRule(reader);
     ResultSetting setting(pass.queries(), pass.references(),
                           pass.in_tree_order());
@@ -80,9 +84,11 @@ class TravellingRule {
                 space,
                 filter,
                 &pass.references().data().own(),
+                pass.queries().size(),
                 pass.references().size(),
                 pass.in_tree_order(),
-                global};
+                global,
+                multiplies ? &products : nullptr};
     pass.Run(setting.destination(), VisitOrder<Rule, Kind, Space>::kOfPass,
              [&](const GrainSetting& grain) {
                return QuickToRun::MakeTask(state, grain);

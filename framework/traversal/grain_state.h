@@ -12,6 +12,8 @@
 
 namespace copse::internal {
 
+struct ProductPlan;
+
 // What the grains of one pass share on a rank.
 template <class Rule, class Kind, class Space>
 struct PassState {
@@ -19,11 +21,13 @@ struct PassState {
   Kind& kind;
   Space space;
   PairFilter<kIsSymmetric<Rule>> filter;
-  const Node* own_root;     // Of the references.
-  std::int64_t references;  // Of all ranks.
+  const Node* own_root;  // Of the references.
+  std::int64_t queries;  // Of all ranks.
+  std::int64_t references;
   bool in_tree_order;
   GlobalOf<Rule>& global;
-  std::mutex mutex{};  // For `global`.
+  const ProductPlan* products = nullptr;  // Null unless they screen the pairs.
+  std::mutex mutex{};                     // For `global`.
 };
 
 // A grain's queries with their running results, and every call of the rule that
@@ -40,6 +44,14 @@ class GrainState {
   static constexpr bool kMayBeSieved = kDeclaresSquaredLimit<Store> &&
                                        kDeclaresBaseCase<Rule> &&
                                        kHasBound<Rule> && !kHasGlobal<Rule>;
+
+  // Whether matrix products may choose the base cases.
+  static constexpr bool kMayMultiply =
+      Space::kDimensions == kAnyDimensions &&
+      (Space::kHasTreeMetric ||
+       std::is_same_v<typename Space::MetricType,
+                      Euclidean>)&&(kMayBeSieved ||
+                                    kDeclaresBaseCaseRadius<Rule>);
 
   GrainState(PassState<Rule, Kind, Space>& pass, const Subtree& queries,
              int root)
@@ -85,9 +97,23 @@ class GrainState {
 
   // The block as `Score` sees it, with its latest bound.
   typename Views::ScoredBlock ViewToScore(const Space& space, int block) {
+    return ViewToScore(space, block, queries_.LanesOf(block));
+  }
+  typename Views::ScoredBlock ViewToScore(const Space& space, int block,
+                                          const Mask& active) {
     if constexpr (kDeclaresRefresh<Store>) store_.Refresh(block);
-    return queries_.ViewBlock(space, block, queries_.LanesOf(block),
-                              BlockBound(block));
+    return queries_.ViewBlock(space, block, active, BlockBound(block));
+  }
+
+  // Base cases with greater squares change nothing.
+  Reals SquaredLimit(int block) {
+    const double fixed = SquaredBaseCaseRadius(rule_);
+    if constexpr (kMayBeSieved) {
+      if constexpr (kDeclaresRefresh<Store>) store_.Refresh(block);
+      return Min(store_.SquaredLimit(block), fixed);
+    } else {
+      return fixed;
+    }
   }
 
   // Sets a node's bound from its blocks, or from its children's bounds.
@@ -142,7 +168,7 @@ class GrainState {
       const typename Views::Leaf points(space, leaf, tree, at,
                                         Min(end - at, kSieveWidth));
       std::uint32_t near = ~0U >> (kSieveWidth - points.size());
-      if (space.is_open()) {
+      if (space.is_open() && leaf.size > 1) {
         near &= Sieve(space, {queries_.tree(), first}, active.bits(),
                       store_.SquaredLimit(block), {tree, at}, points.size());
         if (near == 0) continue;
@@ -159,6 +185,24 @@ class GrainState {
         }
       });
     }
+  }
+
+  // The base case of one lane and a node of one point, in flat space.
+  void MeasuredCase(int block, int lane, const Subtree& tree, const Node& point,
+                    double squared) {
+    if (pass_.filter.Between(queries_.span(block).first + lane, 1, point.first,
+                             1) != PairsVisited::kAll) {
+      return;
+    }
+    const Mask active = Mask::OfBits(1U << lane);
+    ++computed_pairs_;
+    const typename Views::Leaf points(space(), point, tree, point.first, 1);
+    const auto queries = queries_.ViewBlock(space(), block, active);
+    using Pair = decltype(PairOf(queries, points[0]));
+    const Pair pair{queries, points[0],
+                    Distance<Reals>::Measured(squared, false)};
+    Update(block, active,
+           [&](auto&... outputs) { rule_.BaseCase(pair, outputs...); });
   }
 
   // Whether a pair of nodes may be taken whole. A summary covers every pair of

@@ -55,8 +55,11 @@ class QueryTree {
     return {space_, *nodes_[index].node, nodes_[index].stat};
   }
   typename Views::ScoredNode ViewWithBound(int index) const {
-    return {space_, *nodes_[index].node, nodes_[index].stat,
-            nodes_[index].bound};
+    return ViewWithBound(index, *nodes_[index].node);
+  }
+  // With another box, which holds some of the node's queries.
+  typename Views::ScoredNode ViewWithBound(int index, const Node& box) const {
+    return {space_, box, nodes_[index].stat, nodes_[index].bound};
   }
 
   template <class Bound = Absent>

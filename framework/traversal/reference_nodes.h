@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "copse/framework/contract/traits.h"
+#include "copse/trees/internal/unread_chunks.h"
 
 namespace copse::internal {
 
@@ -25,6 +26,13 @@ class ReferenceNodes {
     }
   }
 
+  // It comes before any use of the node's children or points.
+  void Open(int index) const {
+    if (tree_.unread != nullptr) [[unlikely]] {
+      OpenUnread(index);
+    }
+  }
+
   const void* StatOf(int index) const {
     return StatLayout<typename Side::Stat>::Of(tree_, index);
   }
@@ -44,6 +52,10 @@ class ReferenceNodes {
   }
 
  private:
+  [[gnu::noinline, gnu::cold]] void OpenUnread(int index) const {
+    tree_.unread->Open(index);
+  }
+
   Subtree tree_;
 };
 

@@ -37,6 +37,11 @@ Reals AddRoughly(const M& metric, const Reals& total, const Reals& separation,
   }
 }
 
+// `Sieve`, for a tree's metric whose power is not 2.
+std::uint32_t SieveByPower(double power, int dimensions, PointRun queries,
+                           unsigned lanes, const Reals& reach,
+                           PointRun references, int count);
+
 // Gives a bit for each of `count` references in open space. The bit is set if
 // the reference's squared distance from a query in `lanes` is within that
 // query's `reach`. Other bits may be set too.
@@ -47,6 +52,12 @@ std::uint32_t Sieve(const Space& space, PointRun queries, unsigned lanes,
   constexpr double kSlack = 1 + 0x1p-30;
   constexpr int kRows = kSieveWidth / kLanes;
   if ((lanes & ~(reach == kInfinity).bits()) != lanes) return ~0U;
+  if constexpr (Space::kHasTreeMetric) {
+    if (space.metric().power != 2) {
+      return SieveByPower(space.metric().power, space.dimensions(), queries,
+                          lanes, reach, references, count);
+    }
+  }
   const auto limits =
       MulAdd(reach, kSlack, std::numeric_limits<double>::min()).ToArray();
   const auto& metric = space.metric();

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <memory>
 
 #include "copse/framework/pass/grain_task.h"
+#include "copse/framework/products/product_screen.h"
+#include "copse/framework/traversal/fetch_ahead.h"
 #include "copse/framework/traversal/grain_state.h"
 #include "copse/framework/traversal/visit_order.h"
 
@@ -13,7 +16,8 @@ namespace copse::internal {
 //
 // High in the trees, `VisitNodes` takes pairs of nodes. From a query leaf on,
 // `VisitBlock` takes each of its blocks through the reference nodes that are
-// left, and `VisitLeaf` runs the base cases.
+// left, and `VisitLeaf` runs the base cases. In many dimensions, a
+// `ProductScreen` may take the place of `VisitBlock`.
 template <class Rule, class Kind, class Space>
 class Traversal final : public GrainTask {
   using State = GrainState<Rule, Kind, Space>;
@@ -29,7 +33,15 @@ class Traversal final : public GrainTask {
         poller_(setting.poller),
         state_(pass, setting.queries, setting.root),
         all_pairs_(filter_.Count(queries()[0].node->first,
-                                 queries()[0].node->size, 0, pass.references)) {
+                                 queries()[0].node->size, 0, pass.references)),
+        has_few_queries_(pass.references / 4 > pass.queries) {
+    if constexpr (State::kMayMultiply) {
+      if (pass.products == nullptr) return;
+      screen_ = std::make_unique<ProductScreen>(
+          *pass.products, std::make_unique<Screened>(*this), queries().tree(),
+          queries().spans());
+      RefreshBoundsFrom(0);
+    }
   }
 
   void Traverse(int query, const Subtree& references, int root) override {
@@ -80,7 +92,40 @@ class Traversal final : public GrainTask {
   // No rank's subtree is deeper.
   static constexpr int kMaxDepth = 64;
 
+  class Screened final : public ScreenedRule {
+   public:
+    explicit Screened(Traversal& traversal) : of_(traversal) {}
+
+    Reals SquaredLimit(int block) override {
+      return of_.state_.SquaredLimit(block);
+    }
+    unsigned Unpruned(int block, unsigned lanes, int reference) override {
+      return of_.Unpruned(block, Mask::OfBits(lanes), reference).bits();
+    }
+    void BaseCases(int block, unsigned lanes, const Subtree& references,
+                   const Node& part) override {
+      const QueryBlock& span = of_.queries().span(block);
+      const PairsVisited visited =
+          of_.filter_.Between(span.first, span.size, part.first, part.size);
+      if (visited == PairsVisited::kNone) return;
+      of_.VisitLeaf(of_.state_.space(), block, Mask::OfBits(lanes), references,
+                    part, visited);
+    }
+    void MeasuredCase(int block, int lane, const Subtree& references,
+                      const Node& point, double squared) override {
+      if constexpr (kDeclaresBaseCase<Rule>) {
+        of_.state_.MeasuredCase(block, lane, references, point, squared);
+      } else {
+        BaseCases(block, 1U << lane, references, point);
+      }
+    }
+
+   private:
+    Traversal& of_;
+  };
+
   const QueryTree<Rule, Space>& queries() const { return state_.queries(); }
+  bool multiplies() const { return State::kMayMultiply && screen_ != nullptr; }
 
   // Takes the numbers of a query node and of a reference node.
   HWY_FLATTEN void VisitNodes(int index, int reference) {
@@ -97,9 +142,12 @@ class Traversal final : public GrainTask {
       return;
     }
 
-    if (!query.is_leaf() && (reference_node.is_leaf() ||
-                             (Order::SplitsQuery(query_node, reference_node) &&
-                              !ShouldWaitWhole(index, reference_node)))) {
+    references_.Open(reference);
+    if (!query.is_leaf() &&
+        (multiplies() ? query_node.size > ProductScreen::kMostPoints
+                      : reference_node.is_leaf() ||
+                            (Order::SplitsQuery(query_node, reference_node) &&
+                             !ShouldWaitWhole(index, reference_node)))) {
       // Split the query node.
       VisitNodes(query.child, reference);
       VisitNodes(query.child + 1, reference);
@@ -108,13 +156,19 @@ class Traversal final : public GrainTask {
                &reference_node == own_root_to_park_) {
       // Wait for the page.
       Park(index, reference);
-    } else if (query.is_leaf() && references_.ContainsSubtree(reference_node)) {
+    } else if (multiplies() && references_.ContainsSubtree(reference_node) &&
+               (reference_node.size <= ProductScreen::kMostPoints ||
+                reference_node.is_leaf())) {
+      poller_.Tick();
+      screen_->Run(query.first_block, query.end_block, references_.tree(),
+                   reference);
+      RefreshBoundsFrom(index);
+    } else if (!multiplies() && query.is_leaf() &&
+               references_.ContainsSubtree(reference_node)) {
       // All that is left is here, so go on block by block.
       poller_.Tick();
       const Space space = state_.space().Within(query_node, reference_node);
-      for (int block = query.first_block; block < query.end_block; ++block) {
-        VisitBlock(space, block, reference);
-      }
+      VisitBlocks(space, index, reference);
       state_.RefreshBound(index);
     } else {
       // Split the reference node, and visit the better child first.
@@ -131,7 +185,8 @@ class Traversal final : public GrainTask {
     const auto verdict = rule_.Score(queries().ViewWithBound(index), view);
     if (verdict.prune) return true;
     if constexpr (kSummarizes<Rule, Kind>) {
-      if (verdict.summarizes() && State::MaySummarize(visited)) {
+      if (verdict.summarizes() && State::MaySummarize(visited) &&
+          !(multiplies() && screen_->HasRunLists(references_.tree()))) {
         const Node& query = *queries()[index].node;
         summarized_pairs_ += filter_.Count(query.first, query.size,
                                            view.node().first, view.size());
@@ -152,20 +207,89 @@ class Traversal final : public GrainTask {
 
   HWY_NOINLINE void Park(int index, int reference) {
     parked_.Park(
-        index, Order::Priority(rule_, queries(), index, references_, reference),
+        index,
+        Order::Priority(rule_, queries(), index, *queries()[index].node,
+                        references_, reference),
         references_[reference], references_.StatOf(reference));
   }
 
+  HWY_NOINLINE void RefreshBoundsFrom(int index) {
+    if (const int child = queries()[index].child; child != 0) {
+      RefreshBoundsFrom(child);
+      RefreshBoundsFrom(child + 1);
+    }
+    state_.RefreshBound(index);
+  }
+
+  Mask Unpruned(int block, const Mask& lanes, int reference) {
+    const auto verdict =
+        rule_.Score(state_.ViewToScore(state_.space(), block, lanes),
+                    references_.View(state_.space(), reference));
+    return lanes && !Mask(verdict.prune);
+  }
+
+  void VisitBlocks(const Space& space, int index, int root) {
+    if constexpr (kHasBound<Rule>) {
+      if (has_few_queries_) return VisitSparseLeaf(space, index, root);
+    }
+    const auto& leaf = queries()[index];
+    for (int block = leaf.first_block; block < leaf.end_block; ++block)
+      VisitBlock(space, block, queries().LanesOf(block), *leaf.node, root);
+  }
+
+  // Queries that lie far apart share few references, and an order that suits
+  // one leaves the others with loose bounds. So they go one by one, unless a
+  // single query turns out to meet many more references than lie between them.
+  HWY_NOINLINE void VisitSparseLeaf(const Space& space, int index, int root) {
+    constexpr std::int64_t kLeastPairsToShare = 16;
+    const auto& leaf = queries()[index];
+    const std::int64_t between = ReferencesPerQuery(index, root);
+    if (between > kLeastPairsToShare)
+      FetchAhead(queries().tree(), *leaf.node, references_.tree(), root,
+                 space.dimensions());
+    lone_box_.resize(NodeBytes(space.dimensions()));
+    Node& box = *new (lone_box_.data()) Node{.size = 1};
+    for (int block = leaf.first_block; block < leaf.end_block; ++block) {
+      unsigned lanes = queries().LanesOf(block).bits();
+      for (; lanes != 0 && between > Max(kLeastPairsToShare, lone_pairs_ / 8);
+           lanes &= lanes - 1) {
+        const int lane = std::countr_zero(lanes);
+        const auto point = queries().block(block).lane(lane);
+        for (int axis = 0; axis < space.dimensions(); ++axis)
+          std::fill_n(box.box() + 2 * axis, 2, point[axis]);
+        const std::int64_t before = state_.computed_pairs();
+        VisitBlock(space, block, Mask::OfBits(1U << lane), box, root);
+        lone_pairs_ = (lone_pairs_ + state_.computed_pairs() - before) / 2;
+      }
+      if (lanes != 0)
+        VisitBlock(space, block, Mask::OfBits(lanes), *leaf.node, root);
+    }
+  }
+
+  // An estimate, from a reference node that is about as large as the leaf.
+  std::int64_t ReferencesPerQuery(int index, int reference) const {
+    const Node& leaf = *queries()[index].node;
+    if (leaf.size == 1) return 0;
+    while (true) {
+      const Node& node = references_[reference];
+      if (node.is_leaf() || node.diameter <= leaf.diameter)
+        return node.size / leaf.size;
+      references_.Open(reference);
+      reference = node.child + Order::FirstChild(rule_, queries(), index, leaf,
+                                                 references_, node);
+    }
+  }
+
   // Walks the subtree below `root` depth first. All lanes go down together for
-  // as long as any of them must.
+  // as long as any of them must. `query_node` has a box around them.
   HWY_NOINLINE HWY_FLATTEN void VisitBlock(const Space space, int block,
-                                           int root) {
+                                           const Mask active,
+                                           const Node& query_node, int root) {
     const QueryBlock span = queries().span(block);
-    const Node& query_node = *queries()[span.leaf].node;
     std::array<int, kMaxDepth> stack;
     int depth = 0;
     int reference = root;
-    auto lanes = state_.ViewToScore(space, block);
+    auto lanes = state_.ViewToScore(space, block, active);
     while (true) {
       const Node& node = references_[reference];
       const auto visited = [&] {
@@ -177,6 +301,7 @@ class Traversal final : public GrainTask {
               : PruneOrSummarizeLanes(lanes, block, reference, visited);
       const bool descends =
           Any(unresolved) && !state_.IsSettled(span.positions(), node);
+      if (descends) references_.Open(reference);
       if (descends && !node.is_leaf()) {
         const int first = Order::FirstChild(rule_, queries(), span.leaf,
                                             query_node, references_, node);
@@ -186,8 +311,8 @@ class Traversal final : public GrainTask {
       }
       if (descends) {
         VisitLeaf(space.Within(query_node, node), block,
-                  State::kMayBeSieved ? unresolved : lanes.active(), node,
-                  visited());
+                  State::kMayBeSieved ? unresolved : lanes.active(),
+                  references_.tree(), node, visited());
       }
       if (depth == 0) return;
       if constexpr (kHasBound<Rule>) {
@@ -219,13 +344,13 @@ class Traversal final : public GrainTask {
 
   // It is not inlined, so that its loop has all the registers.
   HWY_NOINLINE HWY_FLATTEN void VisitLeaf(const Space space, int block,
-                                          const Mask active, const Node& leaf,
+                                          const Mask active,
+                                          const Subtree& tree, const Node& leaf,
                                           PairsVisited visited) {
     if constexpr (State::kMayBeSieved) {
-      state_.SievedCases(space, block, active, references_.tree(), leaf,
-                         visited);
+      state_.SievedCases(space, block, active, tree, leaf, visited);
     } else {
-      state_.BaseCases(space, block, active, references_.tree(), leaf, visited);
+      state_.BaseCases(space, block, active, tree, leaf, visited);
     }
   }
 
@@ -236,7 +361,11 @@ class Traversal final : public GrainTask {
   Poller& poller_;
   State state_;
   const double all_pairs_;
+  const bool has_few_queries_;
   double summarized_pairs_ = 0;
+  std::int64_t lone_pairs_ = 0;  // What the last few single queries computed.
+  Bytes lone_box_;
+  std::unique_ptr<ProductScreen> screen_;
   typename Order::References references_;
   const Node* own_root_to_park_ = nullptr;
 };

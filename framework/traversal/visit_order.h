@@ -21,33 +21,33 @@ struct VisitOrder {
                                                           : PairOrder::kAny,
                                         kSummarizes<Rule, Kind>};
 
-  // Pairs with lower values are visited first.
+  // Pairs with lower values are visited first. `query_node` is the node of
+  // `query`, or the box of those of its points that are being searched for.
   static double Priority(const Rule& rule, const Queries& queries, int query,
-                         const References& references, int reference) {
+                         const Node& query_node, const References& references,
+                         int reference) {
     if constexpr (OrdersByKey<Rule>) {
       const double key =
-          rule.BestKey(queries.ViewWithBound(query),
+          rule.BestKey(queries.ViewWithBound(query, query_node),
                        references.View(queries.space(), reference));
       return std::isnan(key) ? -kInfinity : Views::Bounds::kKeySign * key;
     } else if constexpr (kHasBound<Rule>) {
-      return queries.space().MinSquared(*queries[query].node,
-                                        references[reference]);
+      return queries.space().MinSquared(query_node, references[reference]);
     } else {
       return 0;
     }
   }
 
-  // Which child of a reference node to visit first, 0 or 1. `query_node` is the
-  // node of `query`.
+  // Which child of a reference node to visit first, 0 or 1.
   static int FirstChild(const Rule& rule, const Queries& queries, int query,
                         const Node& query_node, const References& references,
                         const Node& parent) {
     if constexpr (OrdersByKey<Rule>) {
       if (references[parent.child + 1].size == 0) return 0;
       const double first =
-          Priority(rule, queries, query, references, parent.child);
-      const double second =
-          Priority(rule, queries, query, references, parent.child + 1);
+          Priority(rule, queries, query, query_node, references, parent.child);
+      const double second = Priority(rule, queries, query, query_node,
+                                     references, parent.child + 1);
       if (first != second) return second < first ? 1 : 0;
     }
     if constexpr (kHasBound<Rule>) {

@@ -14,4 +14,12 @@ inline double LogBallVolume(int dimensions, double radius) {
   return log_volume + dimensions * std::log(radius);
 }
 
+// The same, for Minkowski's metric of any power.
+inline double LogBallVolume(int dimensions, double radius, double power) {
+  if (power == 2) return LogBallVolume(dimensions, radius);
+  int sign = 0;  // std::lgamma would write a global one.
+  return dimensions * (std::log(2 * radius) + lgamma_r(1 + 1 / power, &sign)) -
+         lgamma_r(1 + dimensions / power, &sign);
+}
+
 }  // namespace copse::internal

@@ -8,13 +8,15 @@
 namespace copse::internal {
 
 inline constexpr Column<"component", std::int64_t> kComponent;
-inline constexpr Column<"core distance"> kCoreDistance;
+// A square that is reported as the core distance.
+inline constexpr Column<"core square"> kCoreSquare;
 
 // The distance to the k-th nearest point, without a list of the others.
 struct CoreDistanceRule {
   using Result = LastOfNearest;
   using Bound = Nearest::Bound;
   static constexpr bool kSelfContained = true;
+  static constexpr bool kAnyMetric = true;
 
   std::int64_t k;
 
@@ -36,10 +38,11 @@ struct BoruvkaRule {
   using Result = LightestEdges<kComponent>;
   using Bound = Nearest::Bound;
   using QueryColumns =
-      std::conditional_t<kMutual, Columns<kComponent, kCoreDistance>,
+      std::conditional_t<kMutual, Columns<kComponent, kCoreSquare>,
                          Columns<kComponent>>;
   using ReferenceColumns = QueryColumns;
   static constexpr bool kSelfContained = true;
+  static constexpr bool kAnyMetric = true;
 
   static constexpr std::int64_t kMixed = -1;
 
@@ -54,7 +57,7 @@ struct BoruvkaRule {
     for (int i = 0; i < leaf.size(); ++i) {
       if (leaf[i][kComponent] != stat.component) stat.component = kMixed;
       if constexpr (kMutual)
-        stat.least_core = Min(stat.least_core, leaf[i][kCoreDistance]);
+        stat.least_core = Min(stat.least_core, leaf[i][kCoreSquare]);
     }
   }
 
@@ -74,7 +77,7 @@ struct BoruvkaRule {
     const QueryStat& other = reference.stat();
     auto least = MinDistance(query, reference);
     if constexpr (kMutual)
-      least = AtLeast(AtLeast(least, CoreOf(query)), other.least_core);
+      least = Beyond(least, Max(CoreOf(query), other.least_core));
     // No component is -2, so two mixed nodes are not taken for one.
     const std::int64_t theirs =
         other.component == kMixed ? -2 : other.component;
@@ -85,20 +88,23 @@ struct BoruvkaRule {
   void BaseCase(const auto& pair, auto& edges) const {
     auto length = pair.distance;
     if constexpr (kMutual) {
-      length = AtLeast(AtLeast(length, pair.query[kCoreDistance]),
-                       pair.reference[kCoreDistance]);
+      length = Beyond(
+          length, Max(pair.query[kCoreSquare], pair.reference[kCoreSquare]));
     }
     edges.OfferIf(pair.query[kComponent] != pair.reference[kComponent], pair,
                   length);
   }
 
  private:
+  static auto Beyond(const auto& distance, const auto& square) {
+    return Distance(Max(distance.squared(), square), distance.on_sphere());
+  }
   static auto ComponentOf(const auto& node) { return node.stat().component; }
   static auto ComponentOf(const OnLanes auto& block) {
     return block[kComponent];
   }
   static auto CoreOf(const auto& node) { return node.stat().least_core; }
-  static auto CoreOf(const OnLanes auto& block) { return block[kCoreDistance]; }
+  static auto CoreOf(const OnLanes auto& block) { return block[kCoreSquare]; }
 };
 
 }  // namespace copse::internal

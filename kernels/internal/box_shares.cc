@@ -40,7 +40,8 @@ Eigen::ArrayXd internal::SharesOfBox(const KdTree& tree,
   double log_box = 0;
   for (const double side : sides) log_box += std::log(side);
   const auto share_within = [&](double radius) {
-    return std::exp(LogBallVolume(static_cast<int>(sides.size()), radius) -
+    return std::exp(LogBallVolume(static_cast<int>(sides.size()), radius,
+                                  tree.space().power()) -
                     log_box);
   };
   Eigen::ArrayXd shares((std::ssize(edges) - 1) * columns);

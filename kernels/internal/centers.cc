@@ -134,7 +134,16 @@ Matrix<double> CentersOf(const KdTree& tree, const Groups& groups,
     if (far_ranks[axis] > 0)
       BlankHalfSpans(tree, groups, offsets, axis, centers);
   }
-  if (tree.space().on_sphere()) {
+  const Space space = tree.space();
+  if (!space.means().empty() && !space.is_cosine()) {
+    ForEachIndex(tree.context(), groups.size(), [&](std::int64_t group) {
+      for (int axis = 0; axis < dimensions; ++axis) {
+        double& center = centers(group, axis);
+        center = center * space.deviations()[axis] + space.means()[axis];
+      }
+    });
+  }
+  if (space.on_sphere()) {
     Together(tree.context(), [&] {
       centers = LongitudesAndLatitudes(tree.context(), centers);
     });

@@ -18,9 +18,12 @@ struct RoleRule {
   using Result = std::int64_t;
   using Bound = double;  // 1 while neighbours are lacking, and then 0.
   static constexpr bool kSelfContained = true;
+  static constexpr bool kAnyMetric = true;
 
   Radius eps;
   std::int64_t enough;
+
+  Radius BaseCaseRadius() const { return eps; }
 
   auto BoundOf(const auto& /*query*/, const auto& count) const {
     return Select(count < enough, 1.0, 0.0);
@@ -72,8 +75,11 @@ struct CoreLinkRule : KnowsRoles {
   using ReferenceColumns = Columns<kRole>;
   static constexpr bool kSymmetric = true;
   static constexpr bool kSelfContained = true;
+  static constexpr bool kAnyMetric = true;
 
   Radius eps;
+
+  Radius BaseCaseRadius() const { return eps; }
 
   auto Score(const auto& query, const auto& reference) const {
     const bool all_core = (query.stat() | reference.stat()) == 1U << kCore;
@@ -95,8 +101,11 @@ struct BorderRule : KnowsRoles {
   using QueryColumns = Columns<kRole, kPosition>;
   using ReferenceColumns = Columns<kRole>;
   static constexpr bool kSelfContained = true;
+  static constexpr bool kAnyMetric = true;
 
   Radius eps;
+
+  Radius BaseCaseRadius() const { return eps; }
 
   // It needs no bound: a border point has few neighbours.
   auto Score(const auto& query, const auto& reference) const {

@@ -5,16 +5,21 @@
 #include <limits>
 
 #include "copse/framework/run.h"
+#include "copse/kernels/internal/arcs.h"
 
 // Dual-tree density estimation, after Gray and Moore, "Nonparametric Density
 // Estimation: Toward Computational Tractability" (SDM 2003).
 //
 // Both rules give the logarithm of the sum of share * kernel, with the kernel 1
 // at its peak. Lengths are in bandwidths.
+//
+// On the sphere the moments are of chords. What the arc adds to a square, its
+// *excess*, changes slowly, so a node takes the middle of its range.
 namespace copse::internal {
 
 // Of a point's share of all weight, which keeps any ratio of weights in range.
 inline constexpr Column<"log share"> kLogShare;
+inline constexpr Column<"share"> kShare;
 
 struct KdeMoments {
   // Beyond so many dimensions, a node is known by its box and its share alone.
@@ -103,9 +108,31 @@ struct KdeMoments {
   }
 };
 
+template <bool kOnSphere>
+struct KdeInSpace : KdeMoments {
+  static constexpr int kDimensions = kOnSphere ? 3 : 0;
+
+  auto Excess(const auto& distance) const {
+    if constexpr (kOnSphere) {
+      return ArcExcess(distance.squared()) * (1 / (bandwidth * bandwidth));
+    } else {
+      return -0.0;  // The compiler drops an addition of this zero.
+    }
+  }
+
+  auto MiddleExcess(const auto& query, const auto& reference) const {
+    return (Excess(MinDistance(query, reference)) +
+            Excess(MaxDistance(query, reference))) /
+           2;
+  }
+};
+
 // A node may err by half the budget times its share of a lower bound on the
 // density, or times the least that it adds itself. Either sums to the density.
-struct GaussianRule : KdeMoments {
+template <bool kOnSphere>
+struct GaussianRule : KdeInSpace<kOnSphere> {
+  using Base = KdeInSpace<kOnSphere>;
+  using Base::bandwidth, Base::Excess, Base::kAxes, Base::Squared;
   // An exponent and a sum, which stand for exp(exponent) * sum.
   using Result = std::array<double, 2>;
   using Bound = double;  // Minus the logarithm of the sum so far.
@@ -124,40 +151,44 @@ struct GaussianRule : KdeMoments {
   }
 
   auto Score(const auto& query, const auto& reference) const {
+    const auto least = MinDistance(query, reference);
     const auto most = MaxDistance(query, reference);
-    const auto near = Squared(MinDistance(query, reference));
-    const auto far = Squared(most);
+    const std::array excess = {Excess(least), Excess(most)};
+    const auto near = Squared(least) + excess[0];
+    const auto far = Squared(most) + excess[1];
     // Errors and allowances are in units of the node's highest kernel value.
     const auto room = near / 2 - query.bound();
     const auto allowance =
         budget / 2 * RoughExp(Min(Max(room, (near - far) / 2), 700));
-    const auto error =
-        reference.dimensions() > kAxes
-            ? (far - near) / 4
-            : Sqrt(far) * Max(far, 3) * (reference.stat().cubes / 6);
+    auto error = reference.dimensions() > kAxes
+                     ? (far - near) / 4
+                     : Sqrt(far) * Max(far, 3) * (reference.stat().cubes / 6);
+    if constexpr (kOnSphere) error += (excess[1] - excess[0]) / 4;
     const double share = reference.stat().share;
     return PruneIf(room + log_half_budget >= 0 || share == 0)
-        .OrSummarizeIf(error <= allowance && most < one_image &&
-                       share > 1e20 * kLeastShare);
+        .OrSummarizeIf(error <= allowance && most < this->one_image &&
+                       share > 1e20 * Base::kLeastShare);
   }
 
   // By Taylor's series about the mean, to second order.
   void Summarize(const auto& query, const auto& reference, auto& result) const {
-    const ReferenceStat& stat = reference.stat();
+    const auto& stat = reference.stat();
     if (reference.dimensions() > kAxes) {
       const Reals squares = Squared(MinDistance(query, reference)) +
                             Squared(MaxDistance(query, reference));
       return Add(stat.log_share - squares / 4, 1, result);
     }
-    const auto [squared, spread] = ToMean(query, reference);
-    Add(stat.log_share - squared / 2,
+    const auto [squared, spread] = this->ToMean(query, reference);
+    Add(stat.log_share - (squared + this->MiddleExcess(query, reference)) / 2,
         1 + (spread - stat.covariance.trace()) / 2, result);
   }
 
   void BaseCase(const auto& pair, auto& result) const {
-    Add(MulAdd(pair.distance.squared(), -0.5 / (bandwidth * bandwidth),
-               pair.reference[kLogShare]),
-        1, result);
+    Reals exponent =
+        MulAdd(pair.distance.squared(), -0.5 / (bandwidth * bandwidth),
+               pair.reference[kLogShare]);
+    if constexpr (kOnSphere) exponent -= Excess(pair.distance) * 0.5;
+    Add(exponent, 1, result);
   }
 
   void Finish(const auto& /*query*/, auto& result) const {
@@ -182,42 +213,47 @@ struct GaussianRule : KdeMoments {
 };
 
 // Wholly inside the support, a node's moments give its sum exactly.
-struct EpanechnikovRule : KdeMoments {
-  static constexpr Column<"share"> kShare{};
+template <bool kOnSphere>
+struct EpanechnikovRule : KdeInSpace<kOnSphere> {
+  using Base = KdeInSpace<kOnSphere>;
+  using Base::bandwidth, Base::Excess, Base::kAxes, Base::Squared;
   using ReferenceColumns = Columns<kLogShare, kShare>;
   using Result = double;
   static constexpr bool kSelfContained = true;
 
   double budget;
-  Radius support{bandwidth};
+  Radius support{bandwidth};  // On the sphere, it must be given in degrees.
 
   auto Score(const auto& query, const auto& reference) const {
     const auto least = MinDistance(query, reference);
     const auto most = MaxDistance(query, reference);
+    const auto excess = Excess(most);
     const auto error = Select(reference.dimensions() > kAxes,
-                              (Squared(most) - Squared(least)) / 2, 1e-14);
+                              (Squared(most) - Squared(least)) / 2,
+                              1e-14 + (excess - Excess(least)) / 2);
     return PruneIf(least >= support || reference.stat().share == 0)
-        .OrSummarizeIf(error < Max(budget, 1e-12) * (1 - Squared(most)) &&
-                       most < support && most < one_image);
+        .OrSummarizeIf(error < Max(budget, 1e-12) *
+                                   (1 - (Squared(most) + excess)) &&
+                       most < support && most < this->one_image);
   }
 
   void Summarize(const auto& query, const auto& reference, auto& sum) const {
-    const ReferenceStat& stat = reference.stat();
-    const Reals mean_square =
-        reference.dimensions() > kAxes
-            ? (Squared(MinDistance(query, reference)) +
-               Squared(MaxDistance(query, reference))) /
-                  2
-            : ToMean(query, reference)[0] + stat.covariance.trace();
+    const auto& stat = reference.stat();
+    const Reals mean_square = reference.dimensions() > kAxes
+                                  ? (Squared(MinDistance(query, reference)) +
+                                     Squared(MaxDistance(query, reference))) /
+                                        2
+                                  : this->ToMean(query, reference)[0] +
+                                        stat.covariance.trace() +
+                                        this->MiddleExcess(query, reference);
     sum += stat.share * (1 - mean_square);
   }
 
   void BaseCase(const auto& pair, auto& sum) const {
     const double top = bandwidth * bandwidth;
-    sum += Select(
-        pair.distance < support,
-        (top - pair.distance.squared()) * (1 / top) * pair.reference[kShare],
-        0);
+    Reals height = (top - pair.distance.squared()) * (1 / top);
+    if constexpr (kOnSphere) height = Max(height - Excess(pair.distance), 0);
+    sum += Select(pair.distance < support, height * pair.reference[kShare], 0);
   }
 
   void Finish(const auto& /*query*/, auto& sum) const {

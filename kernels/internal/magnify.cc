@@ -19,7 +19,8 @@ constexpr int kLowestSafeExponent = -440;
 }  // namespace
 
 Magnitudes LengthsIn(const KdTree& tree) {
-  Magnitudes lengths = MagnitudesOf(tree.context(), tree.owned_coordinates());
+  Magnitudes lengths{tree.SmallestCoordinate(),
+                     tree.size() > 0 ? tree.box().cwiseAbs().maxCoeff() : 0};
   const Space space = tree.space();
   for (const double side : space.sides())
     lengths = Spanning(lengths, {side, side});
@@ -45,6 +46,8 @@ MagnifiedTrees Magnify(const KdTree& queries, const KdTree& references,
       !use.orders_neighbors) {
     return {queries, references};
   }
+  // Its rounding is far above anything that could underflow.
+  if (references.space().is_cosine()) return {queries, references};
   const bool one_set = queries == references;
   Magnitudes lengths = LengthsIn(references);
   if (!one_set) lengths = Spanning(lengths, LengthsIn(queries));

@@ -32,6 +32,7 @@ struct MagnifiedTrees {
   // Those that are no farther apart than a length in the caller's unit.
   PairSet PairsWithin(double length, const RunOptions& options,
                       bool in_tree_order = false) const {
+    if (length == kInfinity) return Pairs(options, in_tree_order);
     return Pairs(options, in_tree_order).Where([&](const auto& pair) {
       return pair.distance <= length * factor;
     });

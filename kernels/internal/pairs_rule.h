@@ -16,6 +16,7 @@ struct PairsRule : PairTaskRule<PairsRule<Totals>, Totals> {
   using Base = PairTaskRule<PairsRule, Totals>;
   using Base::kByRegion;
   using Base::kWeighs;
+  static constexpr bool kAnyMetric = true;
 
   static constexpr std::int64_t kMixed = -1;
   struct QueryStat {
@@ -41,6 +42,7 @@ struct PairsRule : PairTaskRule<PairsRule<Totals>, Totals> {
   double widest_whole;
 
   const DistanceBins& HistogramBins() const { return bins; }
+  Radius BaseCaseRadius() const { return reach; }
 
   void LeafStat(const auto& leaf, QueryStat& stat) const {
     for (int i = 0; i < leaf.size(); ++i) {

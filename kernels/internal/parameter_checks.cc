@@ -27,10 +27,11 @@ std::string DescribeTree(const KdTree& tree) {
 
 void RequireSameCall(std::string_view kernel, std::string_view parameters,
                      const KdTree& queries, const KdTree& references) {
-  RequireSame(references.context(), kernel,
-              fmt::format("{}, trees = {} of {} and {}", parameters,
-                          queries == references ? "one set" : "two sets",
-                          DescribeTree(queries), DescribeTree(references)));
+  RequireSame(references.context(), kernel, [&] {
+    return fmt::format("{}, trees = {} of {} and {}", parameters,
+                       queries == references ? "one set" : "two sets",
+                       DescribeTree(queries), DescribeTree(references));
+  });
 }
 
 void RequireSet(std::string_view name, double parameter) {
@@ -44,7 +45,14 @@ void RequireLength(std::string_view name, double length) {
   throw InputError(fmt::format("{} must be 0 or more, not {}", name, length));
 }
 
+void RequireEuclidean(std::string_view what, const KdTree& tree) {
+  if (tree.space().is_euclidean()) return;
+  throw InputError(fmt::format("{} need the Euclidean metric, not {}", what,
+                               tree.space().metric()));
+}
+
 void RequireThreeDimensions(std::string_view what, const KdTree& tree) {
+  RequireEuclidean(what, tree);
   const bool on_sphere = tree.space().on_sphere();
   if (tree.dimensions() == 3 && !on_sphere) return;
   throw InputError(fmt::format(

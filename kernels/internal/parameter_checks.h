@@ -17,8 +17,10 @@ void RequireSet(std::string_view name, double parameter);
 // Throws InputError unless the parameter is set, and is 0 or more.
 void RequireLength(std::string_view name, double length);
 
-// Throws InputError unless the points lie in three dimensions, which `what`
-// need.
+// Throws InputError if the tree has another metric, which `what` cannot take.
+void RequireEuclidean(std::string_view what, const KdTree& tree);
+
+// The same, and the points must lie in three dimensions.
 void RequireThreeDimensions(std::string_view what, const KdTree& tree);
 
 }  // namespace copse::internal

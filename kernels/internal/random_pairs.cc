@@ -60,6 +60,13 @@ std::vector<std::uint64_t> DigestsOfPoints(const KdTree& given,
   return AllReduce(tree.context(), total);
 }
 
+std::uint64_t DigestOfSpace(const Space& space) {
+  const std::uint64_t digest =
+      Chained(DigestOfList(space.sides()), space.on_sphere() ? 1 : 0);
+  if (space.is_euclidean()) return digest;
+  return Chained(digest, DigestOfList({space.is_cosine() ? 0 : space.power()}));
+}
+
 }  // namespace
 
 RandomDigests DigestsOfRandoms(const KdTree& first, const KdTree& second,
@@ -72,7 +79,7 @@ RandomDigests DigestsOfRandoms(const KdTree& first, const KdTree& second,
       HasSecondAxis(bins)
           ? static_cast<std::uint64_t>(LineOfSightIn(space, bins))
           : 0,
-      Chained(DigestOfList(space.sides()), space.on_sphere() ? 1 : 0),
+      DigestOfSpace(space),
       0,
       0,
       static_cast<std::uint64_t>(parameters.regions)};
@@ -91,7 +98,7 @@ void RequireFittingCounts(const Context& context, const RandomDigests& digests,
   static constexpr std::array kOthers = {
       "other bins",
       "another line of sight",
-      "another box or space",
+      "another box or space, or another metric",
       "randoms in other places, or converted in another way",
       "randoms with other weights",
       "other regions, or none"};

@@ -15,6 +15,7 @@ struct TooCloseRule {
   using Result = std::array<std::int64_t, 2>;
   // This lets a node of duplicates be taken whole, even by its own points.
   static constexpr bool self_pairs = true;  // NOLINT
+  static constexpr bool kAnyMetric = true;
 
   std::int64_t harmless;
   Radius too_close{0x1p-508};

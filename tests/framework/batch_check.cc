@@ -55,10 +55,8 @@ Figures AnswerOfFormula(int reduction, KdTree tree, const RunOptions& options) {
   }
 }
 
-Figures AnswerOf(int kernel, const Context& group, const RunOptions& options) {
-  const KdTree tree =
-      BuildTree(group, Generate(group, {Sample::Kind::kClustered, 1500}),
-                {.leaf_size = 8});
+Figures AnswerOf(int kernel, const KdTree& tree, const RunOptions& options) {
+  const Context& group = tree.context();
   const auto all = [&](const auto& rows) {
     return WholeFlat(group, rows.template cast<double>().eval());
   };
@@ -106,29 +104,43 @@ RunOptions Dawdling() {
 
 const BatchJob kNothing{[](const Context& /*group*/) {}};
 
-TEST(Helpers, ChangeNoAnswerOfAKernelAFormulaOrAUsersExtension) {
-  for (int kernel = 0; kernel < 17; ++kernel) {
-    Figures alone;
+void ExpectHelpersToChangeNothing(int kernel, const char* sample,
+                                  const Space& space = {}) {
+  const auto tree_on = [&](const Context& group) {
+    return BuildTree(group, Generate(group, Sample::Parse(sample)), {space, 8});
+  };
+  Figures alone;
+  internal::RunThreadRanks({}, [&](const Context& one) {
+    alone = AnswerOf(kernel, tree_on(one), {});
+  });
+  std::int64_t helped = 0;
+  // A helper may come too late, so it goes on until some have not.
+  for (int seed = 0; seed < 6 || (helped == 0 && seed < 200); ++seed) {
+    const BatchJob job{[&](const Context& group) {
+      EXPECT_THAT(AnswerOf(kernel, tree_on(group), Dawdling()),
+                  testing::Pointwise(testing::DoubleNear(1e-8), alone))
+          << kernel << ' ' << seed;
+    }};
     internal::RunThreadRanks(
-        {}, [&](const Context& one) { alone = AnswerOf(kernel, one, {}); });
-    std::int64_t helped = 0;
-    // A helper may come too late, so it goes on until some have not.
-    for (int seed = 0; seed < 6 || (helped == 0 && seed < 200); ++seed) {
-      const BatchJob job{[&](const Context& group) {
-        EXPECT_THAT(AnswerOf(kernel, group, Dawdling()),
-                    testing::Pointwise(testing::DoubleNear(1e-8), alone))
-            << kernel << ' ' << seed;
-      }};
-      internal::RunThreadRanks(
-          {2 + seed % 4, {1 + seed % 2, 30}, 1e-4, static_cast<unsigned>(seed)},
-          [&](const Context& world) {
-            const JobOutcome ran = RunBatch(world, {job, kNothing}).jobs[0];
-            EXPECT_EQ(ran.error, std::nullopt);
-            if (world.rank() == 0) helped += ran.helped_grains;
-          });
-    }
-    EXPECT_GT(helped, 0) << kernel;
+        {2 + seed % 4, {1 + seed % 2, 30}, 1e-4, static_cast<unsigned>(seed)},
+        [&](const Context& world) {
+          const JobOutcome ran = RunBatch(world, {job, kNothing}).jobs[0];
+          EXPECT_EQ(ran.error, std::nullopt);
+          if (world.rank() == 0) helped += ran.helped_grains;
+        });
   }
+  EXPECT_GT(helped, 0) << kernel;
+}
+
+TEST(Helpers, ChangeNoAnswerOfAKernelAFormulaOrAUsersExtension) {
+  for (int kernel = 0; kernel < 17; ++kernel)
+    ExpectHelpersToChangeNothing(kernel, "clustered:1500");
+}
+
+TEST(Helpers, FollowTheMetricAndTheProducts) {
+  ExpectHelpersToChangeNothing(0, "uniform:1500:24",
+                               Space().WithMetric("cosine"));
+  ExpectHelpersToChangeNothing(1, "clustered:1500", Space().WithMetric("l1"));
 }
 
 // Its host waits in the first grain until a helper has run one, or has thrown.

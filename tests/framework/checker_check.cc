@@ -15,7 +15,14 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-enum class Flaw { kNone, kOpenBoundary, kEagerSummary, kShortSummary, kThrows };
+enum class Flaw {
+  kNone,
+  kOpenBoundary,
+  kEagerSummary,
+  kShortSummary,
+  kShortRadius,
+  kThrows
+};
 
 struct FlawedCount {
   using Result = std::int64_t;
@@ -23,6 +30,9 @@ struct FlawedCount {
   Flaw flaw;
   Radius radius{0.25};
 
+  Radius BaseCaseRadius() const {
+    return flaw == Flaw::kShortRadius ? Radius(0.2) : radius;
+  }
   auto Score(const auto& query, const auto& reference) const {
     if (flaw == Flaw::kThrows) throw std::runtime_error("no score");
     const auto least = MinDistance(query, reference);
@@ -214,8 +224,13 @@ TEST(Checker, ListsThePartsThatItFound) {
   std::vector<std::string> parts;
   EXPECT_EQ(CheckRule(FlawedCount{Flaw::kNone}, {.cases = 1, .parts = &parts}),
             "");
-  EXPECT_THAT(parts,
-              testing::ElementsAre("Result", "Score", "BaseCase", "Summarize"));
+  EXPECT_THAT(parts, testing::ElementsAre("Result", "Score", "BaseCase",
+                                          "BaseCaseRadius", "Summarize"));
+}
+
+TEST(Checker, FindsABaseCaseRadiusThatIsTooShort) {
+  EXPECT_THAT(CheckRule(FlawedCount{Flaw::kShortRadius}),
+              HasSubstr("BaseCaseRadius"));
 }
 
 TEST(Checker, FindsWhatGoesWrongOnlyOnRanks) {

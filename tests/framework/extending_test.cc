@@ -150,6 +150,21 @@ TEST(Metrics, ManhattanAndChebyshevAgreeWithBruteForce) {
   }
 }
 
+TEST(Metrics, OfTheTreesAreFollowedByARuleThatSaysItCan) {
+  KdTree tree =
+      BuildTree(World(), ShareOf(World(), Matrix<double>{{1, 1, 0}, {4, 5, 0}}),
+                {Space().WithMetric("manhattan")});
+  EXPECT_THAT(
+      WholeFlat(World(), copse::Run(NearestFew{1}, tree, tree).distances),
+      testing::ElementsAre(7, 7));
+  EXPECT_THAT(
+      [&] { copse::Run(WithMetric(NearestFew{1}, Chebyshev()), tree, tree); },
+      Refuses("cannot give the rule another"));
+  tree.SetOwnedValues(kLabel, tree.owned_ids());
+  EXPECT_THAT([&] { copse::Run(VoteWithin{Radius(1)}, tree, tree); },
+              Refuses("kAnyMetric"));
+}
+
 TEST(Metrics, AreRefusedOnTheSphere) {
   const KdTree tree =
       BuildTree(World(), Matrix<double>::Zero(2, 2).eval(), {Space::Sphere()});

@@ -10,6 +10,7 @@ mpi_test(
         7,
     ],
     deps = [
+        "//formulas",
         "//io",
         "//kernels",
     ],

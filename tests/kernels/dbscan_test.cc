@@ -10,9 +10,9 @@ namespace {
 using testing::ElementsAre;
 
 TEST(Dbscan, EqualsBruteForceInEverySetting) {
-  for (int seed = 0; seed < 80; ++seed) {
+  for (int seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
-    const RandomCase drawn(seed, {.two_sets = false});
+    const RandomCase drawn(seed, {.two_sets = false, .metrics = seed >= 80});
     const Matrix<double>& distances = drawn.distances;
     const double eps = drawn.SomeDistance(0);
     const Eigen::VectorX<std::int64_t> near =

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "copse/framework/checker/awkward_points.h"
+#include "copse/kernels/knn.h"
 #include "copse/tests/support/random_case.h"
 
 namespace copse::test {
@@ -52,6 +54,46 @@ TEST(Emst, EqualsKruskalsInEverySetting) {
     const SpanningTree found =
         Emst(drawn.tree, {min_samples}, drawn.setting.run);
     const SpanningTree right = Kruskal(drawn.distances, min_samples);
+    EXPECT_EQ(WholeFlat(World(), found.lengths), Flat(right.lengths));
+    EXPECT_EQ(WholeFlat(World(), found.edges), Flat(right.edges));
+  }
+}
+
+TEST(Emst, EqualsKruskalsWithOtherMetrics) {
+  for (int seed = 0; seed < 16; ++seed) {
+    SCOPED_TRACE(seed);
+    const RandomCase drawn(seed, {.two_sets = false, .metrics = true});
+    const int min_samples = 1 + seed % 4;
+    const SpanningTree found =
+        Emst(drawn.tree, {min_samples}, drawn.setting.run);
+    const SpanningTree right = Kruskal(drawn.distances, min_samples);
+    EXPECT_EQ(WholeFlat(World(), found.lengths), Flat(right.lengths));
+    EXPECT_EQ(WholeFlat(World(), found.edges), Flat(right.edges));
+  }
+}
+
+// Ties are decided by the arcs as Copse reports them, which another test
+// checks.
+TEST(Emst, EqualsKruskalsOnTheSphere) {
+  for (int seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    const Setting setting(seed);
+    const int count = seed < 3 ? 4 : 90;
+    const double extent = seed % 2 == 0 ? 180 : 1e-4;
+    Matrix<double> points = internal::AwkwardPoints(seed, count, 2) * extent;
+    points.col(0) = 2 * points.col(0).array() + 180 - extent;
+    points.col(1) = 90 - points.col(1).array();
+    if (seed == 0) points << 0, 90, 0, -90, 5, 90, 7, -90;
+    const KdTree tree = setting.Build(points, Space::Sphere());
+    const Neighbors all = Knn(tree, tree, {count - 1});
+    const auto ids = Whole(World(), all.indices);
+    const auto lengths = Whole(World(), all.distances);
+    Matrix<double> arcs = Matrix<double>::Zero(count, count);
+    for (int i = 0; i < count; ++i) arcs(i, ids.row(i)) = lengths.row(i);
+
+    const int min_samples = 3 - seed % 3;
+    const SpanningTree found = Emst(tree, {min_samples}, setting.run);
+    const SpanningTree right = Kruskal(arcs, min_samples);
     EXPECT_EQ(WholeFlat(World(), found.lengths), Flat(right.lengths));
     EXPECT_EQ(WholeFlat(World(), found.edges), Flat(right.edges));
   }

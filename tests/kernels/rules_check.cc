@@ -44,12 +44,14 @@ TEST(Rules, Kde) {
   CheckOptions options{.absolute_tolerance = 0.01,
                        .columns = {{"log share", {-9, -6}}}};
   EXPECT_EQ(
-      CheckRule(GaussianRule{{0.2, Radius(0.5), false}, 0.0098, true}, options),
+      CheckRule(GaussianRule<false>{{{0.2, Radius(0.5), false}}, 0.0098, true},
+                options),
       "");
   options.columns = {{"log share", {-6, -6}},
                      {"share", {std::exp(-6), std::exp(-6)}}};
   EXPECT_EQ(
-      CheckRule(EpanechnikovRule{{0.41, Radius(0.5), true}, 0.0098}, options),
+      CheckRule(EpanechnikovRule<false>{{{0.41, Radius(0.5), true}}, 0.0098},
+                options),
       "");
 }
 
@@ -71,9 +73,9 @@ TEST(Rules, Dbscan) {
 
 TEST(Rules, Boruvka) {
   EXPECT_EQ(CheckRule(BoruvkaRule<false>()), "");
-  EXPECT_EQ(CheckRule(BoruvkaRule<true>(),
-                      {.columns = {{"core distance", {0, 0.2}}}}),
-            "");
+  EXPECT_EQ(
+      CheckRule(BoruvkaRule<true>(), {.columns = {{"core square", {0, 0.04}}}}),
+      "");
 }
 
 }  // namespace

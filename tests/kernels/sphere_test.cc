@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "copse/framework/checker/awkward_points.h"
 #include "copse/kernels/dbscan.h"
 #include "copse/kernels/fof.h"
+#include "copse/kernels/kde.h"
 #include "copse/kernels/knn.h"
 #include "copse/kernels/pairs.h"
 #include "copse/kernels/range.h"
@@ -82,6 +84,74 @@ TEST(Sphere, APoleIsOnePlaceAndItsOppositeIs180DegreesAway) {
         OnSphere(Matrix<double>{{0, 0}, {0, 90.5}});
       },
       Refuses("latitude"));
+}
+
+// A density on the sphere is a sum of kernels of the arcs, over a constant.
+TEST(Sphere, DensityIsOfTheArcsWithinItsTolerance) {
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    const Setting setting(seed);
+    const double extent = std::array{180.0, 30.0, 1e-3}[seed % 3];
+    Matrix<double> points = internal::AwkwardPoints(seed, 200, 2) * extent;
+    points.col(0) = 2 * points.col(0).array() + 180 - extent;
+    points.col(1) = Min(90, 40 + extent) - points.col(1).array();
+    const bool is_gaussian = seed % 2 == 0;
+    const KdeParameters parameters{
+        extent * Draw(seed, 0, 2, 150) / 100,
+        is_gaussian ? KernelFunction::kGaussian : KernelFunction::kEpanechnikov,
+        seed % 8 < 2 ? 0 : 0.01};
+    const Eigen::ArrayXXd squares =
+        (AllDistances(points, points, Space::Sphere()) / parameters.bandwidth)
+            .array()
+            .square();
+    const Eigen::ArrayXd sums =
+        is_gaussian ? (-squares / 2).exp().rowwise().mean().eval()
+                    : (1 - squares).max(0).rowwise().mean().eval();
+    const KdTree tree = setting.Build(points, Space::Sphere());
+    const KdTree one = OnSphere(points.topRows(1));
+    const double peak = WholeFlat(World(), Kde(one, one, parameters))[0];
+    const Eigen::ArrayXd found =
+        Whole(World(), Kde(tree, tree, parameters, setting.run));
+    EXPECT_LE(((found - peak).exp() / sums - 1).abs().maxCoeff(),
+              parameters.tolerance + 1e-8);
+  }
+}
+
+TEST(Sphere, AWideDensityIsRightWhereABoxIsWiderThanTheSphere) {
+  const KdTree tree = OnSphere(
+      Matrix<double>{{0, -90}, {0, 90}, {180, 0}, {90, 0}, {270, 0}, {0, 0}});
+  const KdTree one = OnSphere(Matrix<double>{{0, 0}});
+  // Of the others, four are half a bandwidth away, and one is a whole one.
+  for (const auto& [function, sum] :
+       {std::pair(KernelFunction::kGaussian,
+                  1 + 4 * std::exp(-0.125) + std::exp(-0.5)),
+        {KernelFunction::kEpanechnikov, 1 + 4 * 0.75}}) {
+    const KdeParameters parameters{180 + 1e-9, function, 0};
+    const double peak = WholeFlat(World(), Kde(one, one, parameters))[0];
+    EXPECT_THAT(WholeFlat(World(), Kde(tree, tree, parameters)),
+                testing::Each(DoubleNear(peak + std::log(sum / 6), 1e-7)));
+  }
+}
+
+TEST(Sphere, DensityIntegratesToOneOverTheSquareDegrees) {
+  constexpr int kRings = 20'000;
+  constexpr double kDegree = std::numbers::pi / 180;
+  const KdTree pole = OnSphere(Matrix<double>{{0, 90}});
+  for (const double bandwidth : {1e-3, 5.0, 100.0, 1e4}) {
+    for (const auto function :
+         {KernelFunction::kGaussian, KernelFunction::kEpanechnikov}) {
+      const double step = Min(180, 10 * bandwidth) / kRings;
+      const Eigen::ArrayXd arcs =
+          Eigen::ArrayXd::LinSpaced(kRings, 0.5, kRings - 0.5) * step;
+      Matrix<double> rings = Matrix<double>::Zero(kRings, 2);
+      rings.col(1) = 90 - arcs;
+      const Eigen::ArrayXd logs =
+          Whole(World(), Kde(OnSphere(rings), pole, {bandwidth, function}));
+      EXPECT_NEAR((logs.exp() * (arcs * kDegree).sin()).sum() * 360 * step, 1,
+                  1e-5)
+          << bandwidth;
+    }
+  }
 }
 
 TEST(Sphere, GroupsCrossTheDateLine) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <numeric>
 
 #include "copse/tests/support/ranks.h"
 
@@ -25,15 +26,34 @@ double Arc(const double* a, const double* b) {
 }
 
 double Straight(const double* a, const double* b, std::int64_t dimensions,
-                const std::vector<double>& sides) {
+                const Space& space) {
+  const std::vector<double>& sides = space.sides();
+  const double power = space.power();
   double squared = 0;
+  double sum = 0;
+  double largest = 0;
+  long double powers = 0;
   for (std::int64_t axis = 0; axis < dimensions; ++axis) {
     double length = std::abs(a[axis] - b[axis]);
     const double side = sides.empty() ? 0 : sides[axis % sides.size()];
     if (side > 0) length = std::min(length, side - length);
     squared += length * length;
+    sum += length;
+    largest = std::max(largest, length);
+    if (power != 2) powers += std::pow(static_cast<long double>(length), power);
   }
-  return std::sqrt(squared);
+  if (power == 2) return std::sqrt(squared);
+  if (power == 1) return sum;
+  if (std::isinf(power)) return largest;
+  return static_cast<double>(std::pow(powers, 1.0L / power));
+}
+
+double Cosine(const double* a, const double* b, std::int64_t dimensions) {
+  const auto dot = [&](const double* x, const double* y) {
+    return std::inner_product(x, x + dimensions, y, 0.0L, std::plus<>(),
+                              std::multiplies<long double>());
+  };
+  return static_cast<double>(1 - dot(a, b) / std::sqrt(dot(a, a) * dot(b, b)));
 }
 
 }  // namespace
@@ -46,9 +66,10 @@ Matrix<double> AllDistances(const Matrix<double>& queries,
     for (std::int64_t j = 0; j < references.rows(); ++j) {
       const double* a = &queries(i, 0);
       const double* b = &references(j, 0);
-      distances(i, j) = space.on_sphere()
-                            ? Arc(a, b)
-                            : Straight(a, b, queries.cols(), space.sides());
+      distances(i, j) = space.on_sphere() ? Arc(a, b)
+                        : space.is_cosine()
+                            ? Cosine(a, b, queries.cols())
+                            : Straight(a, b, queries.cols(), space);
     }
   }
   return distances;

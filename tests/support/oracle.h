@@ -10,7 +10,8 @@ namespace copse::test {
 
 // The distance of every query to every reference, by plain loops that share no
 // code with the library. Points lie inside any box. On the sphere it is right
-// to about 1e-13 degrees, and else to the last bit.
+// to about 1e-13 degrees, with the cosine and Minkowski distances to rounding,
+// and else to the last bit.
 Matrix<double> AllDistances(const Matrix<double>& queries,
                             const Matrix<double>& references,
                             const Space& space = {});

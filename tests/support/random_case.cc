@@ -1,18 +1,27 @@
 #include "copse/tests/support/random_case.h"
 
 #include <algorithm>
+#include <array>
 
 #include "copse/framework/checker/awkward_points.h"
 #include "copse/tests/support/oracle.h"
 
 namespace copse::test {
+namespace {
+
+constexpr std::array kExactMetrics = {"euclidean", "euclidean", "manhattan",
+                                      "chebyshev"};
+
+}  // namespace
 
 RandomCase::RandomCase(int seed, const CaseLimits& limits)
     : seed(seed),
       setting(seed),
       dimensions(
           Draw(seed, 0, limits.least_dimensions, limits.most_dimensions)),
-      space(limits.periodic ? DrawSpace(seed, dimensions) : Space()),
+      space((limits.periodic ? DrawSpace(seed, dimensions) : Space())
+                .WithMetric(
+                    kExactMetrics[limits.metrics ? Draw(seed, 4, 0, 3) : 0])),
       one_set(!limits.two_sets || Draw(seed, 1, 0, 2) > 0),
       points(internal::AwkwardPoints(seed, Draw(seed, 2, 20, 200), dimensions)),
       queries(one_set ? points

@@ -11,6 +11,7 @@ struct CaseLimits {
   bool two_sets = true;
   bool periodic = true;
   int least_dimensions = 1;
+  bool metrics = false;  // Manhattan and Chebyshev too.
 };
 
 // Awkward points drawn from a seed, with their trees in a drawn setting and all

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "copse/comm/threads.h"
+#include "copse/formulas/over.h"
 #include "copse/framework/batch.h"
 #include "copse/io/generate.h"
 #include "copse/kernels/dbscan.h"
@@ -86,6 +87,44 @@ TEST(ManyThreads, Neighbours) {
         },
         {.page_bytes = 1024, .most_direct_ranks = 2});
   }
+}
+
+TEST(ManyThreads, Products) {
+  const auto nearest = [](const Context& context) {
+    const KdTree tree = BuildTree(
+        context, Generate(context, {Sample::Kind::kUniform, 1500, 16}));
+    return WholeFlat(context, Knn(tree, tree, {3}).indices);
+  };
+  EXPECT_EQ(nearest(Crowd()), nearest(Alone()));
+}
+
+TEST(ManyThreads, AProgramsThreadsSearchOneTreeAtOnce) {
+  if (Crowd().size() > 1) GTEST_SKIP() << "It is for a single rank.";
+  const KdTree tree = TreeOf(Crowd(), 5000);
+  const Matrix<double> points =
+      Generate(Crowd(), {Sample::Kind::kUniform, 200, 2});
+  const PairSet near = Over(tree, tree).Where([](const auto& pair) {
+    return pair.distance <= 0.05 && pair.reference[kWeight] > 1.5;
+  });
+  const PreparedKde density(tree, {.bandwidth = 0.01});
+  const auto search = [&](int count) {
+    const KdTree queries = BuildQueries(tree, points.topRows(count));
+    return Arrays(Knn(queries, tree, {4}).indices,
+                  RangeLists(queries, tree, {0.01}).indices,
+                  near.For(queries).Count(), density.Run(queries));
+  };
+  constexpr std::array kCounts = {1, 7, 40, 200};
+  std::array<std::vector<Eigen::MatrixXd>, 8> found;
+  {
+    std::vector<std::jthread> threads;
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      threads.emplace_back([&, i] {
+        for (int turn = 0; turn < 5; ++turn) found[i] = search(kCounts[i % 4]);
+      });
+    }
+  }
+  for (std::size_t i = 0; i < found.size(); ++i)
+    EXPECT_EQ(found[i], search(kCounts[i % 4]));
 }
 
 TEST(ManyThreads, Sums) {

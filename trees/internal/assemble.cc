@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "copse/base/internal/serial_time.h"
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/mailbox.h"
 #include "copse/trees/internal/page_cache.h"
 #include "copse/trees/internal/skeleton.h"
+#include "copse/trees/internal/split_search.h"
 
 namespace copse::internal {
 
@@ -21,6 +23,8 @@ BuildSpan::BuildSpan(const Context& context)
       steps_(context.mailbox().steps()) {}
 
 void BuildSpan::Finish(const TreeData& tree) const {
+  static std::mutex mutex;  // Threads may build their queries' trees at once.
+  const std::lock_guard lock(mutex);
   auto& tally = tree.context.Attached<BuildTally>();
   tally.seconds += Now() - start_;
   tally.serial_seconds += NotSerial::SerialClock() - serial_start_;
@@ -73,6 +77,24 @@ void Assemble(Domain domain, TreeData& tree, const AfterBucket& after_bucket) {
     BuildOwnSubtree(std::move(domain), tree, after_bucket);
   });
   CompleteSkeleton(tree);
+}
+
+void BuildFromRows(const Rows& rows, TreeData& tree) {
+  const Context& context = tree.context;
+  RequireMemoryToBuild(tree, rows.count, 0);
+  const Pieces given(rows);
+  tree.splits = FindSplits(context, given, tree.dimensions(), tree.shares,
+                           context.size());
+  Assemble(Decompose(context, given, tree.dimensions(), tree.splits,
+                     tree.layout.most_direct_ranks),
+           tree);
+  const std::int64_t size = tree.shares.total;
+  for (int rank = 0; rank < tree.shares.holders && size > 0; ++rank) {
+    tree.imbalance_of_splits =
+        std::max(tree.imbalance_of_splits,
+                 static_cast<double>(tree.owners().count(rank)) *
+                     tree.shares.holders / static_cast<double>(size));
+  }
 }
 
 }  // namespace copse::internal

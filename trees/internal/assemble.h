@@ -40,4 +40,7 @@ void RequireMemoryToBuild(const TreeData& tree, std::int64_t sent, int cargo);
 void Assemble(Domain domain, TreeData& tree,
               const AfterBucket& after_bucket = {});
 
+// Collective. The same from embedded points, which may lie on any ranks.
+void BuildFromRows(const Rows& rows, TreeData& tree);
+
 }  // namespace copse::internal

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <span>
 #include <utility>
 
 #include "copse/base/error.h"
@@ -80,6 +81,77 @@ void ThrowForFirstOutside(const Rows& rows,
   }
 }
 
+void CheckMetricAndScales(const Space& space, std::int64_t columns) {
+  const bool has_scales = !space.means().empty() || !space.deviations().empty();
+  if (space.on_sphere() && (has_scales || !space.is_euclidean())) {
+    throw InputError(
+        "distances on the sphere are great-circle arcs, so it takes no other "
+        "metric, and cannot be standardized");
+  }
+  if ((has_scales || space.is_cosine()) &&
+      std::ranges::any_of(space.sides(),
+                          [](double side) { return side > 0; })) {
+    throw InputError(has_scales ? "points in a box cannot be standardized"
+                                : "the cosine distance takes no box");
+  }
+  if (!has_scales) return;
+  if (std::ssize(space.means()) != columns ||
+      std::ssize(space.deviations()) != columns) {
+    throw InputError(fmt::format(
+        "the space has {} means and {} deviations, but the points have {} "
+        "coordinates",
+        space.means().size(), space.deviations().size(), columns));
+  }
+  for (int axis = 0; axis < columns; ++axis) {
+    const double deviation = space.deviations()[axis];
+    if (std::isfinite(space.means()[axis]) && std::isfinite(deviation) &&
+        deviation > 0) {
+      continue;
+    }
+    throw InputError(
+        fmt::format("axis {} needs a finite mean and a positive deviation, not "
+                    "{} and {}",
+                    axis, space.means()[axis], deviation));
+  }
+}
+
+// Returns false for a zero vector. Dividing by the largest coordinate first
+// keeps the squares in range.
+bool Normalize(std::span<double> point) {
+  double largest = 0;
+  for (const double x : point) largest = Max(largest, Abs(x));
+  if (largest == 0) return false;
+  double squared = 0;
+  for (double& x : point) x /= largest;
+  for (const double x : point) squared += x * x;
+  const double length = std::sqrt(squared);
+  for (double& x : point) x /= length;
+  return true;
+}
+
+// Returns why the row has no place in the space, or null.
+const char* EmbedRow(const Rows& given, std::int64_t row,
+                     const Geometry& geometry, std::span<double> point) {
+  if (geometry.on_sphere) {
+    std::ranges::copy(UnitVector(given.at(row, 0), given.at(row, 1)),
+                      point.begin());
+    return nullptr;
+  }
+  for (int axis = 0; axis < geometry.dimensions; ++axis) {
+    double x = given.at(row, axis);
+    if (!geometry.periods.empty()) x = Wrap(x, geometry.periods[axis]);
+    if (!geometry.means.empty()) {
+      x = (x - geometry.means[axis]) / geometry.deviations[axis];
+      if (!Interval().Holds(x)) return "is over 1e150 deviations from the mean";
+    }
+    point[axis] = x;
+  }
+  if (!geometry.metric.is_cosine || Normalize(point)) return nullptr;
+  return geometry.means.empty()
+             ? "is a zero vector, which has no cosine distance to any other"
+             : "is at the mean, so it has no cosine distance to any other";
+}
+
 }  // namespace
 
 Geometry ResolveSpace(const Space& space, std::int64_t columns) {
@@ -87,6 +159,7 @@ Geometry ResolveSpace(const Space& space, std::int64_t columns) {
     throw InputError(fmt::format("points need 1 to {} coordinates, not {}",
                                  kMaxDimensions, columns));
   }
+  CheckMetricAndScales(space, columns);
   if (space.on_sphere()) {
     if (columns == 2) return {3, {}, true};
     throw InputError(fmt::format(
@@ -94,7 +167,11 @@ Geometry ResolveSpace(const Space& space, std::int64_t columns) {
         columns));
   }
   const std::vector<double>& sides = space.sides();
-  Geometry geometry{static_cast<int>(columns), {}, false};
+  Geometry geometry{.dimensions = static_cast<int>(columns),
+                    .periods = {},
+                    .metric = {{}, space.power(), space.is_cosine()},
+                    .means = space.means(),
+                    .deviations = space.deviations()};
   if (sides.size() > 1 && std::ssize(sides) != columns) {
     throw InputError(
         fmt::format("the box has {} sides, but the points have {} coordinates",
@@ -117,6 +194,18 @@ Geometry ResolveSpace(const Space& space, std::int64_t columns) {
   return geometry;
 }
 
+Space SpaceOf(const Geometry& geometry) {
+  if (geometry.on_sphere) return Space::Sphere();
+  std::vector<double> sides = geometry.periods;
+  std::ranges::replace(sides, kInfinity, 0);
+  const Space space = Space::Periodic(std::move(sides))
+                          .WithScales(geometry.means, geometry.deviations);
+  const TreeMetric& metric = geometry.metric;
+  if (metric.is_euclidean()) return space;
+  return space.WithMetric(
+      metric.is_cosine ? "cosine" : fmt::format("minkowski:{}", metric.power));
+}
+
 Rows Embed(const Rows& given, const Geometry& geometry, Workers& workers,
            Buffer<double>& storage) {
   const int dimensions = geometry.dimensions;
@@ -127,24 +216,26 @@ Rows Embed(const Rows& given, const Geometry& geometry, Workers& workers,
     const double period = geometry.periods[axis];
     if (std::isfinite(period)) unchanged[axis] = {0, std::nextafter(period, 0)};
   }
-  if (!geometry.on_sphere && AllWithin(given, unchanged, workers)) return given;
+  const bool moves_all = geometry.on_sphere || geometry.metric.is_cosine ||
+                         !geometry.means.empty();
+  if (!moves_all && AllWithin(given, unchanged, workers)) return given;
   if (!AllWithin(given, allowed, workers)) ThrowForFirstOutside(given, allowed);
 
   storage.resize(given.count * dimensions);
+  const auto embed = [&](std::int64_t row) {
+    return EmbedRow(given, row, geometry,
+                    std::span(storage).subspan(row * dimensions, dimensions));
+  };
+  std::atomic<bool> has_fault = false;
   workers.ForRanges(given.count, kRowsToEmbedAtOnce, [&](auto begin, auto end) {
-    double* out = &storage[begin * dimensions];
     for (std::int64_t row = begin; row < end; ++row) {
-      if (geometry.on_sphere) {
-        out = std::ranges::copy(UnitVector(given.at(row, 0), given.at(row, 1)),
-                                out)
-                  .out;
-      } else {
-        for (int axis = 0; axis < dimensions; ++axis) {
-          *out++ = Wrap(given.at(row, axis), geometry.periods[axis]);
-        }
-      }
+      if (embed(row) != nullptr) has_fault = true;
     }
   });
+  for (std::int64_t row = 0; has_fault; ++row) {
+    if (const char* const fault = embed(row))
+      throw InputError(fmt::format("row {} {}", given.id(row), fault));
+  }
   Rows embedded = given;
   embedded.data = storage.data();
   embedded.row_stride = dimensions;

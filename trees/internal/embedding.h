@@ -17,9 +17,12 @@ inline constexpr double kMaxCoordinate = 1e150;
 // Throws InputError if the space does not suit points of this many columns.
 Geometry ResolveSpace(const Space& space, std::int64_t columns);
 
+// The space again, with a side for each axis if it is periodic.
+Space SpaceOf(const Geometry& geometry);
+
 // Checks every coordinate, and throws InputError for the first bad row. Returns
-// the points wrapped into the box or as unit vectors, kept in `storage`, or
-// `given` itself where nothing changes.
+// the points wrapped into the box, scaled, or as unit vectors, kept in
+// `storage`, or `given` itself where nothing changes.
 Rows Embed(const Rows& given, const Geometry& geometry, Workers& workers,
            Buffer<double>& storage);
 

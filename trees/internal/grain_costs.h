@@ -1,8 +1,7 @@
 #pragma once
 
 #include <map>
-
-#include "copse/base/internal/sharded.h"
+#include <mutex>
 
 namespace copse::internal {
 
@@ -11,18 +10,19 @@ namespace copse::internal {
 class GrainCosts {
  public:
   void Add(int node, double seconds) {
-    by_node_.With(node, [&](auto& part) { part[node] += seconds; });
+    const std::lock_guard lock(mutex_);
+    by_node_[node] += seconds;
   }
 
   // By the node of the grain. Grains of different passes may overlap.
   std::map<int, double> All() {
-    std::map<int, double> all;
-    by_node_.ForEach([&](auto& part) { all.insert(part.begin(), part.end()); });
-    return all;
+    const std::lock_guard lock(mutex_);
+    return by_node_;
   }
 
  private:
-  Sharded<std::map<int, double>> by_node_;
+  std::mutex mutex_;
+  std::map<int, double> by_node_;
 };
 
 }  // namespace copse::internal

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "copse/trees/metric.h"
+#include "copse/trees/internal/tree_metric.h"
 
 namespace copse::internal {
 
@@ -14,6 +14,9 @@ struct Geometry {
   int dimensions = 0;
   std::vector<double> periods;  // Empty if open, else infinite on open axes.
   bool on_sphere = false;
+  TreeMetric metric{};
+  std::vector<double> means{};  // Empty unless the space has scales.
+  std::vector<double> deviations{};
   bool operator==(const Geometry&) const = default;
 };
 
@@ -29,6 +32,7 @@ class MetricSpace {
  public:
   static constexpr int kDimensions = kDimensionsOfSpace;
   using MetricType = M;
+  static constexpr bool kHasTreeMetric = std::is_same_v<M, TreeMetric>;
 
   // The total before the first axis. The compiler drops an addition of this
   // zero, which it may not do for the positive one.
@@ -119,7 +123,7 @@ class MetricSpace {
                                           const Points& others,
                                           int first) const {
     std::array<Reals, kCount> totals;
-    if (!is_open()) {
+    if (!is_open() || HasOtherPower()) {
       for (int i = 0; i < kCount; ++i) {
         totals[i] = Squared(block, others[first + i]);
       }
@@ -139,23 +143,24 @@ class MetricSpace {
 
   template <class A, class B>
   auto MinSquared(const A& a, const B& b) const {
-    if (is_open()) {
-      return SquaredOf(
-          [&](int axis) { return SeparationOf(SignedGap(a, b, axis)); });
-    }
-    return SquaredOf([&](int axis) { return MinSeparation(a, b, axis); });
+    const auto gap = [&](int axis) {
+      return SeparationOf(SignedGap(a, b, axis));
+    };
+    const auto wrapped = [&](int axis) { return MinSeparation(a, b, axis); };
+    return Widened(is_open() ? SquaredOf(gap) : SquaredOf(wrapped), -1, a, b);
   }
 
   template <class A, class B>
   auto MaxSquared(const A& a, const B& b) const {
-    if (is_open()) return SquaredOf([&](int axis) { return Span(a, b, axis); });
-    return SquaredOf([&](int axis) { return MaxSeparation(a, b, axis); });
+    const auto span = [&](int axis) { return Span(a, b, axis); };
+    const auto wrapped = [&](int axis) { return MaxSeparation(a, b, axis); };
+    return Widened(is_open() ? SquaredOf(span) : SquaredOf(wrapped), 1, a, b);
   }
 
   // What the metric takes for an offset in open space.
   template <class Real>
   static Real SeparationOf(const Real& offset) {
-    if constexpr (std::is_same_v<M, Euclidean>) {
+    if constexpr (std::is_same_v<M, Euclidean> || kHasTreeMetric) {
       return offset;  // The square drops the sign.
     } else {
       return Abs(offset);
@@ -163,6 +168,34 @@ class MetricSpace {
   }
 
  private:
+  bool HasOtherPower() const {
+    if constexpr (kHasTreeMetric) return metric_.power != 2;
+    return false;
+  }
+
+  // Makes room in a bound for the rounding of Minkowski's powers. Between two
+  // single places it stays exact, so that ties among duplicates still prune.
+  template <class Real, class A, class B>
+  Real Widened(const Real& bound, int sign, const A& a, const B& b) const {
+    if constexpr (kHasTreeMetric) {
+      if (HasOtherPower() && metric_.is_minkowski() &&
+          !(IsOnePlace(a) && IsOnePlace(b))) [[unlikely]] {
+        return bound * (1 + sign * 2 * TreeMetric::kMinkowskiError);
+      }
+    }
+    return bound;
+  }
+
+  template <class Box>
+  bool IsOnePlace(const Box& box) const {
+    if constexpr (!Box::kIsPoint) {
+      for (int axis = 0; axis < dimensions(); ++axis) {
+        if (box.low(axis) != box.high(axis)) return false;
+      }
+    }
+    return true;
+  }
+
   template <class A, class B>
   static auto SignedGap(const A& a, const B& b, int axis) {
     // The point of `b` nearest to `a`, less the point of `a` nearest to that.
@@ -187,6 +220,10 @@ class MetricSpace {
   template <class Separation>
   auto SquaredOf(Separation separation) const {
     using Real = decltype(separation(0));
+    if constexpr (kHasTreeMetric) {
+      if (HasOtherPower())
+        return metric_.SquaredByPower(dimensions(), separation);
+    }
     auto total = metric_.Add(Real(kEmptyTotal), separation(0), 0);
     for (int axis = 1; axis < dimensions(); ++axis) {
       total = metric_.Add(total, separation(axis), axis);

@@ -50,6 +50,8 @@ void EncloseChildren(Node& node, const Node& left, const Node& right,
 
 inline constexpr int kMaxRuleColumns = 16;
 
+class UnreadChunks;
+
 // A piece of tree as a traversal sees it: a rank's own tree, or a page. Node 0
 // is its root, and a parent comes before its children. Arrays of points can be
 // read for `kPointPadding` values past their end.
@@ -67,8 +69,10 @@ struct Subtree {
   const double* coordinates = nullptr;
   std::int64_t axis_stride = 0;
   const std::int64_t* ids = nullptr;
-  // The components of a column of arrays also lie `axis_stride` apart.
   std::array<const std::byte*, kMaxRuleColumns> columns{};
+  std::int64_t column_stride = 0;  // Between the components of an array.
+  // If set, a node must be opened before anything below it is read.
+  const UnreadChunks* unread = nullptr;
 };
 
 inline constexpr int kPointPadding = 8;

@@ -1,6 +1,7 @@
 #include "copse/trees/internal/page.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <numeric>
 
@@ -10,7 +11,7 @@ namespace copse::internal {
 namespace {
 
 struct EpochCounter {
-  std::uint64_t last = 0;
+  std::atomic<std::uint64_t> last = 0;
 };
 
 // After it come the nodes, each axis's coordinates, and the ids.
@@ -40,7 +41,7 @@ struct PagedTree::Outline {
 
 PagedTree::PagedTree(const KdTree& source, std::span<const ColumnName> columns,
                      std::size_t stat_bytes)
-    : tree_(source.data()),
+    : tree_(stat_bytes > 0 ? source.data() : source.outline()),
       stat_bytes_(stat_bytes),
       local_{.nodes = tree_.nodes.data(),
              .node_bytes = NodeBytes(tree_.dimensions()),
@@ -48,7 +49,9 @@ PagedTree::PagedTree(const KdTree& source, std::span<const ColumnName> columns,
              .first = tree_.own().first,
              .coordinates = tree_.coordinates.data(),
              .axis_stride = tree_.axis_stride(),
-             .ids = tree_.ids.data()},
+             .ids = tree_.ids.data(),
+             .column_stride = tree_.axis_stride(),
+             .unread = tree_.unread.get()},
       epochs_{tree_.epoch} {
   for (const ColumnName& name : columns) {
     const ColumnData& column = source.column(name);
@@ -68,9 +71,14 @@ PagedTree::PagedTree(const KdTree& source, std::span<const ColumnName> columns,
   const auto point_bytes =
       static_cast<std::int64_t>(kWordBytes) * (tree_.dimensions() + 1) +
       2 * node_bytes / tree_.leaf_size;
-  page_points_ = std::max<std::int64_t>(tree_.leaf_size,
-                                        tree_.layout.page_bytes / point_bytes);
-  page_nodes_ = std::max<std::int64_t>(3, tree_.layout.page_bytes / node_bytes);
+  // A search in many dimensions reads most pages, and multiplies them whole.
+  constexpr int kMostDimensionsOfSmallPage = 16;
+  const std::int64_t bytes =
+      tree_.layout.page_bytes *
+      std::max(tree_.dimensions(), kMostDimensionsOfSmallPage) /
+      kMostDimensionsOfSmallPage;
+  page_points_ = std::max<std::int64_t>(tree_.leaf_size, bytes / point_bytes);
+  page_nodes_ = std::max<std::int64_t>(3, bytes / node_bytes);
 }
 
 PagedTree::PagedTree(const TreeData& tree, Reader& description)
@@ -203,7 +211,8 @@ Subtree PagedTree::ViewPage(std::span<const std::byte* const> parts) const {
                .stats = stat_bytes_ > 0 ? parts.back() : nullptr,
                .stat_bytes = stat_bytes_,
                .first = header.first,
-               .axis_stride = header.axis_stride};
+               .axis_stride = header.axis_stride,
+               .column_stride = header.axis_stride};
   page.coordinates = reinterpret_cast<const double*>(
       page.nodes + header.nodes * page.node_bytes);
   page.ids = reinterpret_cast<const std::int64_t*>(

@@ -67,6 +67,7 @@ void PageCache::Fill(const PagedTree& paged, const Claim& claim,
 }
 
 void PageCache::ForgetTree(std::uint64_t epoch) {
+  if (bytes_ == 0) return;
   shards_.ForEach([&](Shard& shard) {
     Pages& pages = shard.by_last_use;
     for (auto page = pages.begin(); page != pages.end();)

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "copse/base/internal/bytes.h"
@@ -14,8 +16,12 @@
 #include "copse/trees/internal/metric_space.h"
 #include "copse/trees/internal/node.h"
 #include "copse/trees/internal/rank_range.h"
+#include "copse/trees/internal/unread_chunks.h"
 
 namespace copse::internal {
+
+// When pairs are screened by matrix products.
+enum class ProductUse { kWhereItPays, kAlways, kNever };
 
 // Choices that users have no reason to make, and tests have.
 struct TreeLayout {
@@ -23,6 +29,8 @@ struct TreeLayout {
   int skeleton_levels = 10;
   std::int64_t page_bytes = 32 << 10;
   int most_direct_ranks = kMostDirectRanks;
+  ProductUse products = ProductUse::kWhereItPays;
+  std::int64_t saved_chunk_bytes = 256 << 10;
 };
 
 // Of the trees built on a context, to which it is attached.
@@ -52,6 +60,16 @@ struct ColumnData {
   bool is_integer = false;
   int width = 1;
   std::uint64_t epoch = 0;
+};
+
+class NearLists;
+
+// What is worked out from a rank's points when it is first needed. Two threads
+// may both do that, and get the same.
+struct TreeFindings {
+  std::atomic<double> smallest_coordinate = -1;
+  std::mutex mutex;  // For the lists. It is not held while they are made.
+  std::shared_ptr<const NearLists> near_lists;
 };
 
 // One rank's part of a tree.
@@ -97,6 +115,8 @@ struct TreeData {
   DomainSplits splits{};
   double imbalance_of_splits = 1;  // When they were made.
   std::shared_ptr<GrainCosts> costs = std::make_shared<GrainCosts>();
+  std::shared_ptr<TreeFindings> findings = std::make_shared<TreeFindings>();
+  std::shared_ptr<const UnreadChunks> unread{};  // Of a tree that was opened.
 
   // The skeleton's nodes come first, and then those below `own_root()`.
   Bytes nodes{};
