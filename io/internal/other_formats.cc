@@ -31,6 +31,7 @@ constexpr auto kBinaryFormats = std::to_array<OtherFormat>({
     {"PK\x03\x04", "a zip archive",
      "unzip an .npz, or save a spreadsheet as CSV"},
     {"\xd0\xcf\x11\xe0", "an Office file", "save a spreadsheet as CSV"},
+    {"COPSEIDX", "a saved tree", "give it as --index, or to OpenTree"},
     {"PAR1", "Parquet"},
     {"ARROW1", "Arrow or Feather"},
     {"SQLite format 3", "an SQLite database or a GeoPackage"},

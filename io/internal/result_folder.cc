@@ -12,6 +12,7 @@
 #include "copse/comm/collectives.h"
 #include "copse/io/internal/plots.h"
 #include "copse/io/internal/shared_file.h"
+#include "copse/io/internal/staged_file.h"
 
 namespace copse::internal {
 namespace {
@@ -61,18 +62,6 @@ void WriteWhole(const fs::path& path, const std::string& text) {
   const File file(path, File::Mode::kCreate);
   file.Write(0, text);
   file.Sync();
-}
-
-// Puts its names on the disk. Some file systems have no such call, and a folder
-// far above the user's may be closed to reading.
-void SyncFolder(const fs::path& folder) {
-  const int opened = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (opened < 0) return;
-  const int error = fsync(opened) == 0 ? 0 : errno;
-  close(opened);
-  if (error != EIO && error != ENOSPC && error != EDQUOT) return;
-  throw Error(fmt::format("cannot write in {}: {}", folder.string(),
-                          std::generic_category().message(error)));
 }
 
 }  // namespace
@@ -151,6 +140,7 @@ void ResultFolder::Claim(const std::vector<std::string>& inputs) {
 }
 
 std::string ResultFolder::AbandonAll() {
+  StagedFile::AbandonAll();
   static std::once_flag once;
   static std::string kept;
   std::call_once(once, [] {

@@ -1,6 +1,7 @@
 #include "copse/io/internal/shared_file.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "copse/comm/collectives.h"
@@ -15,6 +16,18 @@ void RefreshFoldersAbove(const std::filesystem::path& path) {
     const int opened = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (opened >= 0) close(opened);
   }
+}
+
+// Some file systems have no such call, and a folder
+// far above the user's may be closed to reading.
+void SyncFolder(const std::filesystem::path& folder) {
+  const int opened = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (opened < 0) return;
+  const int error = fsync(opened) == 0 ? 0 : errno;
+  close(opened);
+  if (error != EIO && error != ENOSPC && error != EDQUOT) return;
+  throw Error(fmt::format("cannot write in {}: {}", folder.string(),
+                          std::generic_category().message(error)));
 }
 
 // Neighbouring ranks write in the same page of the file. Lustre and local file

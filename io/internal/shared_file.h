@@ -11,6 +11,9 @@ namespace copse::internal {
 // otherwise trusts for a minute what it last found under a name.
 void RefreshFoldersAbove(const std::filesystem::path& path);
 
+// Puts the names in a folder on the disk.
+void SyncFolder(const std::filesystem::path& folder);
+
 // Collective. Makes a file of the header, which is the same on all ranks, and
 // then each rank's part, which `write` puts at the offset given. Each write
 // waits for the disk, so it should be large. A lone rank may give its size as

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.support import formats
+from tests.support import formats, index_file
 
 
 def npy(array):
@@ -18,6 +18,10 @@ def npy(array):
 POINTS = np.arange(12.0).reshape(4, 3)
 SEEDS = {
     "batch": [b"# jobs\nknn --input 'a b' \\\n --output \"c\\\"\" # d\r\n"],
+    "index": [
+        index_file.index(np.arange(24.0).reshape(12, 2), np.ones(12), sides)
+        for sides in [(), (30, 0)]
+    ],
     "las": [formats.las(POINTS.astype(int), *kind) for kind in [(2, 1), (4, 7)]],
     "npy": [npy(POINTS), npy(POINTS.T), npy(np.zeros(2, [("pos", ">f4", 3), ("id", "u2")]))],
     "ply": [
