@@ -72,6 +72,11 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
       {"columns", "A,B", "Coordinates, by name or number from 0 (x,y,z)",
        &input.columns},
   };
+  if (abilities.index) {
+    options.push_back(
+        Rare({"index", "FILE", "Instead of --input: a tree from copse index",
+              &index}));
+  }
   if (abilities.weights) {
     options.push_back({"weights", "COLUMN",
                        "Weights or masses; A*B for a product", &input.weights});
@@ -103,14 +108,27 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
         Rare({"unit", "NAME",
               "Of lengths on it: deg, arcmin, arcsec, rad or km", &unit}));
   }
+  if (abilities.metric) {
+    options.push_back(Rare(
+        {"metric", "NAME",
+         "euclidean, manhattan, chebyshev, minkowski:P, cosine", &metric}));
+  }
+  if (abilities.standardize) {
+    options.push_back(Rare({"standardize", "",
+                            "Give each column the mean 0 and the deviation 1",
+                            &standardize}));
+  }
   options.push_back(
       Rare({"sky", "KIND", "RA and Dec, and a redshift or a distance", &sky}));
   options.push_back(Rare(
       {"omega-m", "M", "The matter density, for --sky redshift", &omega_m}));
-  options.push_back(
-      {"output", "DIR", "Write the results and report.json there", &output});
-  options.push_back(Rare(
-      {"format", "NAME", "Of the results: npy, csv or hdf5", &format, "npy"}));
+  if (abilities.results) {
+    options.push_back(
+        {"output", "DIR", "Write the results and report.json there", &output});
+    options.push_back(
+        Rare({"format", "NAME", "Of the results: npy, csv or hdf5", &format,
+              "npy"}));
+  }
   if (abilities.row_order) {
     options.push_back(Rare(
         {"row-order", "NAME",
@@ -134,11 +152,11 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
 void CommonOptions::Check() const {
   if (input.is_given() && generate)
     throw InputError("give --input or --generate, not both");
-  if (!input.is_given() && (input.weights && !input.weights_file)) {
+  if (!has_points() && (input.weights && !input.weights_file)) {
     throw InputError(
         "--weights names a column of --input, and generated points have none");
   }
-  if (!input.is_given() && input.columns && !query.is_given() &&
+  if (!has_points() && input.columns && !query.is_given() &&
       !randoms.is_given()) {
     throw InputError("--columns needs --input");
   }
@@ -149,11 +167,21 @@ void CommonOptions::Check() const {
                          : "give --query or --randoms, not both, unless you "
                            "also give --query-randoms");
   }
+  const Space space = ForTree().space;
+  if (standardize && (box || sphere || sky))
+    throw InputError(
+        fmt::format("give --standardize or --{}, not both", box      ? "box"
+                                                            : sphere ? "sphere"
+                                                                     : "sky"));
+  if ((sphere && !space.is_euclidean()) || (box && space.is_cosine())) {
+    throw InputError(fmt::format("give --metric {} or --{}, not both",
+                                 space.metric(), box ? "box" : "sphere"));
+  }
   if (unit && !sphere) throw InputError("--unit needs --sphere");
   if (sky && (box || sphere))
     throw InputError(
         fmt::format("give --sky or --{}, not both", box ? "box" : "sphere"));
-  if (sky && !input.is_given()) throw InputError("--sky needs --input");
+  if (sky && !has_points()) throw InputError("--sky needs --input");
   if ((radial() == "redshift") != omega_m.has_value()) {
     throw InputError(omega_m ? "--omega-m needs --sky redshift"
                              : "--sky redshift needs --omega-m, such as 0.31");
@@ -163,14 +191,13 @@ void CommonOptions::Check() const {
   CheckSecondSet("query-randoms", query_randoms);
   CheckSecondSet("query", query);
   CheckSecondSet("randoms", randoms);
-  ChoiceOf("format", format.value_or(""), {"npy", "csv", "hdf5"});
+  ChoiceOf("format", format.value_or("npy"), {"npy", "csv", "hdf5"});
   rows_stay();
   ranks.Check();
   RequireWithin("granularity", granularity, 1, 1e9);
   RequireWithin("leaf-size", leaf_size, 1, 1 << 16);
   RequireWithin("cache-mib", cache_mib, 0, 1e9);
   if (generate) ForSample();
-  ForTree();
   ForRun();
 }
 
@@ -180,7 +207,8 @@ bool CommonOptions::rows_stay() const {
 }
 
 bool CommonOptions::has_weights() const {
-  return input.has_weights() || query.has_weights() || randoms.has_weights() ||
+  return input.has_weights() || (indexed && indexed->gives_weights) ||
+         query.has_weights() || randoms.has_weights() ||
          query_randoms.has_weights();
 }
 
@@ -205,7 +233,9 @@ Sample CommonOptions::ForSample() const {
 
 TreeOptions CommonOptions::ForTree() const {
   TreeOptions options{.leaf_size = static_cast<int>(leaf_size.value_or(0))};
-  if (sphere) options.space = Space::Sphere();
+  if (indexed) return {indexed->space};
+  const std::string metric_name = metric.value_or("euclidean");
+  options.space = (sphere ? Space::Sphere() : Space()).WithMetric(metric_name);
   if (!box) return options;
   std::vector<double> sides;
   for (const std::string& text : internal::SplitAt(',', *box)) {
@@ -218,7 +248,7 @@ TreeOptions CommonOptions::ForTree() const {
   for (double& side : sides) {
     if (growth != 1) side *= std::pow(growth, 1.0 / ForSample().dimensions);
   }
-  options.space = Space::Periodic(sides);
+  options.space = Space::Periodic(sides).WithMetric(metric_name);
   return options;
 }
 

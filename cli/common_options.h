@@ -1,5 +1,6 @@
 #pragma once
 
+#include "copse/cli/index_facts.h"
 #include "copse/cli/length_unit.h"
 #include "copse/cli/option.h"
 #include "copse/comm/context.h"
@@ -17,6 +18,10 @@ struct Abilities {
   bool box = true;
   bool sphere = false;
   bool row_order = true;  // It has results for each row.
+  bool metric = false;
+  bool standardize = metric;
+  bool index = true;    // It can take a saved tree.
+  bool results = true;  // It has any, for a folder.
 };
 
 // Where one set of points comes from.
@@ -57,7 +62,8 @@ struct CommonOptions {
 
   // Whether each rank keeps the rows of the points that it owns.
   bool rows_stay() const;
-  bool has_weights() const;  // In any set.
+  bool has_points() const { return input.is_given() || index; }  // In a file.
+  bool has_weights() const;                                      // In any set.
   // What --sky says that the third column is, or nothing without it.
   std::string radial() const;
   LengthUnit ForLengths() const;
@@ -69,10 +75,14 @@ struct CommonOptions {
   SetOptions query;
   SetOptions randoms;
   SetOptions query_randoms;
+  std::optional<std::string> index;
+  std::optional<IndexFacts> indexed;  // What that file says of itself.
   std::optional<std::string> generate;
   std::optional<std::int64_t> seed;
   std::optional<std::string> box;
   bool sphere = false;
+  std::optional<std::string> metric;
+  bool standardize = false;
   std::optional<std::string> unit;
   std::optional<std::string> sky;
   std::optional<double> omega_m;

@@ -92,9 +92,9 @@ void NoteHighRedshifts(const Context& context, Input& input) {
 }
 
 void NoteUnweighted(Inputs& inputs) {
-  if (!inputs.input.weights) return;
+  if (inputs.input.weights_origin.empty()) return;
   for (Input* other : inputs.all()) {
-    if (other->weights) continue;
+    if (!other->weights_origin.empty()) continue;
     other->set.notes.push_back(fmt::format(
         "{}: these points have no weights, as --weights is for --input alone: "
         "to weight them, give {}",

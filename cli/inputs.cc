@@ -11,6 +11,7 @@
 #include "copse/io/internal/open_table.h"
 #include "copse/io/internal/point_reader.h"
 #include "copse/io/internal/words.h"
+#include "copse/io/saved_tree.h"
 #include "copse/io/sky.h"
 
 namespace copse::cli {
@@ -92,6 +93,10 @@ Input LoadSet(const Context& context, const std::string& role,
   if (options.sky) ConvertFromSky(context, options, input);
   input.size = AllReduce(context, input.set.points.rows());
   input.dimensions = input.set.points.cols();
+  if (options.sphere && input.dimensions > 0) {
+    input.has_negative_longitudes =
+        AllReduce(context, (input.set.points.col(0).array() < 0).count()) > 0;
+  }
   NoteWrapping(context, options.ForTree().space, input);
   if (set.is_given() && !columns) NoteScanAttributes(context, input);
   if (set.weights)
@@ -119,6 +124,22 @@ Input LoadSet(const Context& context, const std::string& role,
   return input;
 }
 
+Input LoadIndex(const Context& context, const CommonOptions& options) {
+  const std::string& file = options.index.value();
+  const IndexFacts& facts = options.indexed.value();
+  const KdTree tree = OpenTree(context, file);
+  Input input{.role = "input",
+              .name = file,
+              .set = {.files = {file}},
+              .weights_origin = facts.gives_weights ? "the index" : "",
+              .size = tree.size(),
+              .dimensions = options.sphere ? 2 : tree.dimensions(),
+              .has_negative_longitudes = facts.has_negative_longitudes,
+              .saved = tree};
+  input.set.points.resize(tree.given_points(), 0);
+  return input;
+}
+
 template <class Self>
 auto SetsOf(Self& inputs) {
   std::vector sets = {&inputs.input};
@@ -141,10 +162,11 @@ Inputs LoadInputs(const Context& context, const CommonOptions& options,
                : std::nullopt;
   };
   // Braces make the sets load in this order on every rank.
-  Inputs inputs{
-      LoadSet(context, "input", options.input, options, extra_columns),
-      load("query", options.query), load("randoms", options.randoms),
-      load("query-randoms", options.query_randoms)};
+  Inputs inputs{options.index ? LoadIndex(context, options)
+                              : LoadSet(context, "input", options.input,
+                                        options, extra_columns),
+                load("query", options.query), load("randoms", options.randoms),
+                load("query-randoms", options.query_randoms)};
   for (const Input* other : inputs.all()) {
     if (other->dimensions == inputs.input.dimensions) continue;
     throw InputError(fmt::format(

@@ -19,6 +19,9 @@ struct Input {
   std::string weights_origin{};  // For the summary: their column or file.
   std::int64_t size = 0;         // Over all ranks.
   std::int64_t dimensions = 0;
+  bool has_negative_longitudes = false;
+  // With --index. `set.points` then has this rank's rows, but no columns.
+  std::optional<KdTree> saved{};
 };
 
 // Runs a step whose only InputErrors are faults in the set's data.

@@ -33,13 +33,14 @@ void Job::Parse(const Words& arguments, const std::vector<Option>& more) {
   std::vector<Option> all = options_;
   all.insert(all.end(), more.begin(), more.end());
   ParseOptions(arguments, all);
-  if (!common_.input.is_given() && !common_.generate)
+  if (common_.index) AdoptIndex(name(), kernel_->abilities(), common_);
+  if (!common_.has_points() && !common_.generate)
     common_.generate = kernel_->sample();
   for (const Option& option : options_) {
     if (option.is_set() || option.for_sample.empty()) continue;
     const std::string& other = option.alternative;
     if (!other.empty() && Gives(arguments, other)) continue;
-    if (common_.input.is_given()) {
+    if (common_.has_points()) {
       throw InputError(fmt::format("{} needs --{} {}{}", name(), option.name,
                                    option.value,
                                    other.empty() ? "" : ", or --" + other));
@@ -67,7 +68,7 @@ Words Job::InputNames() const {
   Words names;
   for (const Option& option : options_) {
     if (!option.value.starts_with("FILE") || !option.is_set() ||
-        option.name == "trace")
+        option.name == "trace" || option.name == "output")
       continue;
     if (Words* const* patterns = std::get_if<Words*>(&option.target)) {
       names.insert(names.end(), (*patterns)->begin(), (*patterns)->end());
@@ -99,7 +100,7 @@ Words Job::InputFiles() const {
 }
 
 bool Job::HasPointFiles() const {
-  return common_.input.is_given() || common_.input.has_weights() ||
+  return common_.has_points() || common_.input.has_weights() ||
          common_.query.is_given() || common_.randoms.is_given() ||
          std::ranges::any_of(options_, [](const Option& option) {
            return option.name == "regions-file" && option.is_set();
@@ -116,7 +117,8 @@ void Job::RefuseAny(const Words& arguments, const Words& names,
 
 void Job::RefuseWhatItCannotHonour(const Words& arguments) const {
   CommonOptions unused;
-  for (const Option& option : unused.Options({true, true, true, true, true})) {
+  for (const Option& option :
+       unused.Options({true, true, true, true, true, true, true})) {
     if (Gives(arguments, option.name) &&
         std::ranges::count(options_, option.name, &Option::name) == 0) {
       throw InputError(

@@ -19,6 +19,8 @@ KernelCommands MakeKernelCommands() {
 
 std::unique_ptr<KernelCommand> KernelNamed(const std::string& name,
                                            Words other_names) {
+  if (name == "index")
+    throw InputError("index cannot be a job: run `copse index` by itself");
   Words names = std::move(other_names);
   for (auto& command : MakeKernelCommands()) {
     names.push_back(command->synopsis().name);

@@ -66,5 +66,7 @@ std::unique_ptr<KernelCommand> MakeDbscanCommand();
 std::unique_ptr<KernelCommand> MakeEmstCommand();
 std::unique_ptr<KernelCommand> MakeHdbscanCommand();
 std::unique_ptr<KernelCommand> MakePointsCommand();
+// It writes no folder of results, so batches and experiments do not take it.
+std::unique_ptr<KernelCommand> MakeIndexCommand();
 
 }  // namespace copse::cli

@@ -9,15 +9,26 @@
 #include "copse/comm/internal/runtime.h"
 #include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/options.h"
+#include "copse/trees/standardize.h"
 
 namespace copse::cli {
+
+// The input's own points are still there when the first set is built.
+KdTree KernelRun::BuildFromPoints(const Input& input) {
+  if (standardizes_ && tree.space.means().empty()) {
+    tree.space = NamingTheFile(inputs.input, [&] {
+      return Standardized(context, inputs.input.set.points, tree.space);
+    });
+  }
+  return NamingTheFile(
+      input, [&] { return BuildTree(context, input.set.points, tree); });
+}
 
 KdTree KernelRun::Build(Input& input) {
   const double start = internal::Now();
   const char* phase = context.runtime().phase();
   context.runtime().set_phase("building a tree");
-  KdTree built = NamingTheFile(
-      input, [&] { return BuildTree(context, input.set.points, tree); });
+  KdTree built = input.saved ? *input.saved : BuildFromPoints(input);
   input.set.points.resize(0, input.dimensions);
   if (input.weights) built.SetColumn(kWeight, *input.weights);
   if (&input == &inputs.input) owned_points = built.owned_points();

@@ -17,7 +17,8 @@ class KernelRun {
         tree(common.ForTree()),
         run(std::move(run)),
         unit(common.ForLengths()),
-        rows_stay(common.rows_stay()) {}
+        rows_stay(common.rows_stay()),
+        standardizes_(common.standardize) {}
 
   // Collective. Builds a tree with the set's weights, and frees its points.
   // Under `rows_stay` the tree is in tree order, and the results get the ids of
@@ -66,6 +67,11 @@ class KernelRun {
   std::vector<internal::Array> table;
   double build_seconds = 0;
   std::int64_t owned_points = 0;
+
+ private:
+  KdTree BuildFromPoints(const Input& input);
+
+  bool standardizes_;
 };
 
 }  // namespace copse::cli

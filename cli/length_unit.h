@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 
 namespace copse::cli {
@@ -21,6 +22,12 @@ class LengthUnit {
   void Report(Dense& distances) const {
     if (per_degree_ != 1) distances *= per_degree_;
   }
+
+  // From a density per square degree.
+  void ReportLogDensity(auto& log_densities) const {
+    if (per_degree_ != 1) log_densities.array() -= 2 * std::log(per_degree_);
+  }
+  double InDegrees(double length) const { return length / per_degree_; }
 
  private:
   double per_degree_;

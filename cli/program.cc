@@ -25,17 +25,18 @@ int Dispatch(const Words& words) {
     std::vector<Synopsis> all;
     for (const auto& kernel : MakeKernelCommands())
       all.push_back(kernel->synopsis());
-    all.insert(all.end(),
-               {ScaleSynopsis(), SimulateSynopsis(), BatchSynopsis()});
+    all.insert(all.end(), {MakeIndexCommand()->synopsis(), ScaleSynopsis(),
+                           SimulateSynopsis(), BatchSynopsis()});
     PrintOverview(all);
     return 0;
   }
   const Words arguments(words.begin() + 1, words.end());
+  if (name == "index") return RunKernel(MakeIndexCommand(), arguments, words);
   if (name == "scale") return RunScale(arguments);
   if (name == "simulate") return RunSimulate(arguments);
   if (name == "batch") return RunBatchFile(arguments, words);
-  return RunKernel(KernelNamed(name, {"scale", "simulate", "batch"}), arguments,
-                   words);
+  return RunKernel(KernelNamed(name, {"index", "scale", "simulate", "batch"}),
+                   arguments, words);
 }
 
 }  // namespace

@@ -181,8 +181,10 @@ bool IsDone(const Job& job) {
 std::map<std::string, std::string> ConditionsOf(const Job& job) {
   std::map<std::string, std::string> conditions;
   const Json options = OptionsOf(job);
-  for (const auto& [name, value] : options.items()) {
-    if (DecidesWork(name)) conditions["--" + name] = TextOf(value);
+  // Options that are not given are left out, so that a new one changes nothing.
+  for (const Option& option : job.options()) {
+    if (DecidesWork(option.name) && option.is_set())
+      conditions["--" + option.name] = TextOf(options[option.name]);
   }
   for (const auto& [path, bytes, modified] : StampsOf(job.InputFiles()))
     conditions["the file " + path] = TextOf({bytes, modified});

@@ -127,11 +127,11 @@ void PrintSummary(const Job& job, const KernelRun& work,
       job.name(), Counted(std::ssize(ranks), "rank"),
       Counted(ranks[0].threads, "thread"), read, build, compute, write);
   for (const std::string& remark : work.remarks) fmt::print("{}\n", remark);
-  fmt::print("{}\n", rows);
+  if (!rows.empty()) fmt::print("{}\n", rows);
   if (const auto& output = job.common().output) {
     fmt::print("Wrote {} and report.json in {}\n", fmt::join(job.files(), ", "),
                internal::Printable(*output));
-  } else {
+  } else if (!work.results.empty()) {
     fmt::print("Give --output DIR to keep the results.\n");
   }
 }

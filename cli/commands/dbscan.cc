@@ -13,7 +13,9 @@ class DbscanCommand final : public KernelCommand {
     return {"dbscan", "clusters of dense points, and noise",
             "--input points.npy --eps 2 --min-samples 5 --output out"};
   }
-  Abilities abilities() const override { return {.sphere = true}; }
+  Abilities abilities() const override {
+    return {.sphere = true, .metric = true};
+  }
 
   std::vector<Option> Options() override {
     return {{"eps", "R", "A neighbourhood's radius", &eps_, "", "0.012"},

@@ -14,10 +14,12 @@ namespace {
 class EmstCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"emst", "the Euclidean minimum spanning tree",
+    return {"emst", "the minimum spanning tree",
             "--input points.npy --output out"};
   }
-  Abilities abilities() const override { return {.row_order = false}; }
+  Abilities abilities() const override {
+    return {.sphere = true, .row_order = false, .metric = true};
+  }
 
   std::vector<Option> Options() override {
     return {{"min-samples", "N", "Above 1, by mutual reachability",
@@ -32,6 +34,7 @@ class EmstCommand final : public KernelCommand {
   void Compute(KernelRun& work) const override {
     SpanningTree tree = Emst(work.Build(work.inputs.input),
                              {min_samples_.value_or(0)}, work.run);
+    work.unit.Report(tree.lengths);
     work.remarks.push_back(fmt::format(
         "Total length {:.12g}.",
         AllReduce(work.context, internal::SumOf(work.context, tree.lengths))));

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "copse/cli/kernel_command.h"
-#include "copse/comm/collectives.h"
 #include "copse/kernels/fof.h"
 
 namespace copse::cli {
@@ -17,7 +16,7 @@ class FofCommand final : public KernelCommand {
             "--input particles.npy --box 100 --link-length 0.2 --output out"};
   }
   Abilities abilities() const override {
-    return {.weights = true, .sphere = true};
+    return {.weights = true, .sphere = true, .metric = true};
   }
 
   std::vector<Option> Options() override {
@@ -46,7 +45,6 @@ class FofCommand final : public KernelCommand {
   }
 
   void Compute(KernelRun& work) const override {
-    const bool has_west = HasNegativeLongitudes(work);
     const KdTree points = work.Build(work.inputs.input);
     double length = work.unit.AsRadius(link_length_.value_or(0));
     if (link_fraction_) {
@@ -54,7 +52,7 @@ class FofCommand final : public KernelCommand {
       work.remarks.push_back(fmt::format("The link length is {}.", length));
     }
     FofGroups groups = Fof(points, {length, min_size_.value_or(0)}, work.run);
-    if (has_west) {
+    if (work.inputs.input.has_negative_longitudes) {
       for (double& longitude : groups.centers.col(0))
         longitude -= longitude > 180 ? 360 : 0;
     }
@@ -66,12 +64,6 @@ class FofCommand final : public KernelCommand {
   }
 
  private:
-  static bool HasNegativeLongitudes(const KernelRun& work) {
-    if (!work.tree.space.on_sphere()) return false;
-    const auto longitudes = work.inputs.input.set.points.col(0).array();
-    return AllReduce(work.context, (longitudes < 0).count()) > 0;
-  }
-
   std::optional<double> link_length_;
   std::optional<double> link_fraction_;
   std::optional<std::int64_t> min_size_;

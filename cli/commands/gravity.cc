@@ -50,6 +50,8 @@ class GravityCommand final : public KernelCommand {
           "--{} needs {}", checkpoint_every_ ? "checkpoint-every" : "resume",
           steps_ == 0 ? "--steps N" : "--output DIR"));
     }
+    if (steps_ > 0 && common.index)
+      throw InputError("--steps moves the bodies, so it needs --input");
     if (steps_ > 0 && !dt_) {
       if (common.input.is_given()) throw InputError("--steps needs --dt");
       // Unit masses collapse in about 1 / sqrt(N).

@@ -13,7 +13,9 @@ class HdbscanCommand final : public KernelCommand {
     return {"hdbscan", "clusters of any density, and noise",
             "--input points.npy --min-cluster-size 10 --output out"};
   }
-  Abilities abilities() const override { return {}; }
+  Abilities abilities() const override {
+    return {.sphere = true, .metric = true};
+  }
 
   std::vector<Option> Options() override {
     return {

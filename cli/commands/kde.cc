@@ -14,7 +14,8 @@ class KdeCommand final : public KernelCommand {
             "--input points.npy --bandwidth 0.5 --leave-one-out --output out"};
   }
   Abilities abilities() const override {
-    return {.query = true, .weights = true};
+    return {
+        .query = true, .weights = true, .sphere = true, .standardize = true};
   }
 
   std::vector<Option> Options() override {
@@ -34,7 +35,7 @@ class KdeCommand final : public KernelCommand {
     if (leave_one_out_ && common.query.is_given()) {
       throw InputError("--leave-one-out is for one set: leave out --query");
     }
-    parameters_ = {bandwidth_.value_or(0),
+    parameters_ = {common.ForLengths().InDegrees(bandwidth_.value_or(0)),
                    static_cast<KernelFunction>(
                        ChoiceOf("kernel-function", function_.value_or(""),
                                 {"gaussian", "epanechnikov"})),
@@ -51,9 +52,11 @@ class KdeCommand final : public KernelCommand {
   void Compute(KernelRun& work) const override {
     const KdTree references = work.Build(work.inputs.input);
     const KdTree queries = work.BuildQueries(references);
-    work.Add("log_density", NamingTheFile(work.inputs.input, [&] {
-               return Kde(queries, references, parameters_, work.run);
-             }));
+    Eigen::VectorXd log_density = NamingTheFile(work.inputs.input, [&] {
+      return Kde(queries, references, parameters_, work.run);
+    });
+    work.unit.ReportLogDensity(log_density);
+    work.Add("log_density", std::move(log_density));
   }
 
  private:

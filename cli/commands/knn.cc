@@ -13,7 +13,7 @@ class KnnCommand final : public KernelCommand {
   }
 
   Abilities abilities() const override {
-    return {.query = true, .sphere = true};
+    return {.query = true, .sphere = true, .metric = true};
   }
 
   std::vector<Option> Options() override {

@@ -29,7 +29,8 @@ class PairsCommand final : public KernelCommand {
             .randoms = true,
             .weights = true,
             .sphere = true,
-            .row_order = false};
+            .row_order = false,
+            .metric = true};
   }
 
   std::vector<Option> Options() override {
@@ -163,6 +164,10 @@ class PairsCommand final : public KernelCommand {
       throw InputError(
           "there is no line of sight on the --sphere: with redshifts or "
           "distances, use --sky");
+    if (!common.ForTree().space.is_euclidean() && (pi_edges_ || mu_bins_))
+      throw InputError("a line of sight needs the Euclidean --metric");
+    if (common.standardize && (pi_edges_ || mu_bins_))
+      throw InputError("--standardize would move the line of sight");
     bins_ = {.edges = BinEdges("bins", edges_.value_or("")),
              .mu_bins = mu_bins_.value_or(0)};
     if (pi_edges_) bins_.pi_edges = BinEdges("pi-bins", *pi_edges_);

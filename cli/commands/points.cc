@@ -11,7 +11,8 @@ class PointsCommand final : public KernelCommand {
   }
 
   Abilities abilities() const override {
-    return {.weights = true, .sphere = true, .row_order = false};
+    return {
+        .weights = true, .sphere = true, .row_order = false, .index = false};
   }
 
   std::vector<Option> Options() override { return {}; }

@@ -16,7 +16,7 @@ class RangeCommand final : public KernelCommand {
             "--input points.npy --radius 5 --count-only --output out"};
   }
   Abilities abilities() const override {
-    return {.query = true, .sphere = true};
+    return {.query = true, .sphere = true, .metric = true};
   }
 
   std::vector<Option> Options() override {

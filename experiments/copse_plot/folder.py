@@ -81,6 +81,9 @@ class Folder:
         for name in ["points", "positions"]:
             if self.has(name):
                 return self.result(name)
+        if self.options.get("index") and not self.options.get("query"):
+            self.notes.append("no map is drawn, as the points came from an index")
+            return None
         for stamp in self.report.get("stamps", {}).get("read", []):
             path = Path(stamp["path"])
             if path.exists() and path.stat().st_mtime_ns != stamp["modified"]:

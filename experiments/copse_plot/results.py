@@ -89,7 +89,8 @@ def _tree(axes: Any, points: Array, edges: Array, folder: Folder) -> str:
         reach = np.abs(points[edges[:, 0]] - middle).max(axis=1)
         edges = edges[np.argpartition(reach, MOST_EDGES)[:MOST_EDGES]]
     lines = np.stack([_plane(points, edges[:, 0]), _plane(points, edges[:, 1])], axis=1)
-    sides = folder.box_sides(points.shape[1])
+    on_sphere = folder.options.get("sphere")
+    sides = np.array([360, 0]) if on_sphere else folder.box_sides(points.shape[1])
     wraps = (sides > 0) & (np.abs(points[edges[:, 0]] - points[edges[:, 1]]) > sides / 2)
     lines = lines[~wraps.any(axis=1)]
     axes.add_collection(LineCollection(lines, linewidths=0.5, rasterized=True))

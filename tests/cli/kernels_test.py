@@ -109,7 +109,7 @@ def test_centres_keep_the_inputs_way_with_longitudes(tmp_path):
 
 @pytest.mark.parametrize(
     "words",
-    ["kde --sphere", "gravity --box 1", "emst --sphere", "hdbscan --sphere", "fof --query q"],
+    ["gravity --sphere", "gravity --box 1", "kde --metric l1", "points --index i", "fof --query q"],
 )
 def test_a_kernel_refuses_what_it_cannot_honour(words):
     assert "cannot honour" in refusal(*words.split())

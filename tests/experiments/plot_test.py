@@ -46,6 +46,15 @@ def test_each_kind_of_folder_gets_its_figures(tmp_path, line, expected):
     assert ("predicted" in (tmp_path / "o/index.html").read_text()) == line.startswith("simulate")
 
 
+def test_a_run_on_an_index_has_a_map_of_its_queries(tmp_path):
+    points = saved(tmp_path / "points.npy", np.eye(3))
+    assert run("index", "--input", points, "--output", tmp_path / "index").returncode == 0
+    for queries, expected in [([], "phases"), (["--query", points], "result phases")]:
+        job = ["knn", "--k", 1, "--index", tmp_path / "index", "--output", tmp_path / "o"]
+        assert run(*job, *queries).returncode == 0
+        assert figures(tmp_path / "o") == expected
+
+
 def test_names_stay_text_and_a_changed_input_is_not_drawn(tmp_path):
     points = saved(tmp_path / "<b>$x$.npy", np.eye(3))
     assert run("knn", "--input", points, "--k", 1, "--output", tmp_path / "o").returncode == 0

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "copse/trees/space.h"
+
+// What --index brings to a command, beside its points.
+namespace copse::cli {
+
+struct Abilities;
+struct CommonOptions;
+struct Input;
+
+struct IndexFacts {
+  Space space;
+  bool gives_weights = false;  // It has some, and the kernel takes them.
+  bool has_negative_longitudes = false;
+};
+
+// What an index must remember of how its points were read.
+std::string NoteForIndex(const CommonOptions& options, const Input& input);
+
+// Reads the heading of --index, and sets the options that it settles. Throws
+// InputError if one was given otherwise, or if the kernel cannot honour it.
+void AdoptIndex(const std::string& kernel, const Abilities& abilities,
+                CommonOptions& options);
+
+}  // namespace copse::cli
