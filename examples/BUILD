@@ -10,13 +10,14 @@ package(default_visibility = ["//tests:__subpackages__"])
     ],
     bundle = 2,
     local_defines = ["COPSE_MAKE_COMMAND=Make%sCommand" % kernel.title()],
-    deps = ["//cli:kernel_program"] + ([] if kernel == "points" else ["//kernels:" + kernel]),
+    deps = ["//cli:kernel_program"] + ([] if kernel in ["index", "points"] else ["//kernels:" + kernel]),
 ) for kernel in [
     "dbscan",
     "emst",
     "fof",
     "gravity",
     "hdbscan",
+    "index",
     "kde",
     "knn",
     "pairs",
@@ -31,6 +32,7 @@ package(default_visibility = ["//tests:__subpackages__"])
     srcs = [program + ".cc"] + glob([program + ".h"]),
     deps = ["//:library"],
 ) for program in [
+    "align_scans",
     "cylinder",
     "epidemic",
     "hausdorff",

@@ -47,6 +47,7 @@ python_test(
         ":formula",
         ":smooth",
         "//docs:writing-a-rule.md",
+        "//examples:align_scans",
         "//examples:cylinder",
         "//examples:epidemic",
         "//examples:hausdorff",

@@ -31,6 +31,10 @@ def distances(scratch, queries, references, box=np.inf):
     return np.sqrt(sum(np.minimum(gap, box - gap) ** 2 for gap in gaps))
 
 
+def test_align_scans_finds_the_rotation_that_it_made():
+    assert_prints("align_scans", 0.05)
+
+
 def test_hausdorff(tmp_path):
     apart = distances(tmp_path, "uniform:3000", "clustered:3000")
     assert_prints("hausdorff", max(apart.min(axis=0).max(), apart.min(axis=1).max()))
