@@ -35,6 +35,17 @@ copse_binary(
     ],
 )
 
+copse_binary(
+    name = "small_calls",
+    srcs = ["small_calls.cc"],
+    deps = [
+        "//formulas:sum",
+        "//io",
+        "//kernels:knn",
+        "//kernels:range",
+    ],
+)
+
 # Manual, since only the benchmark's scripts install SimGrid. Its mpi.h and its
 # library come first, and so take the place of Open MPI's.
 copse_binary(

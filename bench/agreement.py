@@ -44,6 +44,16 @@ def close_distances(own: Outcome, other: Outcome) -> bool:
     return bool(np.allclose(own["distances"], other["distances"], rtol=1e-9, atol=0))
 
 
+def distances_to_rounding(own: Outcome, other: Outcome) -> bool:
+    """A small cosine distance has lost digits, in either."""
+    return bool(np.allclose(own["distances"], other["distances"], rtol=1e-12, atol=1e-15))
+
+
+def distances_in_single_precision(own: Outcome, other: Outcome) -> bool:
+    squares = (outcome["distances"].astype(float) ** 2 for outcome in (own, other))
+    return bool(np.allclose(next(squares), next(squares), rtol=1e-4, atol=1e-5))
+
+
 def same_counts(own: Outcome, other: Outcome) -> bool:
     return bool(np.array_equal(own["counts"], other["counts"]))
 

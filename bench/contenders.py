@@ -77,13 +77,16 @@ class Contender:
 
     def _run_under(self, launcher: list[str], folder: Path) -> Outcome:
         threads = {f"{kind}_NUM_THREADS": str(THREADS) for kind in ["OMP", "NUMBA", "OPENBLAS"]}
+        # These would hold OpenBLAS to the code for an older processor.
+        limits = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
+        inherited = {name: value for name, value in os.environ.items() if name not in limits}
         done = subprocess.run(
             [*launcher, *map(str, self.command)],
             cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            env={**os.environ, **threads, "OMP_PROC_BIND": "spread"},
+            env={**inherited, **threads, "OMP_PROC_BIND": "spread"},
         )
         if done.returncode != 0:
             raise RuntimeError(f"{self.name} failed: {done.stderr}")
@@ -119,6 +122,15 @@ def on_two_ranks(name: str, transport: str, program: str, *arguments: str) -> Co
 
 def formula(name: str, job: str, way: str, points: Path) -> Contender:
     return Contender(name, [ROOT / "bazel-bin/bench/formulas", job, way, points])
+
+
+def small_calls(*arguments: object) -> Contender:
+    return Contender("Copse", [ROOT / "bazel-bin/bench/small_calls", *arguments])
+
+
+def copse_on_index(sample: str, *job: object) -> Contender:
+    """Its time is that of the whole process. The index is made beforehand."""
+    return Contender("Copse", [sys.executable, "-B", ROOT / "bench/on_index.py", COPSE, sample, *job])
 
 
 def nanoflann(points: Path, k: int) -> list[Contender]:

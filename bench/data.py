@@ -17,10 +17,17 @@ SETS = {
     "laser scan": ("isprs_csite2.npy", "clustered:486800"),
     "uniform": ("", "uniform:1e6"),
     "clustered": ("", "clustered:1e6"),
+    "embeddings": ("embeddings.npy", "clustered:2e4:384"),
     "16-D": ("", "uniform:5e4:16"),
     "100,000 clustered": ("", "clustered:1e5"),
     "Plummer": ("", "plummer:1e5"),
 }
+
+# Name: the shape of a set of normal points.
+NORMAL = {"32-D": (50_000, 32), "128-D": (30_000, 128), "784-D": (15_000, 784)}
+
+# Name: the number of points in the unit cube.
+QUERIES = {"queries": 100_000, "one query": 1}
 
 # The side of the cube that a stand-in fills, so that the jobs' lengths suit it.
 STAND_IN_SIDES = {"galaxies": 420, "towns": 180, "laser scan": 500}
@@ -102,12 +109,18 @@ class Data:
         if name in SURVEY:
             np.save(path, survey(*SURVEY[name]))
             return path
+        if name in NORMAL:
+            np.save(path, np.random.default_rng(4).normal(size=NORMAL[name]))
+            return path
+        if name in QUERIES:
+            np.save(path, np.random.default_rng(5).random((QUERIES[name], 3)))
+            return path
         file, sample = SETS[name]
-        if file and self._folder:
+        if file and self._folder and (self._folder / file).exists():
             points = np.load(self._folder / file)
         else:
             if file:
-                print(f"With no --data, {sample} stands in for {name}.", file=sys.stderr)
+                print(f"With no {file}, {sample} stands in for {name}.", file=sys.stderr)
             points = copse("points", "--generate", sample).run(self._scratch / "sample")["points"]
             points *= STAND_IN_SIDES.get(name, 1)
         np.save(path, np.ascontiguousarray(points, dtype=float))

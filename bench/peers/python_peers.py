@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 THREADS = 2
 
 Array = NDArray[Any]
-# Each peer does what is not timed, and returns the work that is.
+# Each peer does what is not timed, and returns the work that is. That may give its own "seconds".
 Work = Callable[[], dict[str, Array]]
 
 
@@ -31,16 +31,104 @@ def sklearn_brute_force(points: Array, k: str) -> Work:
     return lambda: {"distances": search.fit(points).kneighbors()[0]}
 
 
-def scipy_range(points: Array, radius: str) -> Work:
+def faiss_knn(points: Array, k: str) -> Work:
+    import faiss
+
+    floats = points.astype(np.float32)
+    return lambda: {"distances": np.sqrt(faiss.knn(floats, floats, int(k) + 1)[0][:, 1:])}
+
+
+def _by_power(points: Array, metric: str) -> tuple[Array, float]:
+    """The trees take no cosine distance, but it is half the squared one between unit vectors."""
+    if metric == "cosine":
+        return points / np.linalg.norm(points, axis=1, keepdims=True), 2
+    named = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
+    return points, named.get(metric) or float(metric.removeprefix("minkowski:"))
+
+
+def _radius_by_power(radius: str, metric: str) -> float:
+    return float(np.sqrt(2 * float(radius))) if metric == "cosine" else float(radius)
+
+
+def scipy_knn(given: Array, k: str, metric: str) -> Work:
     from scipy.spatial import cKDTree
 
     def work() -> dict[str, Array]:
+        points, power = _by_power(given, metric)
+        tree = cKDTree(points, balanced_tree=False)
+        found = np.empty((len(points), int(k)))
+        found[tree.indices] = tree.query(
+            points[tree.indices], int(k) + 1, p=power, workers=THREADS
+        )[0][:, 1:]
+        return {"distances": found**2 / 2 if metric == "cosine" else found}
+
+    return work
+
+
+def scipy_range(given: Array, radius: str, metric: str = "euclidean") -> Work:
+    from scipy.spatial import cKDTree
+
+    reach = _radius_by_power(radius, metric)
+
+    def work() -> dict[str, Array]:
+        points, power = _by_power(given, metric)
         tree = cKDTree(points, leafsize=32, balanced_tree=False)
         counts = np.empty(len(points), dtype=int)
         counts[tree.indices] = tree.query_ball_point(
-            points[tree.indices], float(radius), workers=THREADS, return_length=True
+            points[tree.indices], reach, power, workers=THREADS, return_length=True
         )
         return {"counts": counts - 1}
+
+    return work
+
+
+def scipy_small_calls(points: Array, file: str, job: str, count: str, workers: str) -> Work:
+    """As bench/small_calls.cc. Only the calls are timed."""
+    from scipy.spatial import cKDTree
+
+    tree, queries, size, threads = cKDTree(points), np.load(file), int(count), int(workers)
+    weights = points[:, 0].copy()
+    jobs: dict[str, Callable[[Array], Any]] = {
+        "knn": lambda some: tree.query(some, 10, workers=threads)[0],
+        "range": lambda some: tree.query_ball_point(
+            some, 0.015, workers=threads, return_length=True
+        ),
+        "sum": lambda some: [
+            weights[near].sum() for near in tree.query_ball_point(some, 0.015, workers=threads)
+        ],
+    }
+    call, calls = jobs[job], list(queries.reshape(-1, size, 3))
+    call(points[:size])
+
+    def work() -> dict[str, Array]:
+        start = time.perf_counter()
+        answers = [call(some) for some in calls]
+        seconds = (time.perf_counter() - start) / len(calls)
+        return {"answer": np.ravel(answers), "seconds": np.array(seconds)}
+
+    return work
+
+
+def sklearn_range(points: Array, radius: str) -> Work:
+    from sklearn.neighbors import NearestNeighbors
+
+    def work() -> dict[str, Array]:
+        search = NearestNeighbors(radius=float(radius)).fit(points)
+        lists = search.radius_neighbors(return_distance=False)
+        return {"counts": np.array([len(near) for near in lists])}
+
+    return work
+
+
+def sklearn_dbscan(given: Array, eps: str, metric: str = "euclidean") -> Work:
+    from sklearn.cluster import DBSCAN
+
+    def work() -> dict[str, Array]:
+        points, power = _by_power(given, metric)
+        named = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}.get(power)
+        chosen = {"metric": named} if named else {"metric": "minkowski", "p": power}
+        model = DBSCAN(_radius_by_power(eps, metric), min_samples=5, n_jobs=THREADS, **chosen)
+        return {"labels": model.fit_predict(points)}
 
     return work
 
@@ -213,7 +301,7 @@ def main() -> None:
     work: Work = globals()[function](np.load(file), *arguments)
     start = time.perf_counter()
     results = work()
-    print(time.perf_counter() - start)
+    print(results.pop("seconds", time.perf_counter() - start))
     for name, values in results.items():
         np.save(Path(output) / name, values)
 
