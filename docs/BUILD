@@ -2,6 +2,7 @@ exports_files([
     "correlations.md",
     "formula-gallery.md",
     "formulas.md",
+    "search.md",
     "writing-a-rule.md",
 ])
 

@@ -5,6 +5,7 @@ load("//tools:rules.bzl", "python_test")
     src = src,
     data = [
         "//docs:correlations.md",
+        "//docs:search.md",
         "//examples:knn",
         "//experiments:plot",
     ] + glob(["*_1/*"]),

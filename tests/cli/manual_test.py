@@ -1,4 +1,4 @@
-"""The commands of the manual's page on correlation functions, as they are written."""
+"""The commands of the manual's pages, as they are written."""
 
 import os
 import re
@@ -13,6 +13,38 @@ from tests.support.command import COPSE
 from tests.support.surveys import patch
 
 
+def follow(page, folder):
+    (folder / "bin").mkdir()
+    (folder / "bin/copse").symlink_to(COPSE)
+    (folder / "bin/copse-plot").symlink_to(Path("experiments/plot").resolve())
+    for language, text in re.findall(r"```(sh|python)\n(.*?)```", Path(page).read_text(), re.S):
+        done = subprocess.run(
+            ["bash", "-ec", text] if language == "sh" else [sys.executable, "-c", text],
+            cwd=folder,
+            env={**os.environ, "PATH": f"{folder}/bin:{os.environ['PATH']}"},
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert (done.returncode, "note:" in done.stderr) == (0, False), done.stderr
+
+
+def test_searches(tmp_path):
+    random = np.random.default_rng(2)
+    np.save(tmp_path / "embeddings.npy", random.normal(size=(300, 64)).astype("f4"))
+    motions = random.normal(size=(300, 3)) * [50, 50, 0.1]
+    Table(motions, names=["pmra", "pmdec", "parallax"]).write(tmp_path / "stars.csv")
+    # One of the two places lies across the date line.
+    fixes = np.repeat([[180, -17], [179, -18]], 100, axis=0) + random.normal(0, 1e-3, (200, 2))
+    fixes[fixes[:, 0] > 180, 0] -= 360
+    Table(fixes, names=["lon", "lat"]).write(tmp_path / "fixes.csv")
+    Table(fixes[::50], names=["lon", "lat"]).write(tmp_path / "visitors.csv")
+    follow("docs/search.md", tmp_path)
+    for folder in ["places", "stops"]:
+        assert np.load(tmp_path / folder / "labels.npy").tolist() == [0] * 100 + [1] * 100
+    assert np.load(tmp_path / "nearest/indices.npy")[:, 0].tolist() == [0, 50, 100, 150]
+
+
 def test_from_fits_files_to_figures(tmp_path):
     (tmp_path / "mocks").mkdir()
     names = "galaxies randoms quasars quasar_randoms mocks/a mocks/b".split()
@@ -21,21 +53,7 @@ def test_from_fits_files_to_figures(tmp_path):
         columns = {"RA": ra, "DEC": dec, "Z": distance / 250 - 0.25, "WEIGHT_FKP": weight}
         Table({**columns, "WEIGHT_SYS": weight[::-1]}).write(tmp_path / f"{name}.fits")
     np.save(tmp_path / "box.npy", np.random.default_rng(1).random((3000, 3)) * 420)
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/copse").symlink_to(COPSE)
-    (tmp_path / "bin/copse-plot").symlink_to(Path("experiments/plot").resolve())
-
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", Path("docs/correlations.md").read_text(), re.S)
-    for language, text in blocks:
-        done = subprocess.run(
-            ["bash", "-ec", text] if language == "sh" else [sys.executable, "-c", text],
-            cwd=tmp_path,
-            env={**os.environ, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"},
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
-        assert (done.returncode, "note:" in done.stderr) == (0, False), done.stderr
+    follow("docs/correlations.md", tmp_path)
 
     for figure in ["multipoles/multipoles", "projected/wp", "angular/w_theta", "triples/zeta"]:
         assert (tmp_path / (figure.replace("/", "/figures/") + ".pdf")).exists()

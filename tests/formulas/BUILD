@@ -21,6 +21,12 @@ _PAGES = {
         "ReferenceResults Reference(const copse::KdTree& galaxies, const copse::KdTree& halos)",
         "{masses, smoothed, matches, share_computed}",
     ),
+    "search": (
+        "//docs:search.md",
+        """SearchResults Search(const copse::Context& context, const copse::Matrix<double>& points,
+           const Eigen::VectorXd& masses, const copse::Matrix<double>& few, const std::string& path)""",
+        "{crowding, nearest, mass_nearby}",
+    ),
 }
 
 [genrule(
@@ -41,6 +47,9 @@ copse_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//formulas",
+        "//io",
+        "//kernels:knn",
+        "//kernels:range",
         "//tests/support:main",
     ],
 )

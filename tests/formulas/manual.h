@@ -10,6 +10,10 @@
 #include <vector>
 
 #include "copse/formulas/over.h"
+#include "copse/io/saved_tree.h"
+#include "copse/kernels/knn.h"
+#include "copse/kernels/range.h"
+#include "copse/trees/standardize.h"
 
 // The bodies of these functions are the C++ on pages of the manual. The BUILD
 // file takes them from there.
@@ -59,5 +63,16 @@ ReferenceResults Reference(const copse::KdTree& galaxies,
 copse::Neighbors Readme(const copse::Matrix<double>& galaxy_points,
                         const copse::Matrix<double>& halo_points,
                         const Eigen::VectorXd& radii);
+
+struct SearchResults {
+  Integers crowding;
+  copse::Neighbors nearest;
+  Eigen::VectorXd mass_nearby;
+};
+
+SearchResults Search(const copse::Context& context,
+                     const copse::Matrix<double>& points,
+                     const Eigen::VectorXd& masses,
+                     const copse::Matrix<double>& few, const std::string& path);
 
 }  // namespace manual

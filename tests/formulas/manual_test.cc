@@ -135,6 +135,23 @@ TEST_F(Manual, Reference) {
   EXPECT_LT(found.share_computed, 0.3);
 }
 
+TEST_F(Manual, Search) {
+  const auto found = manual::Search(
+      context_, ShareOf(context_, points_), ShareOf(context_, masses_),
+      ShareOf(context_, centers_), testing::TempDir() + "/manual.index");
+  const Eigen::ArrayXXd centred = points_.rowwise() - points_.colwise().mean();
+  const Eigen::MatrixXd scaled =
+      centred.rowwise() / centred.square().colwise().mean().sqrt();
+  ExpectSums(found.crowding.cast<double>(), 0, [&](int q, int r) {
+    return q != r && (scaled.row(q) - scaled.row(r)).lpNorm<1>() <= 0.5;
+  });
+  EXPECT_EQ(Flat(Whole(context_, found.nearest.indices).col(0).eval()),
+            Best([&](int q, int r) { return to_halos_(r, q); }));
+  ExpectSums(found.mass_nearby, 1e-14, [&](int q, int r) {
+    return to_halos_(r, q) <= 0.1 ? masses_[r] : 0;
+  });
+}
+
 TEST_F(Manual, GalleryOfMatching) {
   const auto found = Gallery();
   EXPECT_EQ(WholeFlat(context_, found.hosts.indices), Hosts());
