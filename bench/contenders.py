@@ -130,7 +130,8 @@ def small_calls(*arguments: object) -> Contender:
 
 def copse_on_index(sample: str, *job: object) -> Contender:
     """Its time is that of the whole process. The index is made beforehand."""
-    return Contender("Copse", [sys.executable, "-B", ROOT / "bench/on_index.py", COPSE, sample, *job])
+    script = ROOT / "bench/on_index.py"
+    return Contender("Copse", [sys.executable, "-B", script, COPSE, sample, *job])
 
 
 def nanoflann(points: Path, k: int) -> list[Contender]:

@@ -130,7 +130,8 @@ void SetColumnByIds(KdTree& tree, const std::string& name,
   });
   if (values.cols() > 0) {
     PlaceRowBytes(tree.context(),
-                  {tree.data().givers(), ids, values.cols() * kWordBytes},
+                  {tree.data().givers(), ids,
+                   static_cast<std::size_t>(values.cols() * kWordBytes)},
                   rows.data(), by_id.data());
   }
   tree.SetColumn(name, by_id);

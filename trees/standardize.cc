@@ -49,6 +49,7 @@ std::vector<double> MeanShares(const Context& context,
       },
       [](Sum a, Sum b) { return Sum{a.value + b.value}; });
   std::vector<double> means;
+  means.reserve(sums.size());
   for (const Sum sum : sums) {
     means.push_back(static_cast<double>(sum.value) / kWhole /
                     static_cast<double>(points));

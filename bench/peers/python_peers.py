@@ -126,7 +126,7 @@ def sklearn_dbscan(given: Array, eps: str, metric: str = "euclidean") -> Work:
     def work() -> dict[str, Array]:
         points, power = _by_power(given, metric)
         named = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}.get(power)
-        chosen = {"metric": named} if named else {"metric": "minkowski", "p": power}
+        chosen: dict[str, Any] = {"metric": named} if named else {"metric": "minkowski", "p": power}
         model = DBSCAN(_radius_by_power(eps, metric), min_samples=5, n_jobs=THREADS, **chosen)
         return {"labels": model.fit_predict(points)}
 

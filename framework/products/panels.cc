@@ -25,11 +25,11 @@ float ShareOfNormLost(int dimensions) {
   return 1.01F * 0x1p-23F * static_cast<float>(dimensions + 16);
 }
 
-constexpr hn::CappedTag<float, 16> kFloats;
-constexpr int kFloatLanes = hn::MaxLanes(kFloats);
+constexpr hn::CappedTag<float, 16> kPanelTag;
+constexpr int kPanelLanes = hn::MaxLanes(kPanelTag);
 // With three vectors across, the sums take three quarters of the registers.
 constexpr int kVectorsAcross = 3;
-constexpr int kRowsAtOnce = kFloatLanes == 16 ? 8 : 4;
+constexpr int kRowsAtOnce = kPanelLanes == 16 ? 8 : 4;
 // So many of both panels stay in the first-level cache.
 constexpr int kAxesAtOnce = 64;
 
@@ -37,34 +37,35 @@ constexpr int kAxesAtOnce = 64;
 // `axes` cache lines from `ahead` on.
 HWY_INLINE void AddProducts(const float* rows, const float* columns, int axes,
                             bool is_first, const float* ahead, float* sums) {
-  hn::Vec<decltype(kFloats)> held[kRowsAtOnce][kVectorsAcross];
+  hn::Vec<decltype(kPanelTag)> held[kRowsAtOnce][kVectorsAcross];
   const auto each = [&](auto step) __attribute__((always_inline)) {
 #pragma GCC unroll 8
     for (int row = 0; row < kRowsAtOnce; ++row) {
 #pragma GCC unroll 3
       for (int i = 0; i < kVectorsAcross; ++i)
-        step(held[row][i], row, i * kFloatLanes);
+        step(held[row][i], row, i * kPanelLanes);
     }
   };
   if (is_first) {
-    each([&](auto& sum, int /*row*/, int /*at*/) { sum = hn::Zero(kFloats); });
+    each(
+        [&](auto& sum, int /*row*/, int /*at*/) { sum = hn::Zero(kPanelTag); });
   } else {
     each([&](auto& sum, int row, int at) {
-      sum = hn::Load(kFloats, sums + row * kPanelPoints + at);
+      sum = hn::Load(kPanelTag, sums + row * kPanelPoints + at);
     });
   }
   for (int axis = 0; axis < axes; ++axis) {
     __builtin_prefetch(ahead);
     each([&](auto& sum, int row, int at) {
-      sum = hn::MulAdd(hn::Set(kFloats, rows[row]),
-                       hn::Load(kFloats, columns + at), sum);
+      sum = hn::MulAdd(hn::Set(kPanelTag, rows[row]),
+                       hn::Load(kPanelTag, columns + at), sum);
     });
     ahead += kCacheLine / sizeof(float);
     rows += kPanelPoints;
     columns += kPanelPoints;
   }
   each([&](auto& sum, int row, int at) {
-    hn::Store(sum, kFloats, sums + row * kPanelPoints + at);
+    hn::Store(sum, kPanelTag, sums + row * kPanelPoints + at);
   });
 }
 
@@ -162,7 +163,7 @@ HWY_FLATTEN void PanelBounds::Compute(int dimensions, const float* rows,
   for (int axis = 0; axis < dimensions; axis += kAxesAtOnce) {
     const int axes = std::min(kAxesAtOnce, dimensions - axis);
     int step = 0;
-    for (int at = 0; at < kPanelPoints; at += kVectorsAcross * kFloatLanes) {
+    for (int at = 0; at < kPanelPoints; at += kVectorsAcross * kPanelLanes) {
       for (int row = 0; row < row_count; row += kRowsAtOnce, ++step) {
         // Six steps fetch the next axes of both panels.
         const float* const ahead = (step % 2 == 0 ? columns : rows) +
@@ -180,18 +181,18 @@ HWY_FLATTEN void PanelBounds::Compute(int dimensions, const float* rows,
   if (column_limits == nullptr) column_limits = kNoLimits.data();
   for (int row = 0; row < row_count; ++row) {
     std::uint64_t bits = 0;
-    const auto half_norm = hn::Set(kFloats, rows[row]);
-    const auto row_limit = hn::Set(kFloats, row_limits[row]);
+    const auto half_norm = hn::Set(kPanelTag, rows[row]);
+    const auto row_limit = hn::Set(kPanelTag, row_limits[row]);
 #pragma GCC unroll 12
-    for (int at = 0; at < kPanelPoints; at += kFloatLanes) {
-      const auto bound = hn::Max(half_norm + hn::Load(kFloats, columns + at) -
-                                     hn::Load(kFloats, &bounds[row][at]),
-                                 hn::Zero(kFloats));
-      hn::Store(bound, kFloats, &bounds[row][at]);
+    for (int at = 0; at < kPanelPoints; at += kPanelLanes) {
+      const auto bound = hn::Max(half_norm + hn::Load(kPanelTag, columns + at) -
+                                     hn::Load(kPanelTag, &bounds[row][at]),
+                                 hn::Zero(kPanelTag));
+      hn::Store(bound, kPanelTag, &bounds[row][at]);
       std::uint64_t some = 0;
       hn::StoreMaskBits(
-          kFloats,
-          bound < hn::Max(row_limit, hn::LoadU(kFloats, column_limits + at)),
+          kPanelTag,
+          bound < hn::Max(row_limit, hn::LoadU(kPanelTag, column_limits + at)),
           reinterpret_cast<std::uint8_t*>(&some));
       bits |= some << at;
     }

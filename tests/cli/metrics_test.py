@@ -32,7 +32,8 @@ def test_standardized_columns_with_each_metric(tmp_path, name, scipy_metric):
     given = ["--input", saved(tmp_path / "p.npy", POINTS), "--metric", name, "--standardize"]
     given += ["--ranks", 2]
 
-    found = results(tmp_path, "knn", "--k", 5, "--query", saved(tmp_path / "q.npy", QUERIES), *given)
+    query_file = saved(tmp_path / "q.npy", QUERIES)
+    found = results(tmp_path, "knn", "--k", 5, "--query", query_file, *given)
     apart = cdist(queries, points, **scipy_metric)
     np.testing.assert_array_equal(found["indices"], apart.argsort()[:, :5])
     np.testing.assert_allclose(found["distances"], np.sort(apart)[:, :5], rtol=1e-10)

@@ -198,8 +198,8 @@ Space SpaceOf(const Geometry& geometry) {
   if (geometry.on_sphere) return Space::Sphere();
   std::vector<double> sides = geometry.periods;
   std::ranges::replace(sides, kInfinity, 0);
-  const Space space = Space::Periodic(std::move(sides))
-                          .WithScales(geometry.means, geometry.deviations);
+  Space space = Space::Periodic(std::move(sides))
+                    .WithScales(geometry.means, geometry.deviations);
   const TreeMetric& metric = geometry.metric;
   if (metric.is_euclidean()) return space;
   return space.WithMetric(
