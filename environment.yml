@@ -17,6 +17,12 @@ dependencies:
   - nlohmann_json
   - hdf5=*=nompi*
   - cfitsio
+  - zlib
+  - zstd
+  - libzip
+  - liblzf
+  - libparquet
+  - laszip
   - python
   - numpy
   - matplotlib-base
@@ -24,3 +30,7 @@ dependencies:
   - astropy-base
   - pytest
   - scikit-learn
+  - pandas
+  - pyarrow
+  - laspy
+  - lazrs-python

@@ -43,6 +43,8 @@ std::string Verb(const PlannedFiles::Change& change) {
 void ClashFinder::Add(int line, const Job& job) {
   if (const auto& folder = job.common().output)
     outputs_.push_back({line, *folder, job.files()});
+  for (const std::string& table : job.tables())
+    tables_.emplace_back(line, table);
   for (const std::string& name : job.InputNames())
     readers_[name].push_back(line);
 }
@@ -58,6 +60,12 @@ std::map<int, std::string> ClashFinder::Clashes() const {
     if (first == line) continue;
     clashes[line] =
         fmt::format("line {} writes in {} too", first, Quoted(folder));
+  }
+  for (const auto& [line, table] : tables_) {
+    const int first = planned.AddFile(line, table);
+    if (first != line)
+      clashes[line] =
+          fmt::format("line {} writes or removes {} too", first, Quoted(table));
   }
   for (const auto& [line, folder, files] : outputs_) {
     PlannedFiles::Changes met;

@@ -27,6 +27,7 @@ class ClashFinder {
   };
 
   std::vector<Output> outputs_;
+  std::vector<std::pair<int, std::string>> tables_;  // With their lines.
   std::map<std::string, std::vector<int>> readers_;  // By the name as typed.
 };
 

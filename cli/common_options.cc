@@ -8,6 +8,7 @@
 
 #include "copse/base/internal/workers.h"
 #include "copse/io/internal/words.h"
+#include "copse/io/tables/table_file.h"
 #include "copse/scheduler/internal/policy_names.h"
 
 namespace copse::cli {
@@ -32,6 +33,55 @@ void CheckSecondSet(const std::string& name, const SetOptions& set) {
   if (set.is_given() || !(set.columns || set.has_weights())) return;
   throw InputError(
       fmt::format("--{0}-columns and --{0}-weights need --{0}", name));
+}
+
+void AddTableOptions(const Abilities& abilities, CommonOptions& common,
+                     std::vector<Option>& options) {
+  options.push_back({"table", "FILE",
+                     abilities.table_of_points
+                         ? "Write the input's columns and the results there"
+                         : "Write the results there, as one table",
+                     &common.table});
+  if (abilities.table_of_points) {
+    options.push_back(
+        Rare({"keep", "A,B", "The input's columns for --table (all)",
+              &common.keep}));
+  }
+  if (abilities.neighbors) {
+    options.push_back({"match", "A,B",
+                       "Add these columns of each neighbour to --table",
+                       &common.match});
+  }
+  if (abilities.groups) {
+    options.push_back(Rare({"group-table", "FILE",
+                            "Write a table with a row for each cluster",
+                            &common.group_table}));
+  }
+}
+
+void CheckTableOptions(const Abilities& abilities,
+                       const CommonOptions& common) {
+  const bool has_file = common.input.is_given() || common.query.is_given();
+  if ((common.keep || common.match) && !common.table)
+    throw InputError(
+        fmt::format("--{} needs --table FILE", common.keep ? "keep" : "match"));
+  if (common.keep && !has_file)
+    throw InputError("--keep needs --input or --query");
+  if (common.match && !common.input.is_given())
+    throw InputError(
+        "--match takes columns of --input, which an index or a sample does not "
+        "have");
+  if (common.table && common.rows_stay())
+    throw InputError(
+        "a table's rows follow the input: give --table or --row-order any, not "
+        "both");
+  if (common.table) {
+    internal::TableFile::CheckName(
+        *common.table,
+        abilities.table_of_points && (has_file || !common.index));
+  }
+  if (common.group_table)
+    internal::TableFile::CheckName(*common.group_table, false);
 }
 
 }  // namespace
@@ -122,7 +172,11 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
       Rare({"sky", "KIND", "RA and Dec, and a redshift or a distance", &sky}));
   options.push_back(Rare(
       {"omega-m", "M", "The matter density, for --sky redshift", &omega_m}));
+  options.push_back(
+      Rare({"drop-invalid", "",
+            "Leave out rows with a missing or infinite value", &drop_invalid}));
   if (abilities.results) {
+    AddTableOptions(abilities, *this, options);
     options.push_back(
         {"output", "DIR", "Write the results and report.json there", &output});
     options.push_back(
@@ -149,7 +203,7 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
   return options;
 }
 
-void CommonOptions::Check() const {
+void CommonOptions::Check(const Abilities& abilities) const {
   if (input.is_given() && generate)
     throw InputError("give --input or --generate, not both");
   if (!has_points() && (input.weights && !input.weights_file)) {
@@ -193,12 +247,18 @@ void CommonOptions::Check() const {
   CheckSecondSet("randoms", randoms);
   ChoiceOf("format", format.value_or("npy"), {"npy", "csv", "hdf5"});
   rows_stay();
+  CheckTableOptions(abilities, *this);
   ranks.Check();
   RequireWithin("granularity", granularity, 1, 1e9);
   RequireWithin("leaf-size", leaf_size, 1, 1 << 16);
   RequireWithin("cache-mib", cache_mib, 0, 1e9);
   if (generate) ForSample();
   ForRun();
+}
+
+void RequireOneOrder(const CommonOptions& common) {
+  if (common.query.is_given() && common.rows_stay())
+    throw InputError("give --query or --row-order any, not both");
 }
 
 bool CommonOptions::rows_stay() const {

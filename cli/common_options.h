@@ -20,8 +20,11 @@ struct Abilities {
   bool row_order = true;  // It has results for each row.
   bool metric = false;
   bool standardize = metric;
-  bool index = true;    // It can take a saved tree.
-  bool results = true;  // It has any, for a folder.
+  bool index = true;                 // It can take a saved tree.
+  bool results = true;               // It has any, for a folder.
+  bool table_of_points = row_order;  // Its --table has a row for each.
+  bool groups = false;               // It has results for each cluster.
+  bool neighbors = false;            // It has `indices`, for --match.
 };
 
 // Where one set of points comes from.
@@ -58,7 +61,7 @@ struct CommonOptions {
   std::vector<Option> Options(const Abilities& abilities);
 
   // Throws InputError for values that are wrong, alone or together.
-  void Check() const;
+  void Check(const Abilities& abilities) const;
 
   // Whether each rank keeps the rows of the points that it owns.
   bool rows_stay() const;
@@ -86,10 +89,15 @@ struct CommonOptions {
   std::optional<std::string> unit;
   std::optional<std::string> sky;
   std::optional<double> omega_m;
+  bool drop_invalid = false;
 
   std::optional<std::string> output;
   std::optional<std::string> format;
   std::optional<std::string> row_order;
+  std::optional<std::string> table;
+  std::optional<std::string> keep;
+  std::optional<std::string> match;
+  std::optional<std::string> group_table;
 
   RankOptions ranks;
   std::optional<std::string> scheduler;
@@ -100,5 +108,9 @@ struct CommonOptions {
   // Of the generated points and their box, in weak scaling.
   double growth = 1;
 };
+
+// For a kernel with results for both its sets. Throws InputError if their rows
+// would need two lists of ids.
+void RequireOneOrder(const CommonOptions& common);
 
 }  // namespace copse::cli

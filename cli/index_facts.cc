@@ -36,6 +36,7 @@ void RequireOnlyIndex(const CommonOptions& options) {
 std::string NoteForIndex(const CommonOptions& options, const Input& input) {
   nlohmann::json note = {
       {"negative_longitudes", input.has_negative_longitudes}};
+  if (input.kept) note["input_rows"] = input.kept->all_rows;
   if (options.input.columns) note["columns"] = *options.input.columns;
   if (options.sky) note["sky"] = options.radial();
   if (options.omega_m) note["omega_m"] = *options.omega_m;
@@ -106,7 +107,8 @@ void AdoptIndex(const std::string& kernel, const Abilities& abilities,
                          &internal::IndexColumn::name) > 0;
   options.indexed = {
       space, has_weights && abilities.weights,
-      EntryOfNote<bool>(note, "negative_longitudes").value_or(false)};
+      EntryOfNote<bool>(note, "negative_longitudes").value_or(false),
+      EntryOfNote<std::int64_t>(note, "input_rows").value_or(0)};
 }
 
 }  // namespace copse::cli

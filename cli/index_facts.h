@@ -16,6 +16,7 @@ struct IndexFacts {
   Space space;
   bool gives_weights = false;  // It has some, and the kernel takes them.
   bool has_negative_longitudes = false;
+  std::int64_t input_rows = 0;  // If --drop-invalid left some of them out.
 };
 
 // What an index must remember of how its points were read.

@@ -17,6 +17,9 @@
 namespace copse::cli {
 namespace {
 
+constexpr const char* kAdviceOnInvalid =
+    ". To leave out such rows, give --drop-invalid";
+
 // Collective. The columns whose product --weights names. A column may itself
 // have a star in its name.
 Words FactorsOf(const Context& context, const SetOptions& set) {
@@ -69,29 +72,131 @@ void ConvertFromSky(const Context& context, const CommonOptions& options,
       input, [&] { return SkyToCartesian(context, points, options.omega_m); });
 }
 
+// Collective. Reads a file with a row for each row of `input`, and returns this
+// rank's rows, valid or not.
+Matrix<double> ReadAllBeside(const Context& context, Input& input,
+                             const Source& source, const std::string& option) {
+  const PointSet set = internal::ReadPointsFor(
+      {option, false, "", input.drops_invalid || input.kept,
+       option.ends_with("weights") ? kAdviceOnInvalid : ""},
+      context, source);
+  const Matrix<double>& read = set.points;
+  Words& notes = input.set.notes;
+  notes.insert(notes.end(), set.notes.begin(), set.notes.end());
+  // Columns such as x, y and z may be the positions over again.
+  if (source.columns.empty() && set.columns.size() > 1 &&
+      !internal::ParseInteger(set.columns[0])) {
+    notes.push_back(fmt::format("{}: its columns {} were taken", set.files[0],
+                                fmt::join(set.columns, ", ")));
+  }
+  const std::int64_t own_rows =
+      input.kept ? input.kept->rows : input.set.points.rows();
+  const auto have = ShareOffsets(context, read.rows());
+  const auto want = ShareOffsets(context, own_rows);
+  if (have.back() != want.back()) {
+    throw InputError(
+        fmt::format("{}: it has {} rows, but {} has {} points{}",
+                    source.files[0], have.back(), input.name, want.back(),
+                    notes.empty() ? "" : ". Note that " + notes.back()));
+  }
+  // Two files need not be divided among the ranks at the same rows.
+  const std::int64_t first = have[context.rank()];
+  std::map<int, std::vector<double>> outgoing;
+  for (int rank = 0; rank < context.size(); ++rank) {
+    const std::int64_t begin = std::max(want[rank] - first, std::int64_t{0});
+    const std::int64_t end = std::min(want[rank + 1] - first, read.rows());
+    if (begin < end)
+      outgoing[rank].assign(read.data() + begin * read.cols(),
+                            read.data() + end * read.cols());
+  }
+  Matrix<double> rows(own_rows, read.cols());
+  double* next = rows.data();
+  for (const auto& [rank, values] : Exchange(context, outgoing))
+    next = std::ranges::copy(values, next).out;
+  return rows;
+}
+
+void NoteDropped(Input& input) {
+  if (!input.kept) return;
+  const std::int64_t dropped = input.kept->all_rows - input.size;
+  input.set.notes.insert(
+      input.set.notes.begin(),
+      fmt::format(
+          "{}: {} of {} rows {} a missing or infinite value, and took no part",
+          input.name, dropped, input.kept->all_rows,
+          dropped == 1 ? "has" : "have"));
+}
+
+void DropInvalid(const Context& context, Input& input) {
+  PointSet& set = input.set;
+  Eigen::ArrayX<bool> is_valid =
+      set.points.array().isFinite().rowwise().all() &&
+      set.extras.array().isFinite().rowwise().all();
+  if (input.weights) is_valid = is_valid && input.weights->array().isFinite();
+  input.kept = KeptRows::Of(context, is_valid);
+  if (!input.kept) return;
+  set.points = input.kept->Narrowed(context, set.points);
+  set.extras = input.kept->Narrowed(context, set.extras);
+  if (input.weights)
+    input.weights = input.kept->Narrowed(context, *input.weights);
+}
+
+void LoadWeights(const Context& context, const SetOptions& set,
+                 const Words& factors, Input& input) {
+  if (set.weights)
+    input.weights_origin =
+        (factors.size() > 1 ? "columns " : "column ") + *set.weights;
+  if (!set.weights_file) {
+    Matrix<double>& extras = input.set.extras;
+    input.weights = ProductOfLast(extras, std::ssize(factors));
+    extras = extras.leftCols(extras.cols() - std::ssize(factors)).eval();
+    return;
+  }
+  const Matrix<double> weights =
+      ReadAllBeside(context, input, {{*set.weights_file}, factors},
+                    input.OptionFor("weights"));
+  if (weights.cols() != std::max<std::int64_t>(std::ssize(factors), 1)) {
+    throw InputError(fmt::format(
+        "{}: it has {} columns, so say which has the weights with {}",
+        *set.weights_file, weights.cols(), input.OptionFor("weights")));
+  }
+  input.weights = ProductOfLast(weights, weights.cols());
+  input.weights_origin += (set.weights ? " of " : "") + *set.weights_file;
+}
+
 Input LoadSet(const Context& context, const std::string& role,
               const SetOptions& set, const CommonOptions& options,
               Words extra_columns) {
-  Input input{role, options.generate.value_or(""), {}};
+  Input input{.role = role,
+              .name = options.generate.value_or(""),
+              .set = {},
+              .drops_invalid = options.drop_invalid};
   const Words factors = FactorsOf(context, set);
-  const bool weights_inside = set.weights && !set.weights_file;
   const auto& columns = set.columns ? set.columns : options.input.columns;
   if (set.is_given()) {
-    if (weights_inside)
+    if (!set.weights_file)
       extra_columns.insert(extra_columns.end(), factors.begin(), factors.end());
     input.set = internal::ReadPointsFor(
-        {.option = input.OptionFor("columns"), .radial = options.radial()},
+        {.option = input.OptionFor("columns"),
+         .radial = options.radial(),
+         .keeps_invalid = options.drop_invalid,
+         .advice_on_invalid = kAdviceOnInvalid},
         context,
         {set.files, columns ? internal::SplitAt(',', *columns) : Words(),
-         extra_columns, options.sphere || options.sky});
+         extra_columns, options.sphere || options.sky},
+        options.table ? &input.files : nullptr);
     const std::size_t more = input.set.files.size() - 1;
     input.name = input.set.files[0] +
                  (more > 0 ? fmt::format(" and {} more", more) : "");
   } else {
     input.set.points = Generate(context, options.ForSample());
+    input.set.extras.resize(input.set.points.rows(), 0);
   }
-  if (options.sky) ConvertFromSky(context, options, input);
+  if (set.has_weights()) LoadWeights(context, set, factors, input);
+  if (options.drop_invalid) DropInvalid(context, input);
   input.size = AllReduce(context, input.set.points.rows());
+  NoteDropped(input);
+  if (options.sky) ConvertFromSky(context, options, input);
   input.dimensions = input.set.points.cols();
   if (options.sphere && input.dimensions > 0) {
     input.has_negative_longitudes =
@@ -99,28 +204,7 @@ Input LoadSet(const Context& context, const std::string& role,
   }
   NoteWrapping(context, options.ForTree().space, input);
   if (set.is_given() && !columns) NoteScanAttributes(context, input);
-  if (set.weights)
-    input.weights_origin =
-        (factors.size() > 1 ? "columns " : "column ") + *set.weights;
-
-  if (weights_inside) {
-    Matrix<double>& extras = input.set.extras;
-    input.weights = ProductOfLast(extras, std::ssize(factors));
-    extras = extras.leftCols(extras.cols() - std::ssize(factors)).eval();
-  } else if (set.weights_file) {
-    const Matrix<double> weights =
-        ReadBeside(context, input, {{*set.weights_file}, factors},
-                   input.OptionFor("weights"));
-    if (weights.cols() != std::max<std::int64_t>(std::ssize(factors), 1)) {
-      throw InputError(fmt::format(
-          "{}: it has {} columns, so say which has the weights "
-          "with {}",
-          *set.weights_file, weights.cols(), input.OptionFor("weights")));
-    }
-    input.weights = ProductOfLast(weights, weights.cols());
-    input.weights_origin += (set.weights ? " of " : "") + *set.weights_file;
-    input.name += " with " + *set.weights_file;
-  }
+  if (set.weights_file) input.name += " with " + *set.weights_file;
   return input;
 }
 
@@ -137,6 +221,14 @@ Input LoadIndex(const Context& context, const CommonOptions& options) {
               .has_negative_longitudes = facts.has_negative_longitudes,
               .saved = tree};
   input.set.points.resize(tree.given_points(), 0);
+  if (facts.input_rows > tree.size() && tree.HasColumn(kInputRow)) {
+    input.kept = KeptRows::OfIds(
+        context,
+        InRowOrder(tree,
+                   Eigen::VectorX<std::int64_t>(tree.owned_values(kInputRow))),
+        facts.input_rows);
+    NoteDropped(input);
+  }
   return input;
 }
 
@@ -179,39 +271,15 @@ Inputs LoadInputs(const Context& context, const CommonOptions& options,
 
 Matrix<double> ReadBeside(const Context& context, Input& input,
                           const Source& source, const std::string& option) {
-  const PointSet set =
-      internal::ReadPointsFor({option, false}, context, source);
-  const Matrix<double>& read = set.points;
-  Words& notes = input.set.notes;
-  notes.insert(notes.end(), set.notes.begin(), set.notes.end());
-  // Columns such as x, y and z may be the positions over again.
-  if (source.columns.empty() && set.columns.size() > 1 &&
-      !internal::ParseInteger(set.columns[0])) {
-    notes.push_back(fmt::format("{}: its columns {} were taken", set.files[0],
-                                fmt::join(set.columns, ", ")));
-  }
-  const auto have = ShareOffsets(context, read.rows());
-  const auto want = ShareOffsets(context, input.set.points.rows());
-  if (have.back() != want.back()) {
+  Matrix<double> rows = ReadAllBeside(context, input, source, option);
+  if (input.kept) rows = input.kept->Narrowed(context, rows);
+  Together(context, [&] {
+    if (rows.allFinite()) return;
     throw InputError(
-        fmt::format("{}: it has {} rows, but {} has {} points{}",
-                    source.files[0], have.back(), input.name, want.back(),
-                    notes.empty() ? "" : ". Note that " + notes.back()));
-  }
-  // Two files need not be divided among the ranks at the same rows.
-  const std::int64_t first = have[context.rank()];
-  std::map<int, std::vector<double>> outgoing;
-  for (int rank = 0; rank < context.size(); ++rank) {
-    const std::int64_t begin = std::max(want[rank] - first, std::int64_t{0});
-    const std::int64_t end = std::min(want[rank + 1] - first, read.rows());
-    if (begin < end)
-      outgoing[rank].assign(read.data() + begin * read.cols(),
-                            read.data() + end * read.cols());
-  }
-  Matrix<double> rows(input.set.points.rows(), read.cols());
-  double* next = rows.data();
-  for (const auto& [rank, values] : Exchange(context, outgoing))
-    next = std::ranges::copy(values, next).out;
+        source.files[0] +
+        ": it has a missing or infinite value in a row that was not dropped. "
+        "Rows are dropped for their coordinates and weights");
+  });
   return rows;
 }
 

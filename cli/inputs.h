@@ -1,6 +1,8 @@
 #pragma once
 
 #include "copse/cli/common_options.h"
+#include "copse/cli/kept_rows.h"
+#include "copse/io/internal/file_set.h"
 #include "copse/io/read_points.h"
 
 namespace copse::cli {
@@ -12,6 +14,9 @@ struct Input {
     return "--" + (role == "input" ? name : role + '-' + name);
   }
 
+  // Of all ranks, with those that were dropped.
+  std::int64_t all_rows() const { return kept ? kept->all_rows : size; }
+
   std::string role;  // The option that names it, such as "query".
   std::string name;  // For messages: its first file, or the sample.
   PointSet set;
@@ -22,6 +27,10 @@ struct Input {
   bool has_negative_longitudes = false;
   // With --index. `set.points` then has this rank's rows, but no columns.
   std::optional<KdTree> saved{};
+  std::optional<KeptRows> kept{};  // If any rows were dropped.
+  bool drops_invalid = false;
+  // For a table, which reads the rows again.
+  std::shared_ptr<internal::FileSet> files{};
 };
 
 // Runs a step whose only InputErrors are faults in the set's data.
@@ -30,7 +39,11 @@ auto NamingTheFile(const Input& input, Step step) {
   try {
     return step();
   } catch (const InputError& error) {
-    throw InputError(input.name + ": " + error.what());
+    const std::string cause = error.what();
+    throw InputError(input.name + ": " + cause +
+                     (input.kept && cause.find("row ") != std::string::npos
+                          ? ". That number leaves out the dropped rows"
+                          : ""));
   }
 }
 
@@ -49,7 +62,7 @@ struct Inputs {
 Inputs LoadInputs(const Context& context, const CommonOptions& options,
                   const Words& extra_columns);
 
-// Collective. Reads a file with a row for each point of `input`, and returns
+// Collective. Reads a file with a row for each row of `input`, and returns
 // the rows of this rank's points. Its notes join the input's. `option` chooses
 // its columns, if any does.
 Matrix<double> ReadBeside(const Context& context, Input& input,

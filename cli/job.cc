@@ -47,7 +47,7 @@ void Job::Parse(const Words& arguments, const std::vector<Option>& more) {
     }
     option.Set(option.for_sample);
   }
-  common_.Check();
+  common_.Check(kernel_->abilities());
   results_ = kernel_->Prepare(common_);
   if (common_.rows_stay()) results_.emplace_back("ids");
 }
@@ -56,6 +56,14 @@ Words Job::files() const {
   Words files;
   for (const std::string& result : results_) files.push_back(FileOf(result));
   return files;
+}
+
+Words Job::tables() const {
+  Words paths;
+  for (const auto& path : {common_.table, common_.group_table}) {
+    if (path) paths.push_back(*path);
+  }
+  return paths;
 }
 
 std::string Job::FileOf(const std::string& result) const {
@@ -68,7 +76,7 @@ Words Job::InputNames() const {
   Words names;
   for (const Option& option : options_) {
     if (!option.value.starts_with("FILE") || !option.is_set() ||
-        option.name == "trace" || option.name == "output")
+        internal::IsAmong(option.name, "trace output table group-table"))
       continue;
     if (Words* const* patterns = std::get_if<Words*>(&option.target)) {
       names.insert(names.end(), (*patterns)->begin(), (*patterns)->end());
@@ -117,8 +125,13 @@ void Job::RefuseAny(const Words& arguments, const Words& names,
 
 void Job::RefuseWhatItCannotHonour(const Words& arguments) const {
   CommonOptions unused;
-  for (const Option& option :
-       unused.Options({true, true, true, true, true, true, true})) {
+  for (const Option& option : unused.Options({.query = true,
+                              .randoms = true,
+                              .weights = true,
+                              .sphere = true,
+                              .metric = true,
+                              .groups = true,
+                              .neighbors = true})) {
     if (Gives(arguments, option.name) &&
         std::ranges::count(options_, option.name, &Option::name) == 0) {
       throw InputError(

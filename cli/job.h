@@ -28,6 +28,8 @@ class Job {
   // The names of the results' files.
   Words files() const;
   std::string FileOf(const std::string& result) const;
+  // The paths of --table and --group-table, or of those that are given.
+  Words tables() const;
 
   // What the options name for reading, as typed.
   Words InputNames() const;

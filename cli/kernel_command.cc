@@ -11,7 +11,8 @@ KernelCommands MakeKernelCommands() {
   for (const auto make :
        {MakeKnnCommand, MakeRangeCommand, MakePairsCommand, MakeTriplesCommand,
         MakeKdeCommand, MakeGravityCommand, MakeFofCommand, MakeDbscanCommand,
-        MakeEmstCommand, MakeHdbscanCommand, MakePointsCommand}) {
+        MakeEmstCommand, MakeHdbscanCommand, MakeNormalsCommand,
+        MakeOutliersCommand, MakePointsCommand}) {
     commands.push_back(make());
   }
   return commands;

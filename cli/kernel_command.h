@@ -41,8 +41,20 @@ class KernelCommand {
     return Tolerance();
   }
 
+  // How many columns its results add to --table and to --group-table, so that
+  // too many are refused before the work.
+  virtual std::int64_t TableWidth(std::int64_t /*dimensions*/) const {
+    return 1;
+  }
+  virtual std::int64_t ClusterTableWidth(std::int64_t /*dimensions*/) const {
+    return 2;
+  }
+
   // Collective.
   virtual void Compute(KernelRun& work) const = 0;
+
+  // Collective, and not timed. Adds remarks on the results, and `by_cluster`.
+  virtual void Describe(KernelRun& /*work*/) const {}
 };
 
 using KernelCommands = std::vector<std::unique_ptr<KernelCommand>>;
@@ -65,6 +77,8 @@ std::unique_ptr<KernelCommand> MakeFofCommand();
 std::unique_ptr<KernelCommand> MakeDbscanCommand();
 std::unique_ptr<KernelCommand> MakeEmstCommand();
 std::unique_ptr<KernelCommand> MakeHdbscanCommand();
+std::unique_ptr<KernelCommand> MakeNormalsCommand();
+std::unique_ptr<KernelCommand> MakeOutliersCommand();
 std::unique_ptr<KernelCommand> MakePointsCommand();
 // It writes no folder of results, so batches and experiments do not take it.
 std::unique_ptr<KernelCommand> MakeIndexCommand();

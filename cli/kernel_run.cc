@@ -1,7 +1,5 @@
 #include "copse/cli/kernel_run.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "copse/base/internal/clock.h"
@@ -33,7 +31,7 @@ KdTree KernelRun::Build(Input& input) {
   if (input.weights) built.SetColumn(kWeight, *input.weights);
   if (&input == &inputs.input) owned_points = built.owned_points();
   if (rows_stay) built = built.InTreeOrder();
-  if (&input == &(inputs.query ? *inputs.query : inputs.input)) SetIds(built);
+  if (&input == &queries()) SetIds(built);
   build_seconds += internal::Now() - start;
   context.runtime().set_phase(phase);
   return built;
@@ -47,8 +45,10 @@ void KernelRun::SetIds(const KdTree& owner) {
   if (!rows_stay) return;
   std::erase_if(results,
                 [](const auto& result) { return result.name == "ids"; });
-  Add("ids", internal::Evaluated<Eigen::VectorX<std::int64_t>>(
-                 context, owner.owned_ids()));
+  auto ids = internal::Evaluated<Eigen::VectorX<std::int64_t>>(
+      context, owner.owned_ids());
+  if (const auto& kept = queries().kept) kept->Renumber(context, ids);
+  Add("ids", std::move(ids));
 }
 
 Words KernelRun::AxisNames(const std::string& prefix) const {
@@ -59,11 +59,8 @@ Words KernelRun::AxisNames(const std::string& prefix) const {
   return names;
 }
 
-void KernelRun::RemarkOnClusters(const Eigen::VectorX<std::int64_t>& labels) {
-  const std::int64_t clusters = internal::HighestOf(context, labels) + 1;
-  remarks.push_back(fmt::format(
-      "Clusters: {}. Points in none: {}.", clusters,
-      AllReduce(context, internal::CountOf(context, labels.array() < 0))));
+const internal::Array& KernelRun::result(const std::string& name) const {
+  return *std::ranges::find(results, name, &internal::Array::name);
 }
 
 }  // namespace copse::cli

@@ -4,6 +4,7 @@
 #include "copse/cli/inputs.h"
 #include "copse/io/internal/array.h"
 #include "copse/io/internal/result_folder.h"
+#include "copse/io/internal/words.h"
 
 namespace copse::cli {
 
@@ -17,6 +18,8 @@ class KernelRun {
         tree(common.ForTree()),
         run(std::move(run)),
         unit(common.ForLengths()),
+        unit_name(common.sphere ? internal::Lowered(common.unit.value_or("deg"))
+                                : ""),
         rows_stay(common.rows_stay()),
         standardizes_(common.standardize) {}
 
@@ -24,6 +27,9 @@ class KernelRun {
   // Under `rows_stay` the tree is in tree order, and the results get the ids of
   // the queries.
   KdTree Build(Input& input);
+
+  // With one set, they are the input.
+  Input& queries() { return inputs.query ? *inputs.query : inputs.input; }
 
   // The tree of the queries if there are any, else `references`.
   KdTree BuildQueries(const KdTree& references);
@@ -34,15 +40,37 @@ class KernelRun {
   // Headers under which coordinates are found again when they are read back.
   Words AxisNames(const std::string& prefix = "") const;
 
-  // Collective. Notes for the summary how many clusters the labels have.
-  void RemarkOnClusters(const Eigen::VectorX<std::int64_t>& labels);
-
   // This rank's rows of a result.
   template <class Dense>
-  void Add(std::string name, Dense values, Words headers = {}) {
-    results.emplace_back(std::move(name), std::move(values),
-                         std::move(headers));
+  internal::Array& Add(std::string name, Dense values, Words headers = {}) {
+    return results.emplace_back(std::move(name), std::move(values),
+                                std::move(headers));
   }
+
+  // Collective. A result with a row for each point of `set`. Rows that were
+  // dropped get their places back.
+  template <class Dense>
+  internal::Array& AddFor(const Input& set, std::string name, Dense values,
+                          Words headers = {}) {
+    if (set.kept && !rows_stay) values = set.kept->Widened(context, values);
+    if (&set == &queries()) listed.push_back(name);
+    return Add(std::move(name), std::move(values), std::move(headers));
+  }
+  // The same, for each query.
+  template <class Dense>
+  internal::Array& AddRows(std::string name, Dense values, Words headers = {}) {
+    return AddFor(queries(), std::move(name), std::move(values),
+                  std::move(headers));
+  }
+
+  // Collective. A kernel's ids of the input's points, as rows of its files.
+  template <class Dense>
+  Dense AsInputRows(Dense ids) const {
+    if (inputs.input.kept) inputs.input.kept->Renumber(context, ids);
+    return ids;
+  }
+
+  const internal::Array& result(const std::string& name) const;
 
   // A result of which every rank has the whole. See Array for `last_axis`.
   template <class Dense>
@@ -57,11 +85,17 @@ class KernelRun {
   TreeOptions tree;
   RunOptions run;
   LengthUnit unit;
+  std::string unit_name;  // Of lengths, if it is known.
   bool rows_stay;
   internal::ResultFolder* folder = nullptr;  // With --output.
 
   std::vector<internal::Array> results;
   Words remarks;  // Lines for the summary.
+  Words notes;    // For standard error, beside those on the inputs.
+  Words listed;   // The results that are columns of --table.
+  // Instead, its columns for results that are by bin. Each rank has them whole.
+  std::vector<internal::Array> by_bin;
+  std::vector<internal::Array> by_cluster;  // The columns of --group-table.
   // Vectors of one length, which the summary shows side by side in place of the
   // results' first rows.
   std::vector<internal::Array> table;

@@ -32,6 +32,11 @@ struct Setter {
     if (std::isnan(value->value_or(NAN))) Refuse("a number");
   }
 
+  void operator()(std::optional<NumberOrName>* value) const {
+    const double number = internal::ParseReal(text).value_or(NAN);
+    *value = std::isnan(number) ? NumberOrName(text) : number;
+  }
+
   [[noreturn]] void Refuse(std::string_view kind) const {
     throw InputError(
         fmt::format("--{} takes {}, not {}", name, kind, Quoted(text)));

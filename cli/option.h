@@ -19,12 +19,16 @@ struct InputErrors : InputError {
   Words messages;
 };
 
+// A number, or else the name of a rule that finds one.
+using NumberOrName = std::variant<double, std::string>;
+
 // One option of a command, and the variable that takes its value.
 struct Option {
   // A flag, a number, a text, or texts from repeating the option.
   using Target =
       std::variant<bool*, std::optional<std::int64_t>*, std::optional<double>*,
-                   std::optional<std::string>*, Words*>;
+                   std::optional<std::string>*, std::optional<NumberOrName>*,
+                   Words*>;
 
   bool is_set() const;
 

@@ -60,4 +60,38 @@ std::vector<internal::Array> TableOfPairs(const PairParameters& bins,
   return table;
 }
 
+std::vector<internal::Array> WholeTableOfPairs(const PairParameters& bins,
+                                               const TwoPoint& found,
+                                               bool is_weighted,
+                                               const std::string& unit) {
+  std::vector<internal::Array> summary = TableOfPairs(bins, found, is_weighted);
+  std::vector<internal::Array> table = {summary[0], summary[1]};
+  const std::int64_t rows = table[0].rows;
+  const bool has_two_axes = bins.mu_bins > 0 || !bins.pi_edges.empty();
+  const auto add = [&]<class T>(const std::string& name,
+                                const Eigen::VectorX<T>& values) {
+    if (values.size() == 0) return;
+    table.emplace_back(name, Matrix<T>(Matrix<T>::Map(values.data(), rows,
+                                                      values.size() / rows)));
+    table.back().is_vector = !has_two_axes;
+  };
+  add("mean_separation", found.mean_separation);
+  for (internal::Array& length : table) length.unit = unit;
+  add("counts", found.dd.counts);
+  if (is_weighted) add("weighted", found.dd.weighted);
+  for (const auto& [name, pairs] :
+       {std::pair("dr", &found.dr), {"rd", &found.rd}, {"rr", &found.rr.all}})
+    is_weighted ? add(name, pairs->weighted) : add(name, pairs->counts);
+  add("xi", found.xi);
+  for (internal::Array& column : summary) {
+    if (has_two_axes && column.name.starts_with("xi_")) {
+      column.name.replace(0, 2, "multipole");
+    } else if (!column.name.starts_with("wp") && column.name != "xi_error") {
+      continue;
+    }
+    table.push_back(column);
+  }
+  return table;
+}
+
 }  // namespace copse::cli

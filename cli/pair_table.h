@@ -13,4 +13,11 @@ std::vector<internal::Array> TableOfPairs(const PairParameters& bins,
                                           const TwoPoint& found,
                                           bool is_weighted);
 
+// The same for --table. With a second axis, a result of both is a matrix, and
+// is not summed. `unit` is that of the lengths.
+std::vector<internal::Array> WholeTableOfPairs(const PairParameters& bins,
+                                               const TwoPoint& found,
+                                               bool is_weighted,
+                                               const std::string& unit);
+
 }  // namespace copse::cli

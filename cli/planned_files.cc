@@ -44,6 +44,14 @@ int PlannedFiles::Add(int line, const std::string& folder, const Words& written,
   return writers_.try_emplace(place, writer).first->second.line;
 }
 
+int PlannedFiles::AddFile(int line, const std::string& path) {
+  Changes met;
+  const int first =
+      lone_files_.try_emplace(Walk(start_, path, met), line).first->second;
+  met.erase(line);
+  return met.empty() ? first : met.begin()->first;
+}
+
 void PlannedFiles::Follow(const std::string& path, Changes& met) {
   Walk(start_, path, met);
 }
@@ -121,6 +129,9 @@ PlannedFiles::Place PlannedFiles::Walk(Place from,
       if (fates->contains(name)) Meet(line, {name, fates->at(name)}, met);
     }
     const std::string entry = at + name;
+    if (const auto file = lone_files_.find(entry + '/');
+        file != lone_files_.end())
+      Meet(file->second, {name}, met);
     struct stat status {};
     const bool exists = lstat(entry.c_str(), &status) == 0;
     if (exists && S_ISLNK(status.st_mode) && links_left-- > 0) {
@@ -156,6 +167,11 @@ const std::set<std::string>& PlannedFiles::NamesIn(const Place& folder) {
     }
     for (const auto& [name, is_removal] : *inside->second.fates)
       names.insert(name);
+  }
+  for (auto file = lone_files_.upper_bound(folder);
+       file != lone_files_.end() && file->first.starts_with(folder); ++file) {
+    const std::string rest = file->first.substr(folder.size());
+    names.insert(rest.substr(0, rest.find('/')));
   }
   return names;
 }

@@ -30,6 +30,10 @@ class PlannedFiles {
   int Add(int line, const std::string& folder, const Words& written,
           const std::set<std::string>& earlier);
 
+  // The job on `line` writes one file. Returns the first line that writes it.
+  // These are added after all folders.
+  int AddFile(int line, const std::string& path);
+
   // Adds the changes to what the path leads to, or through. A hard link meets
   // none, since results are replaced and never written over.
   void Follow(const std::string& path, Changes& met);
@@ -66,7 +70,8 @@ class PlannedFiles {
 
   Place start_ = std::filesystem::current_path() / "";
   std::map<Place, Writer> writers_;
-  std::set<Fates> distinct_fates_;  // Most jobs share theirs.
+  std::map<Place, int> lone_files_;  // With the lines that write them.
+  std::set<Fates> distinct_fates_;   // Most jobs share theirs.
   std::map<Inode, Place> folders_;
   std::map<Place, std::set<std::string>> listings_;
 };

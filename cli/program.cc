@@ -8,6 +8,7 @@
 #include "copse/cli/commands/experiment.h"
 #include "copse/cli/kernel_program.h"
 #include "copse/comm/internal/mpi_start.h"
+#include "copse/io/internal/optional_formats.h"
 
 namespace copse::cli {
 namespace {
@@ -17,8 +18,9 @@ int Dispatch(const Words& words) {
     throw InputError("name a command, such as knn. See copse --help");
   const std::string& name = words.front();
   if (name == "--version") {
-    fmt::print("copse {}\nMPI: {}\ninstruction set: {}\n", internal::kVersion,
-               internal::MpiVersion(), internal::InstructionSet());
+    fmt::print("copse {}\nMPI: {}\ninstruction set: {}\noptional formats: {}\n",
+               internal::kVersion, internal::MpiVersion(),
+               internal::InstructionSet(), internal::OptionalFormats());
     return 0;
   }
   if (name == "--help" || name == "-h" || name == "help") {

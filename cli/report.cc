@@ -30,6 +30,11 @@ struct ToJson {
     }
     return **value;
   }
+
+  Json operator()(const std::optional<NumberOrName>* value) const {
+    if (!*value) return nullptr;
+    return std::visit([](const auto& held) { return Json(held); }, **value);
+  }
 };
 
 Json OptionsOf(const Job& job) {
@@ -127,6 +132,7 @@ std::string ReportOf(const Job& job, const KernelRun& work,
        {{"read", JsonOf(sources, true)}, {"written", JsonOf(written, false)}}},
       {"files", job.files()},
       {"remarks", work.remarks},
+      {"notes", work.notes},
       {"seconds",
        {{"read", read},
         {"build", build},
@@ -165,6 +171,7 @@ bool IsDone(const Job& job) {
   const std::filesystem::path folder = *job.common().output;
   Words written;
   for (const std::string& file : job.files()) written.push_back(folder / file);
+  for (const std::string& table : job.tables()) written.push_back(table);
   try {
     Json report = Json::parse(std::ifstream(folder / internal::kReportName));
     return report["version"] == kReportVersion &&

@@ -3,6 +3,7 @@
 #include "copse/base/internal/clock.h"
 #include "copse/base/internal/host.h"
 #include "copse/base/internal/serial_time.h"
+#include "copse/cli/job_tables.h"
 #include "copse/cli/progress.h"
 #include "copse/cli/report.h"
 #include "copse/cli/signals.h"
@@ -49,20 +50,23 @@ void RunJob(const Context& context, const Job& job, bool is_quiet) {
   const CommonOptions& common = job.common();
   std::optional<internal::ResultFolder> folder;
   std::vector<FileStamp> sources;
-  if (common.output) {
-    Words inputs;
+  Words inputs;
+  if (common.output || !job.tables().empty()) {
     Together(context, [&] {
       if (context.rank() == 0) inputs = job.InputFiles();
       sources = StampsOf(inputs);
     });
-    folder.emplace(context, *common.output, job.files(), inputs);
   }
+  if (common.output)
+    folder.emplace(context, *common.output, job.files(), inputs);
+  JobTables tables(context, job, inputs);
 
   RankFigures mine{.threads = context.threads()};
   KernelRun work(context, {}, common, common.ForRun());
   if (folder) work.folder = &*folder;
   mine.seconds.read = Timed(context, "read", "reading", [&] {
     work.inputs = LoadInputs(context, common, job.kernel().extra_columns());
+    tables.Prepare(work);
   });
   {
     ProgressDisplay progress(job.name());
@@ -79,27 +83,36 @@ void RunJob(const Context& context, const Job& job, bool is_quiet) {
   }
   mine.seconds.build = work.build_seconds;
   mine.seconds.compute -= work.build_seconds;
-  if (folder)
-    mine.seconds.write = Timed(context, "write", "writing",
-                               [&] { WriteResults(job, work, *folder); });
+  job.kernel().Describe(work);
+  if (folder || !job.tables().empty()) {
+    mine.seconds.write = Timed(context, "write", "writing", [&] {
+      if (folder) WriteResults(job, work, *folder);
+      tables.Write(work);
+    });
+  }
   mine.owned_points = work.owned_points;
   mine.peak_rss_bytes = internal::PeakResidentBytes();
 
   const std::vector<RankFigures> ranks = Gather(context, std::vector{mine});
+  std::string report;
   if (folder) {
     Words written;
     for (const std::string& file : job.files())
       written.push_back(folder->Staged(file));
-    std::string report;
+    for (const std::string& table : tables.staged()) written.push_back(table);
     Together(context, [&] {
       if (context.rank() == 0)
         report = ReportOf(job, work, ranks, sources, StampsOf(written));
     });
-    const auto commit = [&] { folder->Commit(report); };
-    // A quiet job is one of several.
-    is_quiet ? commit() : CommitDespiteSignals(commit);
   }
-  if (context.rank() == 0) PrintNotes(work.inputs);
+  const auto commit = [&] {
+    tables.Commit();
+    if (folder) folder->Commit(report);
+  };
+  // A quiet job is one of several.
+  if (folder || !job.tables().empty())
+    is_quiet ? commit() : CommitDespiteSignals(commit);
+  if (context.rank() == 0) PrintNotes(work);
   if (!is_quiet) PrintSummary(job, work, ranks);
 }
 

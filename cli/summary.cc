@@ -101,8 +101,10 @@ void PrintFirstNotes(const Words& notes) {
 
 }  // namespace
 
-void PrintNotes(const Inputs& inputs) {
-  for (const Input* input : inputs.all()) PrintFirstNotes(input->set.notes);
+void PrintNotes(const KernelRun& work) {
+  for (const Input* input : work.inputs.all())
+    PrintFirstNotes(input->set.notes);
+  PrintFirstNotes(work.notes);
 }
 
 void PrintSummary(const Job& job, const KernelRun& work,
@@ -128,11 +130,13 @@ void PrintSummary(const Job& job, const KernelRun& work,
       Counted(ranks[0].threads, "thread"), read, build, compute, write);
   for (const std::string& remark : work.remarks) fmt::print("{}\n", remark);
   if (!rows.empty()) fmt::print("{}\n", rows);
+  for (const std::string& table : job.tables())
+    fmt::print("Wrote {}\n", internal::Printable(table));
   if (const auto& output = job.common().output) {
     fmt::print("Wrote {} and report.json in {}\n", fmt::join(job.files(), ", "),
                internal::Printable(*output));
-  } else if (!work.results.empty()) {
-    fmt::print("Give --output DIR to keep the results.\n");
+  } else if (!work.results.empty() && job.tables().empty()) {
+    fmt::print("Give --table FILE or --output DIR to keep the results.\n");
   }
 }
 

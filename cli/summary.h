@@ -5,7 +5,7 @@
 namespace copse::cli {
 
 // On what was passed over or looks misread, to the standard error.
-void PrintNotes(const Inputs& inputs);
+void PrintNotes(const KernelRun& work);
 
 // Collective. Rank 0, which has all ranks' figures, prints what was run, how
 // long it took, and the kernel's table or else the first rows of each result.

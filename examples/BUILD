@@ -20,6 +20,8 @@ package(default_visibility = ["//tests:__subpackages__"])
     "index",
     "kde",
     "knn",
+    "normals",
+    "outliers",
     "pairs",
     "points",
     "range",
@@ -38,10 +40,10 @@ package(default_visibility = ["//tests:__subpackages__"])
     "hausdorff",
     "host_program",
     "majority_vote",
-    "normals",
     "projected_pairs",
     "scaling",
     "sph_density",
+    "tangent_planes",
 ]]
 
 copse_library(

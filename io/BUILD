@@ -4,6 +4,8 @@ copse_library(
     name = "io",
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
+    # Its library's header opens the namespace std.
+    unbundled = ["unpacking/laz.cc"],
     visibility = ["//:above_kernels"],
     deps = [
         "//comm",
@@ -13,5 +15,11 @@ copse_library(
         "@fmt",
         "@hdf5",
         "@json",
+        "@laszip",
+        "@libzip",
+        "@lzf",
+        "@parquet",
+        "@zlib",
+        "@zstd",
     ],
 )

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <map>
 #include <set>
 #include <utility>
@@ -12,7 +11,6 @@
 #include "copse/comm/internal/runtime.h"
 #include "copse/io/internal/coordinate_notes.h"
 #include "copse/io/internal/file_list.h"
-#include "copse/io/internal/open_table.h"
 #include "copse/io/internal/passage_chain.h"
 #include "copse/io/internal/point_reader.h"
 #include "copse/io/internal/words.h"
@@ -36,20 +34,9 @@ struct Extent {
   std::int64_t unit_bytes;
   std::int64_t columns;  // Chosen. 0 where the file lacks the data.
   std::int64_t file_bytes = 0;
+  std::int64_t landmarks = 0;
+  bool is_unpacked = false;
 };
-
-// Or -1, if the file has gone.
-std::int64_t BytesOfFile(const std::string& name) {
-  std::error_code ignored;
-  return static_cast<std::int64_t>(
-      std::filesystem::file_size(internal::SplitName(name).file, ignored));
-}
-
-[[noreturn]] void RefuseChangedFile(const std::string& name) {
-  throw InputError(name +
-                   ": its size is not the same each time that a rank opens it. "
-                   "It may be being written, or differ between the hosts");
-}
 
 std::vector<std::string> GatherTexts(const Context& context,
                                      const std::vector<std::string>& texts) {
@@ -80,6 +67,8 @@ class PointReader {
     return std::move(set_);
   }
 
+  const std::shared_ptr<internal::FileSet>& files() const { return files_; }
+
  private:
   void ListFiles() {
     Together(context_, [&] {
@@ -88,6 +77,8 @@ class PointReader {
         set_.files = internal::ExpandGlobs(source_.files);
     });
     set_.files = GatherTexts(context_, set_.files);
+    files_ =
+        std::make_shared<internal::FileSet>(set_.files, purpose_.keeps_invalid);
   }
 
   // The ranks divide the headers among them.
@@ -97,17 +88,24 @@ class PointReader {
     Together(context_, [&] {
       for (auto i = shares.Start(context_.rank());
            i < shares.Start(context_.rank() + 1); ++i) {
-        places.push_back(SurveyFile(set_.files[i]));
+        places.push_back(SurveyFile(i));
       }
     });
     extents_ = AllGather(context_, extents_);
+    landmarks_ = AllGather(context_, landmarks_);
+    for (auto next = landmarks_.begin(); const Extent& extent : extents_) {
+      files_->surveys.push_back(
+          {extent.file_bytes, {next, next + extent.landmarks}});
+      next += extent.landmarks;
+    }
     places = GatherTexts(context_, places);
     set_.columns = GatherTexts(context_, set_.columns);
     set_.notes = GatherTexts(context_, set_.notes);
     const auto has_data = [](const Extent& extent) {
       return extent.columns > 0;
     };
-    first_ = std::ranges::find_if(extents_, has_data) - extents_.begin();
+    files_->first = first_ =
+        std::ranges::find_if(extents_, has_data) - extents_.begin();
     if (first_ == extents_.size()) {
       throw InputError(places.size() == 1
                            ? places[0]
@@ -117,6 +115,8 @@ class PointReader {
     const std::int64_t extras = std::ssize(source_.extra_columns);
     const std::int64_t axes = extents_[first_].columns - extras;
     set_.columns.resize(axes);
+    files_->coordinates = AllGather(context_, files_->coordinates);
+    files_->coordinates.resize(axes);
     // The first file speaks for all, which are alike.
     if (std::cmp_less(first_, shares.Start(context_.rank())))
       coordinate_notes_.clear();
@@ -145,10 +145,11 @@ class PointReader {
   }
 
   // Returns where the data was found unasked, or why it is absent.
-  std::string SurveyFile(const std::string& name) {
-    std::unique_ptr<internal::Table> table;
+  std::string SurveyFile(std::size_t file) {
+    const std::string& name = set_.files[file];
+    std::shared_ptr<internal::Table> table;
     try {
-      table = internal::OpenTable(name);
+      table = files_->Open(file);
     } catch (const internal::AbsentData& absent) {
       extents_.push_back({0, 1, 0});
       return absent.what();
@@ -156,23 +157,25 @@ class PointReader {
     const internal::Schema& schema = table->schema();
     const std::vector<int> columns =
         ChooseColumns(schema, source_, purpose_, name);
-    table->CountUnits();
+    const std::vector<double> landmarks = table->CountUnits();
+    table->SetLandmarks(landmarks);
+    landmarks_.insert(landmarks_.end(), landmarks.begin(), landmarks.end());
     extents_.push_back({schema.units, schema.unit_bytes, std::ssize(columns),
-                        BytesOfFile(name)});
+                        files_->BytesOf(file), std::ssize(landmarks),
+                        schema.is_unpacked});
     set_.notes.insert(set_.notes.end(), schema.notes.begin(),
                       schema.notes.end());
     if (set_.columns.empty()) {
       for (const int column : columns)
         set_.columns.push_back(LabelOf(schema, column));
       const std::size_t axes = columns.size() - source_.extra_columns.size();
+      files_->coordinates.assign(columns.data(), columns.data() + axes);
       if (purpose_.for_coordinates) {
         coordinate_notes_ = NotesOnCoordinates(
             schema, std::span(columns).first(axes), source_, purpose_);
       }
     }
-    std::string found_at = schema.found_at;
-    last_surveyed_ = {name, std::move(table)};
-    return found_at;
+    return schema.found_at;
   }
 
   void ReadShare() {
@@ -202,6 +205,9 @@ class PointReader {
       const std::size_t file = FileAt(passage.first);
       for (int kind = 0; kind < kOddRowKinds; ++kind)
         odd_rows_[file * kOddRowKinds + kind] += passage.odd_rows[kind];
+      files_->stretches.push_back(
+          {file, UnitAt(file, passage.first), UnitAt(file, passage.next),
+           std::ssize(passage.values) / extents_[file].columns});
       blocks_.push_back(std::move(passage.values));
     }
   }
@@ -224,16 +230,8 @@ class PointReader {
            1;
   }
 
-  // The ranks' shares were cut to fit the file as it was surveyed.
-  std::unique_ptr<internal::Table> Reopen(std::size_t file) const {
-    auto table = internal::OpenTable(set_.files[file]);
-    if (BytesOfFile(set_.files[file]) != extents_[file].file_bytes)
-      RefuseChangedFile(set_.files[file]);
-    return table;
-  }
-
   Passage InBytes(std::size_t file, Passage passage) const {
-    if (passage.next <= passage.first) RefuseChangedFile(set_.files[file]);
+    if (passage.next <= passage.first) files_->RefuseChanged(file);
     passage.first = ByteAt(file, passage.first);
     passage.next = ByteAt(file, passage.next);
     return passage;
@@ -244,16 +242,16 @@ class PointReader {
     const Extent& first = extents_[first_];
     if (first.unit_bytes == 1) return 0;
     return (end - begin) / first.unit_bytes * first.columns *
-           std::int64_t{sizeof(double)};
+               std::int64_t{sizeof(double)} +
+           (first.is_unpacked ? end - begin : 0);
   }
 
   void GuessInFile(std::size_t file, std::int64_t begin, std::int64_t end) {
     const std::string& name = set_.files[file];
-    auto surveyed = std::exchange(last_surveyed_, {});
-    const auto table =
-        surveyed.first == name ? std::move(surveyed.second) : Reopen(file);
+    const auto table = files_->Open(file);
     const std::vector<int> columns =
         ChooseColumns(table->schema(), source_, purpose_, name);
+    table->Expect(begin, end, columns);
     const std::int64_t length = kBytesPerTask / table->schema().unit_bytes + 1;
     const std::int64_t tasks = (end - begin + length - 1) / length;
     const auto start_of = [&](std::int64_t task) {
@@ -279,7 +277,7 @@ class PointReader {
   Passage ReadFrom(std::int64_t first) const {
     const std::size_t file = FileAt(first);
     const std::string& name = set_.files[file];
-    const auto table = Reopen(file);
+    const auto table = files_->Open(file);
     try {
       return InBytes(
           file,
@@ -287,15 +285,18 @@ class PointReader {
               UnitAt(file, first), UnitAt(file, *task_ends_.upper_bound(first)),
               ChooseColumns(table->schema(), source_, purpose_, name)));
     } catch (const InputError& cause) {
-      if (!source_.columns.empty() || set_.columns.size() <= 3 ||
-          !purpose_.for_coordinates) {
-        throw;
-      }
+      std::string message = cause.what();
       // A bad cell among many columns is likely in one that was never meant.
-      throw InputError(
-          fmt::format("{}. All {} columns of numbers were taken as "
-                      "coordinates: to take fewer, use {}",
-                      cause.what(), set_.columns.size(), purpose_.option));
+      if (source_.columns.empty() && set_.columns.size() > 3 &&
+          purpose_.for_coordinates) {
+        message += fmt::format(
+            ". All {} columns of numbers were taken as coordinates: to take "
+            "fewer, use {}",
+            set_.columns.size(), purpose_.option);
+      }
+      if (dynamic_cast<const internal::InvalidValue*>(&cause) != nullptr)
+        message += purpose_.advice_on_invalid;
+      throw InputError(message);
     }
   }
 
@@ -344,8 +345,8 @@ class PointReader {
   std::vector<std::int64_t> odd_rows_;         // For each file, of each kind.
   std::vector<Extent> extents_;
   std::size_t first_ = 0;  // The first file that has the data.
-  // Kept open: to find a text's dialect takes as long as to read megabytes.
-  std::pair<std::string, std::unique_ptr<internal::Table>> last_surveyed_;
+  std::shared_ptr<internal::FileSet> files_;
+  std::vector<double> landmarks_;
   std::vector<std::int64_t> file_starts_;  // These three go by bytes.
   std::set<std::int64_t> task_ends_;
   std::map<std::int64_t, Passage> guesses_;
@@ -355,9 +356,13 @@ class PointReader {
 }  // namespace
 
 PointSet internal::ReadPointsFor(const Purpose& purpose, const Context& context,
-                                 const Source& source) {
+                                 const Source& source,
+                                 std::shared_ptr<FileSet>* files) {
   const Runtime::Call call(context.runtime());
-  return PointReader(context, source, purpose).Read();
+  PointReader reader(context, source, purpose);
+  PointSet set = reader.Read();
+  if (files != nullptr) *files = reader.files();
+  return set;
 }
 
 PointSet ReadPoints(const Context& context, const Source& source) {

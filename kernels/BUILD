@@ -11,10 +11,16 @@ _KERNELS = {
     ),
     "dbscan": (
         ["dbscan"],
-        [":clusters"],
+        [
+            ":clusters",
+            "//formulas:smallest",
+        ],
     ),
     "emst": (
-        ["emst"],
+        [
+            "emst",
+            "internal/core_distances",
+        ],
         ["//framework"],
     ),
     "fof": (
@@ -40,18 +46,32 @@ _KERNELS = {
         [
             "hdbscan",
             "internal/condense",
-            "internal/hierarchy",
             "internal/merge_tree",
+            "internal/select_clusters",
         ],
-        [":emst"],
+        [
+            ":emst",
+            ":knn",
+        ],
     ),
     "kde": (
-        ["kde"],
-        [],
+        [
+            "bandwidth",
+            "kde",
+        ],
+        [":knn"],
     ),
     "knn": (
         ["knn"],
         ["//formulas:smallest"],
+    ),
+    "normals": (
+        ["normals"],
+        [],
+    ),
+    "outliers": (
+        ["outliers"],
+        [":knn"],
     ),
     "pairs": (
         [

@@ -22,12 +22,9 @@ Keys ClusterKeys(KdTree tree, const Radius& eps, const RunOptions& options) {
   const Context& context = tree.context();
   const std::int64_t first =
       ShareOffsets(context, tree.owned_points())[context.rank()];
-  tree.SetOwnedValues(
-      internal::kPosition,
-      internal::Evaluated<Keys>(
-          context, Keys::NullaryExpr(tree.owned_points(), [=](Eigen::Index i) {
-            return first + i;
-          })));
+  tree.SetOwnedValues(internal::kPosition,
+                      internal::VectorOf(context, tree.owned_points(),
+                                         [=](auto i) { return first + i; }));
   Keys keys =
       RunInTreeOrder(internal::CoreLinkRule{{}, eps}, tree, tree, options);
   internal::Assign(
@@ -36,12 +33,11 @@ Keys ClusterKeys(KdTree tree, const Radius& eps, const RunOptions& options) {
           .select(keys, -1));
   const std::vector<Edge> borders =
       Run(internal::BorderRule{{}, eps}, tree, tree, options);
-  const Keys joined = LookUpRows(
-      context, keys,
-      internal::Evaluated<Keys>(
-          context, Keys::NullaryExpr(std::ssize(borders), [&](Eigen::Index i) {
-            return borders[i].reference_position;
-          })));
+  const Keys joined =
+      LookUpRows(context, keys,
+                 internal::VectorOf(context, std::ssize(borders), [&](auto i) {
+                   return borders[i].reference_position;
+                 }));
   ForEachIndex(context, joined.size(),
                [&](auto i) { keys[borders[i].key - first] = joined[i]; });
   return keys;
@@ -82,6 +78,28 @@ DbscanClusters Dbscan(const Context& context, const Points& points,
                       const KernelOptions& options) {
   return Dbscan(internal::BuildUnweighted(context, points, options), parameters,
                 options.run);
+}
+
+Keys PredictDbscan(const KdTree& queries, const KdTree& points,
+                   const DbscanClusters& clusters,
+                   const DbscanParameters& parameters,
+                   const RunOptions& options) {
+  static constexpr Column<"is core", std::int64_t> kIsCore;
+  const double eps = parameters.eps;
+  internal::RequireSameCall("PredictDbscan", fmt::format("eps = {}", eps),
+                            queries, points);
+  internal::RequireLength("eps", eps);
+  if (queries == points)
+    throw InputError("new points need a tree of their own");
+  auto trees = internal::Magnify(queries, points,
+                                 {.length = eps, .orders_neighbors = true});
+  trees.references.SetColumn(kIsCore, clusters.core);
+  const Neighbors nearest =
+      trees.PairsWithin(eps, options)
+          .Where([](const auto& pair) { return pair.reference[kIsCore] == 1; })
+          .Smallest(1, [](const auto& pair) { return pair.distance; });
+  return LookUpRows(points.context(), internal::ById(points, clusters.labels),
+                    internal::Flat(nearest.indices));
 }
 
 }  // namespace copse

@@ -27,4 +27,12 @@ DbscanClusters Dbscan(const Context& context, const Points& points,
                       const DbscanParameters& parameters,
                       const KernelOptions& options = {});
 
+// Labels new points, from the `clusters` that `Dbscan` found in `points`. Each
+// query gets the label of its nearest core point within eps, or -1. Collective.
+Eigen::VectorX<std::int64_t> PredictDbscan(const KdTree& queries,
+                                           const KdTree& points,
+                                           const DbscanClusters& clusters,
+                                           const DbscanParameters& parameters,
+                                           const RunOptions& options = {});
+
 }  // namespace copse

@@ -8,6 +8,7 @@
 
 #include "copse/framework/components.h"
 #include "copse/kernels/internal/boruvka_rule.h"
+#include "copse/kernels/internal/core_distances.h"
 #include "copse/kernels/internal/magnify.h"
 #include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/internal/parameter_checks.h"
@@ -31,18 +32,6 @@ struct Branch {
   std::int64_t high;
 };
 
-Slab<Branch> EndToEnd(const Context& context, std::vector<Slab<Branch>> lists) {
-  std::int64_t count = 0;
-  for (const Slab<Branch>& list : lists) count += list.size();
-  Slab<Branch> all(context, count);
-  Branch* next = all.data();
-  for (Slab<Branch>& list : lists) {
-    ForEachIndex(context, list.size(), [&](auto i) { next[i] = list[i]; });
-    next += std::exchange(list, {}).size();
-  }
-  return all;
-}
-
 // Collective. The branches in order, with each only once.
 SpanningTree InOrder(const Context& context, Slab<Branch> branches) {
   branches = internal::Sorted(context, std::move(branches));
@@ -64,12 +53,11 @@ SpanningTree InOrder(const Context& context, Slab<Branch> branches) {
 }
 
 void CheckEmst(const KdTree& points, std::int64_t min_samples) {
-  constexpr std::int64_t kMaxSamples = 1'000'000;
   internal::RequireSameCall(
       "Emst", fmt::format("min_samples = {}", min_samples), points, points);
-  if (min_samples < 1 || min_samples > kMaxSamples) {
+  if (min_samples < 1 || min_samples > internal::kMaxNeighbors) {
     throw InputError(fmt::format("min_samples must be from 1 to {}, not {}",
-                                 kMaxSamples, min_samples));
+                                 internal::kMaxNeighbors, min_samples));
   }
   if (min_samples > points.size() && points.size() > 1) {
     throw InputError(
@@ -81,8 +69,7 @@ void CheckEmst(const KdTree& points, std::int64_t min_samples) {
 // For each owned point, the square of its core distance.
 Eigen::VectorXd CoreSquares(const KdTree& tree, std::int64_t min_samples,
                             const RunOptions& options) {
-  Eigen::VectorXd cores = RunInTreeOrder(
-      internal::CoreDistanceRule{min_samples - 1}, tree, tree, options);
+  Eigen::VectorXd cores = internal::CoreDistances(tree, min_samples, options);
   const bool on_sphere = tree.space().on_sphere();
   ForEachIndex(tree.context(), cores.size(), [&](std::int64_t i) {
     cores[i] = on_sphere ? Min(Radius(cores[i]).squared(true), 4.0)
@@ -136,9 +123,10 @@ SpanningTree Emst(const KdTree& points, const EmstParameters& parameters,
   const Context& context = tree.context();
   SpanningTree found = InOrder(
       context,
-      EndToEnd(context,
-               mutual ? Boruvka<internal::BoruvkaRule<true>>(tree, options)
-                      : Boruvka<internal::BoruvkaRule<false>>(tree, options)));
+      internal::EndToEnd(
+          context, mutual
+                       ? Boruvka<internal::BoruvkaRule<true>>(tree, options)
+                       : Boruvka<internal::BoruvkaRule<false>>(tree, options)));
   trees.UnscaleDistances(found.lengths);
   return found;
 }

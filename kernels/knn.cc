@@ -10,15 +10,15 @@ namespace copse {
 
 Neighbors Knn(const KdTree& queries, const KdTree& references,
               const KnnParameters& parameters, const RunOptions& options) {
-  constexpr std::int64_t kMaxK = 1'000'000;
   const auto& [k, max_distance] = parameters;
   internal::RequireSameCall(
       "Knn",
       fmt::format("k = {}, max_distance = {}", k,
                   max_distance ? fmt::to_string(*max_distance) : "none"),
       queries, references);
-  if (k < 1 || k > kMaxK) {
-    throw InputError(fmt::format("k must be from 1 to {}, not {}", kMaxK, k));
+  if (k < 1 || k > internal::kMaxNeighbors) {
+    throw InputError(fmt::format("k must be from 1 to {}, not {}",
+                                 internal::kMaxNeighbors, k));
   }
   const std::int64_t candidates =
       references.size() - (queries == references ? 1 : 0);

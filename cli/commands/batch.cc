@@ -51,7 +51,9 @@ BatchPlan CheckJobs(const std::vector<ListedJob>& listed, bool resumes) {
       plan.pending.push_back({place, priority});
       plan.labels.push_back(
           {line, job->name(),
-           job->common().output.value_or("not kept: it has no --output")});
+           job->common().output.value_or(job->tables().empty()
+                                             ? "not kept: it has no --output"
+                                             : job->tables()[0])});
     } catch (const InputError& error) {
       plan.errors[line] = error.what();
     }

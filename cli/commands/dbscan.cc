@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "copse/cli/kernel_command.h"
+#include "copse/cli/remarks.h"
 #include "copse/kernels/dbscan.h"
 
 namespace copse::cli {
@@ -14,7 +15,7 @@ class DbscanCommand final : public KernelCommand {
             "--input points.npy --eps 2 --min-samples 5 --output out"};
   }
   Abilities abilities() const override {
-    return {.sphere = true, .metric = true};
+    return {.query = true, .sphere = true, .metric = true, .groups = true};
   }
 
   std::vector<Option> Options() override {
@@ -23,20 +24,33 @@ class DbscanCommand final : public KernelCommand {
              "", "10"}};
   }
 
-  Words Prepare(const CommonOptions& /*common*/) override {
+  Words Prepare(const CommonOptions& common) override {
     RequireWithin("eps", eps_, 0, INFINITY);
     RequireWithin("min-samples", min_samples_, 1, INFINITY);
+    RequireOneOrder(common);
+    if (common.query.is_given()) return {"labels", "core", "query_labels"};
     return {"labels", "core"};
   }
 
   void Compute(KernelRun& work) const override {
-    DbscanClusters clusters =
-        Dbscan(work.Build(work.inputs.input),
-               {work.unit.AsRadius(eps_.value_or(0)), min_samples_.value_or(0)},
-               work.run);
-    work.RemarkOnClusters(clusters.labels);
-    work.Add("labels", std::move(clusters.labels));
-    work.Add("core", std::move(clusters.core));
+    Input& input = work.inputs.input;
+    const KdTree points = work.Build(input);
+    const DbscanParameters parameters{work.unit.AsRadius(eps_.value_or(0)),
+                                      min_samples_.value_or(0)};
+    DbscanClusters clusters = Dbscan(points, parameters, work.run);
+    Eigen::VectorX<std::int64_t> predicted;
+    if (work.inputs.query)
+      predicted = PredictDbscan(work.BuildQueries(points), points, clusters,
+                                parameters, work.run);
+    work.AddFor(input, "labels", std::move(clusters.labels));
+    work.AddFor(input, "core", std::move(clusters.core));
+    if (work.inputs.query) work.AddRows("query_labels", std::move(predicted));
+  }
+
+  void Describe(KernelRun& work) const override {
+    RemarkOnClusters(work,
+                     "Try a larger --eps or a smaller --min-samples. To choose "
+                     "--eps, draw the result of knn with copse-plot.");
   }
 
  private:

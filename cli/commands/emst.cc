@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "copse/cli/kernel_command.h"
+#include "copse/cli/remarks.h"
 #include "copse/comm/collectives.h"
 #include "copse/kernels/emst.h"
 #include "copse/kernels/internal/on_threads.h"
@@ -38,8 +39,13 @@ class EmstCommand final : public KernelCommand {
     work.remarks.push_back(fmt::format(
         "Total length {:.12g}.",
         AllReduce(work.context, internal::SumOf(work.context, tree.lengths))));
-    work.Add("edges", std::move(tree.edges));
-    work.Add("lengths", std::move(tree.lengths));
+    work.Add("edges", work.AsInputRows(std::move(tree.edges)));
+    work.Add("lengths", std::move(tree.lengths)).unit = work.unit_name;
+    work.listed = {"edges", "lengths"};
+  }
+
+  void Describe(KernelRun& work) const override {
+    RemarkOnMean(work, "lengths", "length");
   }
 
  private:

@@ -90,7 +90,8 @@ class ExperimentLine {
     ParseOptions(own, options);
     job_.emplace(KernelNamed(dashes[1]));
     Job::RefuseAny({dashes + 2, arguments.end()},
-                   {"ranks", "threads", "output", "format", "trace", "save-rr"},
+                   {"ranks", "threads", "output", "format", "trace", "save-rr",
+                    "table", "group-table"},
                    "is the experiment's to set, not the kernel's");
     Job::RefuseAny({dashes + 2, arguments.end()},
                    {"checkpoint-every", "resume"},

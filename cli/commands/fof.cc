@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "copse/cli/kernel_command.h"
+#include "copse/cli/remarks.h"
 #include "copse/kernels/fof.h"
 
 namespace copse::cli {
@@ -16,7 +17,7 @@ class FofCommand final : public KernelCommand {
             "--input particles.npy --box 100 --link-length 0.2 --output out"};
   }
   Abilities abilities() const override {
-    return {.weights = true, .sphere = true, .metric = true};
+    return {.weights = true, .sphere = true, .metric = true, .groups = true};
   }
 
   std::vector<Option> Options() override {
@@ -44,6 +45,10 @@ class FofCommand final : public KernelCommand {
     return kRounding;
   }
 
+  std::int64_t ClusterTableWidth(std::int64_t dimensions) const override {
+    return 3 + dimensions;
+  }
+
   void Compute(KernelRun& work) const override {
     const KdTree points = work.Build(work.inputs.input);
     double length = work.unit.AsRadius(link_length_.value_or(0));
@@ -56,11 +61,16 @@ class FofCommand final : public KernelCommand {
       for (double& longitude : groups.centers.col(0))
         longitude -= longitude > 180 ? 360 : 0;
     }
-    work.RemarkOnClusters(groups.labels);
-    work.Add("labels", std::move(groups.labels));
+    work.AddRows("labels", std::move(groups.labels));
     work.Add("sizes", std::move(groups.sizes));
     work.Add("masses", std::move(groups.masses));
     work.Add("centers", std::move(groups.centers), work.AxisNames());
+  }
+
+  void Describe(KernelRun& work) const override {
+    RemarkOnClusters(work, "Try a longer link or a smaller --min-size.");
+    work.by_cluster.push_back(work.result("masses"));
+    work.by_cluster.push_back(work.result("centers"));
   }
 
  private:

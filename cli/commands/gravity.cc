@@ -82,6 +82,10 @@ class GravityCommand final : public KernelCommand {
     return Tolerance{1e-9 + 0.1 * std::pow(theta_.value_or(0), 3)};
   }
 
+  std::int64_t TableWidth(std::int64_t dimensions) const override {
+    return (steps_ > 0 ? 3 : 1) * dimensions + 1;
+  }
+
   void Compute(KernelRun& work) const override {
     const GravityParameters gravity{softening_.value_or(0), theta_.value_or(0)};
     Input& input = work.inputs.input;
@@ -97,8 +101,9 @@ class GravityCommand final : public KernelCommand {
                                        orbits.energy[0],
                                        orbits.energy.tail<1>()[0]));
     AddField(std::move(orbits.field), work);
-    work.Add("positions", std::move(orbits.positions), work.AxisNames());
-    work.Add("velocities", std::move(orbits.velocities), work.AxisNames("v"));
+    work.AddRows("positions", std::move(orbits.positions), work.AxisNames());
+    work.AddRows("velocities", std::move(orbits.velocities),
+                 work.AxisNames("v"));
     work.AddShared("energy", std::move(orbits.energy));
   }
 
@@ -176,9 +181,9 @@ class GravityCommand final : public KernelCommand {
   }
 
   static void AddField(GravityField field, KernelRun& work) {
-    work.Add("accelerations", std::move(field.accelerations),
-             work.AxisNames("a"));
-    work.Add("potentials", std::move(field.potentials));
+    work.AddRows("accelerations", std::move(field.accelerations),
+                 work.AxisNames("a"));
+    work.AddRows("potentials", std::move(field.potentials));
   }
 
   Matrix<double> StartingVelocities(const Context& context,

@@ -40,8 +40,9 @@ class IndexCommand final : public KernelCommand {
     const std::string& path = output_.value();
     internal::StagedFile file = internal::StageIndex(work.context, path);
     Input& input = work.inputs.input;
-    internal::WriteIndex(work.Build(input), NoteForIndex(*common_, input),
-                         file.staged());
+    KdTree tree = work.Build(input);
+    if (input.kept) tree.SetColumn(kInputRow, input.kept->ids);
+    internal::WriteIndex(tree, NoteForIndex(*common_, input), file.staged());
     CommitDespiteSignals([&] { file.Commit(); });
     work.remarks.push_back(
         fmt::format("Saved the tree in {}", internal::Printable(path)));

@@ -1,8 +1,10 @@
+#include <fmt/format.h>
+
 #include <cmath>
 #include <utility>
 
 #include "copse/cli/kernel_command.h"
-#include "copse/kernels/kde.h"
+#include "copse/kernels/bandwidth.h"
 
 namespace copse::cli {
 namespace {
@@ -19,7 +21,7 @@ class KdeCommand final : public KernelCommand {
   }
 
   std::vector<Option> Options() override {
-    return {{"bandwidth", "H", "Sigma, or radius of support", &bandwidth_, "",
+    return {{"bandwidth", "H", "Or scott, silverman or cv", &bandwidth_, "",
              "0.01"},
             {"kernel-function", "NAME", "gaussian or epanechnikov", &function_,
              "gaussian"},
@@ -30,17 +32,29 @@ class KdeCommand final : public KernelCommand {
   }
 
   Words Prepare(const CommonOptions& common) override {
-    RequireWithin("bandwidth", bandwidth_, 1e-150, 1e150);
+    std::optional<double> width;
+    if (const auto* name = std::get_if<std::string>(&bandwidth_.value())) {
+      if (!internal::IsAmong(internal::Lowered(*name), "scott silverman cv")) {
+        throw InputError(
+            "--bandwidth takes a number, scott, silverman or cv, not " +
+            internal::Quoted(*name));
+      }
+      rule_ = static_cast<BandwidthRule>(
+          ChoiceOf("bandwidth", *name, {"scott", "silverman", "cv"}));
+    } else {
+      RequireWithin("bandwidth", width = std::get<double>(*bandwidth_), 1e-150,
+                    1e150);
+    }
     RequireWithin("tolerance", tolerance_, 0, 0.999);
     if (leave_one_out_ && common.query.is_given()) {
       throw InputError("--leave-one-out is for one set: leave out --query");
     }
-    parameters_ = {common.ForLengths().InDegrees(bandwidth_.value_or(0)),
+    parameters_ = {common.ForLengths().InDegrees(width.value_or(0)),
                    static_cast<KernelFunction>(
                        ChoiceOf("kernel-function", function_.value_or(""),
                                 {"gaussian", "epanechnikov"})),
                    tolerance_.value_or(0), leave_one_out_};
-    return {"log_density"};
+    return rule_ ? Words{"log_density", "bandwidth"} : Words{"log_density"};
   }
 
   std::optional<Tolerance> ToleranceOf(
@@ -52,15 +66,25 @@ class KdeCommand final : public KernelCommand {
   void Compute(KernelRun& work) const override {
     const KdTree references = work.Build(work.inputs.input);
     const KdTree queries = work.BuildQueries(references);
+    KdeParameters parameters = parameters_;
     Eigen::VectorXd log_density = NamingTheFile(work.inputs.input, [&] {
-      return Kde(queries, references, parameters_, work.run);
+      if (rule_)
+        parameters.bandwidth =
+            ChooseBandwidth(references, *rule_, parameters.function, work.run);
+      return Kde(queries, references, parameters, work.run);
     });
     work.unit.ReportLogDensity(log_density);
-    work.Add("log_density", std::move(log_density));
+    work.AddRows("log_density", std::move(log_density));
+    if (!rule_) return;
+    Eigen::VectorXd chosen = Eigen::VectorXd::Constant(1, parameters.bandwidth);
+    work.unit.Report(chosen);
+    work.remarks.push_back(fmt::format("The bandwidth is {:.6g}.", chosen[0]));
+    work.AddShared("bandwidth", std::move(chosen));
   }
 
  private:
-  std::optional<double> bandwidth_;
+  std::optional<NumberOrName> bandwidth_;
+  std::optional<BandwidthRule> rule_;
   std::optional<std::string> function_;
   std::optional<double> tolerance_;
   bool leave_one_out_ = false;

@@ -1,6 +1,7 @@
 #include "copse/kernels/knn.h"
 
 #include "copse/cli/kernel_command.h"
+#include "copse/cli/remarks.h"
 
 namespace copse::cli {
 namespace {
@@ -13,7 +14,7 @@ class KnnCommand final : public KernelCommand {
   }
 
   Abilities abilities() const override {
-    return {.query = true, .sphere = true, .metric = true};
+    return {.query = true, .sphere = true, .metric = true, .neighbors = true};
   }
 
   std::vector<Option> Options() override {
@@ -28,6 +29,10 @@ class KnnCommand final : public KernelCommand {
     return {"indices", "distances"};
   }
 
+  std::int64_t TableWidth(std::int64_t /*dimensions*/) const override {
+    return 2 * k_.value_or(0);
+  }
+
   void Compute(KernelRun& work) const override {
     const KdTree references = work.Build(work.inputs.input);
     KnnParameters parameters{k_.value_or(0)};
@@ -36,8 +41,15 @@ class KnnCommand final : public KernelCommand {
     Neighbors found =
         Knn(work.BuildQueries(references), references, parameters, work.run);
     work.unit.Report(found.distances);
-    work.Add("indices", std::move(found.indices));
-    work.Add("distances", std::move(found.distances));
+    work.AddRows("indices", work.AsInputRows(std::move(found.indices)));
+    work.AddRows("distances", std::move(found.distances)).unit = work.unit_name;
+  }
+
+  void Describe(KernelRun& work) const override {
+    if (max_distance_)
+      work.remarks.push_back(CountOfRows(work, "indices", 0) +
+                             " rows have a neighbour.");
+    RemarkOnMean(work, "distances", "distance to a neighbour");
   }
 
  private:

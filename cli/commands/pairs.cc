@@ -105,6 +105,16 @@ class PairsCommand final : public KernelCommand {
     return kRounding;
   }
 
+  std::int64_t TableWidth(std::int64_t /*dimensions*/) const override {
+    const auto by_bin =
+        std::ranges::count_if(results_, [](const std::string& name) {
+          return internal::IsAmong(
+              name, "counts weighted mean_separation xi dr rd rr");
+        });
+    return 2 + by_bin * std::max({bins_.mu_bins, std::ssize(bins_.pi_edges) - 1,
+                                  std::int64_t{1}});
+  }
+
   void Compute(KernelRun& work) const override {
     NoteUnweighted(work.inputs);
     NoteSharedRandoms(work.inputs);
@@ -132,6 +142,8 @@ class PairsCommand final : public KernelCommand {
 
     AddResults(found, work);
     work.table = TableOfPairs(bins_, found, is_weighted_);
+    work.by_bin = WholeTableOfPairs(bins_, found, is_weighted_, work.unit_name);
+    work.listed.clear();
     const auto empty = (found.rr.all.weighted.array() == 0).count();
     if (found.xi.size() == 0) {
       work.remarks.push_back(fmt::format("No xi: {}.", kWhatXiNeeds));
@@ -205,10 +217,16 @@ class PairsCommand final : public KernelCommand {
       std::string name = role == "input" ? "regions" : role + "_regions";
       std::ranges::replace(name, '-', '_');
       if (Gives(name))
-        work.Add(name, InRowOrder(tree, Eigen::VectorX<std::int64_t>(
-                                            tree.owned_values(kRegion))));
+        work.AddFor(SetOf(work, role), name,
+                    InRowOrder(tree, Eigen::VectorX<std::int64_t>(
+                                         tree.owned_values(kRegion))));
     }
     return *regions_.count;
+  }
+
+  static const Input& SetOf(KernelRun& work, const std::string& role) {
+    const std::vector<Input*> sets = work.inputs.all();
+    return **std::ranges::find(sets, role, &Input::role);
   }
 
   bool Gives(const std::string& result) const {

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "copse/cli/kernel_command.h"
+#include "copse/cli/remarks.h"
 #include "copse/comm/collectives.h"
 #include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/range.h"
@@ -35,16 +36,26 @@ class RangeCommand final : public KernelCommand {
     const KdTree queries = work.BuildQueries(references);
     const double radius = work.unit.AsRadius(radius_.value_or(0));
     if (count_only_) {
-      return work.Add("counts",
-                      RangeCounts(queries, references, {radius}, work.run));
+      work.AddRows("counts",
+                   RangeCounts(queries, references, {radius}, work.run));
+      return;
     }
     auto [offsets, indices, distances] =
         RangeLists(queries, references, {radius}, work.run);
-    const std::int64_t rows = offsets.size() - 1;
+    std::int64_t rows = offsets.size() - 1;
     using Numbers = Eigen::VectorX<std::int64_t>;
-    work.Add("counts",
-             internal::Evaluated<Numbers>(
-                 work.context, offsets.tail(rows) - offsets.head(rows)));
+    const auto counts =
+        work.AddRows("counts",
+                     internal::Evaluated<Numbers>(
+                         work.context, offsets.tail(rows) - offsets.head(rows)))
+            .As<std::int64_t>();
+    if (counts.rows() > rows) {  // A row that was dropped has an empty list.
+      rows = counts.rows();
+      offsets.setZero(rows + 1);
+      for (std::int64_t row = 0; row < rows; ++row)
+        offsets[row + 1] =
+            offsets[row] + std::max<std::int64_t>(counts(row), 0);
+    }
     // The offsets of all ranks run on, and only the first rank has the first.
     const int rank = work.context.rank();
     const std::int64_t first = ShareOffsets(work.context, indices.size())[rank];
@@ -52,9 +63,17 @@ class RangeCommand final : public KernelCommand {
              internal::Evaluated<Numbers>(
                  work.context,
                  offsets.tail(rows + (rank == 0 ? 1 : 0)).array() + first));
-    work.Add("indices", std::move(indices));
+    work.Add("indices", work.AsInputRows(std::move(indices)));
     work.unit.Report(distances);
-    work.Add("distances", std::move(distances));
+    work.Add("distances", std::move(distances)).unit = work.unit_name;
+  }
+
+  void Describe(KernelRun& work) const override {
+    work.remarks.push_back(CountOfRows(work, "counts", 1) +
+                           " rows have a neighbour.");
+    RemarkOnMean(work, "counts", "count");
+    if (!count_only_)
+      RemarkOnMean(work, "distances", "distance to a neighbour");
   }
 
  private:

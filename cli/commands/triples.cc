@@ -75,6 +75,7 @@ class TriplesCommand final : public KernelCommand {
       names.push_back(fmt::format("{}_{}", name, l));
     for (std::int64_t i = 0; i < table.cols(); ++i)
       work.table.emplace_back(names[i], Eigen::VectorXd(table.col(i)));
+    work.by_bin = work.table;
   }
 
   std::optional<std::string> edges_;

@@ -46,6 +46,12 @@ struct Array {
     return {all_rows, columns};
   }
 
+  template <class T>
+  auto As() const {
+    return Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>::
+        Map(static_cast<const T*>(data.get()), rows, columns);
+  }
+
   std::string_view bytes() const {
     return {static_cast<const char*>(data.get()),
             rows * columns * sizeof(double)};
@@ -60,6 +66,7 @@ struct Array {
   // If it is not 0, each row is a matrix with so many columns.
   std::int64_t last_axis = 0;
   std::shared_ptr<const void> data;
+  std::string unit;  // For a table.
 };
 
 }  // namespace copse::internal

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "copse/base/error.h"
 #include "copse/io/internal/coordinate_names.h"
@@ -186,6 +187,19 @@ std::vector<int> ChooseColumns(const Schema& schema, const Source& source,
     chooser.RequireAxes(name, columns);
   if (columns.empty()) columns = chooser.Defaults(source.on_sphere, extras);
   columns.insert(columns.end(), extras.begin(), extras.end());
+  return columns;
+}
+
+std::vector<int> FindColumns(const Schema& schema,
+                             const std::vector<std::string>& names,
+                             const std::string& file) {
+  const Purpose purpose;
+  const ColumnChooser chooser(schema, purpose, file);
+  std::vector<int> columns;
+  for (const std::string& name : names) chooser.RequireAxes(name, columns);
+  std::set<int> seen;
+  std::erase_if(columns,
+                [&](int column) { return !seen.insert(column).second; });
   return columns;
 }
 

@@ -15,12 +15,20 @@ struct Purpose {
   bool for_coordinates = true;
   // On the sphere, what a third coordinate is: "redshift" or "distance".
   std::string radial{};
+  // Values that are missing or not finite are read, and are no error.
+  bool keeps_invalid = false;
+  std::string advice_on_invalid{};  // Otherwise it follows that error.
 };
 
 // The columns that `source` asks for: its coordinates, and then its extras.
 // Throws an InputError that lists the file's columns if they are not clear.
 std::vector<int> ChooseColumns(const Schema& schema, const Source& source,
                                const Purpose& purpose, const std::string& file);
+
+// The columns of these names or numbers, each once, whatever they hold.
+std::vector<int> FindColumns(const Schema& schema,
+                             const std::vector<std::string>& names,
+                             const std::string& file);
 
 // Its heading or name, or else its number.
 std::string LabelOf(const Schema& schema, int column);

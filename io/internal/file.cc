@@ -44,18 +44,33 @@ File::File(const std::filesystem::path& path, Mode mode)
              : "ranks cannot share a pipe or device: save it as a file");
 }
 
+File::File(std::string name, std::int64_t size,
+           std::shared_ptr<UnpackedBytes> unpacked)
+    : name_(std::move(name)), size_(size), unpacked_(std::move(unpacked)) {}
+
 File::File(File&& other) noexcept
     : name_(std::move(other.name_)),
       descriptor_(std::exchange(other.descriptor_, -1)),
-      size_(other.size_) {}
+      size_(other.size_),
+      unpacked_(std::move(other.unpacked_)) {}
 
 File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
+void File::Expect(std::int64_t begin, std::int64_t end) const {
+  if (unpacked_ && unpacked_->is_sequential())
+    unpacked_->Unpack(std::max<std::int64_t>(begin, 0), std::min(end, size_));
+}
+
 std::string File::Read(std::int64_t offset, std::int64_t count) const {
-  std::string bytes(std::max<std::int64_t>(0, std::min(count, size_ - offset)),
-                    0);
+  count = std::min(count, size_ - offset);
+  if (count <= 0) return {};
+  if (unpacked_) {
+    return {unpacked_->Unpack(offset, offset + count) + offset,
+            static_cast<std::size_t>(count)};
+  }
+  std::string bytes(count, 0);
   for (std::int64_t done = 0; done < std::ssize(bytes);) {
     const ssize_t got =
         pread(descriptor_, &bytes[done], bytes.size() - done, offset + done);

@@ -35,7 +35,8 @@ std::vector<std::string> CandidatesIn(hid_t file, const std::string& root) {
   for (const Hdf5Dataset& dataset : ListDatasets(file, root, true)) {
     if (dataset.form == Hdf5Dataset::Form::kVector) {
       vectors[dataset.group()].insert(dataset.name());
-    } else if (dataset.form != Hdf5Dataset::Form::kBroken) {
+    } else if (dataset.form != Hdf5Dataset::Form::kBroken &&
+               dataset.form != Hdf5Dataset::Form::kLabels) {
       likely.push_back(dataset.path);
     }
   }
@@ -64,14 +65,18 @@ Hdf5Dataset DescribeDataset(hid_t file, const std::string& path) {
   std::array<hsize_t, H5S_MAX_RANK> sizes{0, 1};
   const int rank = H5Sget_simple_extent_dims(*space, sizes.data(), nullptr);
   const bool has_records = rank == 1 && H5Tget_class(*type) == H5T_COMPOUND;
-  if (rank < 1 || rank > 2 || !(has_records || IsHdf5Number(*type)) ||
+  const bool has_labels = rank == 1 && (H5Tget_class(*type) == H5T_STRING ||
+                                        H5Tget_class(*type) == H5T_ENUM);
+  if (rank < 1 || rank > 2 ||
+      !(has_records || has_labels || IsHdf5Number(*type)) ||
       std::max(sizes[0], sizes[1]) > hsize_t{1} << 56) {
     return {path};
   }
   return {path,
-          has_records ? kRecords
-          : rank == 1 ? kVector
-                      : kMatrix,
+          has_records  ? kRecords
+          : has_labels ? kLabels
+          : rank == 1  ? kVector
+                       : kMatrix,
           static_cast<std::int64_t>(sizes[0]),
           static_cast<std::int64_t>(sizes[1])};
 }

@@ -11,7 +11,8 @@ namespace copse::internal {
 
 struct Hdf5Dataset {
   // What is broken is named by a link, but cannot be opened.
-  enum class Form { kVector, kMatrix, kRecords, kBroken, kOther };
+  // Labels are a vector of text, truth values or an enumeration.
+  enum class Form { kVector, kMatrix, kRecords, kLabels, kBroken, kOther };
 
   std::string path;  // From the root.
   Form form = Form::kOther;

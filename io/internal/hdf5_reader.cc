@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "copse/io/internal/hdf5_cells.h"
 #include "copse/io/internal/hdf5_contents.h"
 #include "copse/io/internal/hdf5_links.h"
 #include "copse/io/internal/hdf5_storage.h"
@@ -64,11 +65,10 @@ class Hdf5Table final : public Table {
     const Place* held = nullptr;
     for (std::size_t at = 0; at < columns.size(); ++at) {
       const Place& place = places_[columns[at]];
-      if (!schema_.columns[columns[at]].numeric)
-        file_.Refuse(Describe(columns[at]) + " holds no numbers");
-      if (held == nullptr || held->dataset.path != place.dataset.path ||
-          held->member != place.member) {
-        block = ReadBlock(*(held = &place), begin, end);
+      RequireNumeric(file_.name(), columns[at]);
+      if (!place.SharesBlockWith(std::exchange(held, &place))) {
+        block.resize((end - begin) * place.dataset.width);
+        ReadBlock(place, begin, end, H5T_NATIVE_DOUBLE, block.data());
       }
       for (std::int64_t row = 0; row < end - begin; ++row) {
         values[row * columns.size() + at] =
@@ -79,8 +79,36 @@ class Hdf5Table final : public Table {
     return values;
   }
 
+  CellPassage ReadCells(std::int64_t begin, std::int64_t end,
+                        std::span<const int> columns) const override {
+    CellPassage passage{end, end - begin};
+    const Hdf5Lock lock;
+    Cells block;
+    const Place* held = nullptr;
+    for (const int column : columns) {
+      const Place& place = places_[column];
+      const std::int64_t width = place.dataset.width;
+      if (!place.SharesBlockWith(std::exchange(held, &place))) {
+        block = ReadHdf5Cells(
+            *StoredType(OpenForRows(place.dataset, begin, end), place),
+            passage.rows * width, [&](hid_t type, void* values) {
+              ReadBlock(place, begin, end, type, values);
+            });
+      }
+      Cells& cells = passage.columns.emplace_back(Cells{block.type});
+      for (std::int64_t row = 0; row < passage.rows; ++row)
+        cells.AddFrom(block, row * width + place.index);
+    }
+    return passage;
+  }
+
  private:
   struct Place {
+    bool SharesBlockWith(const Place* other) const {
+      return other != nullptr && other->dataset.path == dataset.path &&
+             other->member == member;
+    }
+
     Hdf5Dataset dataset;  // For a member, with that member's width.
     std::int64_t index;
     std::string member{};
@@ -134,26 +162,41 @@ class Hdf5Table final : public Table {
 
   void AddColumns(const Place& first, const std::string& name, bool numeric,
                   bool by_name_only) {
+    const Hdf5Id dataset(
+        H5Dopen2(*hdf5_, first.dataset.path.c_str(), H5P_DEFAULT));
+    const CellType type = CellTypeOf(*StoredType(*dataset, first));
+    const std::string key =
+        first.member.empty() ? "unit" : first.member + ".unit";
+    std::string unit = TextAttribute(*dataset, key);
+    if (unit.empty()) unit = TextAttribute(*dataset, key + 's');
     for (std::int64_t index = 0; index < first.dataset.width; ++index) {
       places_.push_back(first);
       places_.back().index = index;
       schema_.columns.push_back({name.empty() || first.dataset.width == 1
                                      ? name
                                      : fmt::format("{}[{}]", name, index),
-                                 numeric, by_name_only});
+                                 numeric, by_name_only, "", unit, type});
     }
   }
 
-  void AddNeighbours(const std::vector<Hdf5Dataset>& datasets,
-                     const std::string& but, bool by_name_only) {
+  void AddNeighbours(std::vector<Hdf5Dataset> datasets, const std::string& but,
+                     bool by_name_only) {
+    // Labels come last, so that they change no other column's number.
+    std::ranges::stable_partition(datasets, [](const Hdf5Dataset& dataset) {
+      return dataset.form != Form::kLabels;
+    });
     for (const Hdf5Dataset& dataset : datasets) {
-      if (dataset.path == but || dataset.form == Form::kRecords ||
+      if (dataset.path == but) continue;
+      if (dataset.form == Form::kRecords ||
           dataset.width > kMostColumnsByName) {
+        schema_.beside.push_back("the dataset " + Quoted(dataset.name()));
         continue;
       }
+      const bool is_labels = dataset.form == Form::kLabels;
       // A broken one is refused only if it is chosen.
       if (dataset.rows == schema_.units || dataset.form == Form::kBroken) {
-        AddColumns({dataset, 0}, dataset.name(), true, by_name_only);
+        AddColumns({dataset, 0}, dataset.name(), !is_labels,
+                   by_name_only || is_labels);
       } else if (!by_name_only) {
         schema_.odd_columns.push_back(dataset.name());
       }
@@ -164,10 +207,13 @@ class Hdf5Table final : public Table {
   void AddGroup(const std::string& path) {
     const auto datasets =
         ListDatasets(*hdf5_, path == "/" ? path : path + '/', false);
-    if (datasets.empty()) RefuseAbsent(path);
+    if (std::ranges::count(datasets, Form::kLabels, &Hdf5Dataset::form) ==
+        std::ssize(datasets))
+      RefuseAbsent(path);
     std::map<std::int64_t, int> votes;
     for (const Hdf5Dataset& dataset : datasets) {
-      if (dataset.form != Form::kBroken) ++votes[dataset.rows];
+      if (dataset.form != Form::kBroken && dataset.form != Form::kLabels)
+        ++votes[dataset.rows];
     }
     for (int most = 0; const auto& [rows, count] : votes) {
       if (count < most) continue;
@@ -182,7 +228,7 @@ class Hdf5Table final : public Table {
   }
 
   void AddDataset(const Hdf5Dataset& dataset) {
-    if (dataset.form == Form::kOther) {
+    if (dataset.form == Form::kOther || dataset.form == Form::kLabels) {
       file_.Refuse(Quoted(dataset.path) +
                    " is no n x d array of numbers, and no table");
     }
@@ -218,20 +264,29 @@ class Hdf5Table final : public Table {
     }
   }
 
-  // The library converts to doubles, and picks a member by its name.
-  static Hdf5Id MemoryType(const Place& place) {
+  // Of one value.
+  static Hdf5Id StoredType(hid_t dataset, const Place& place) {
+    Hdf5Id type(H5Dget_type(dataset));
+    if (!place.member.empty()) {
+      type = Hdf5Id(H5Tget_member_type(
+          *type, H5Tget_member_index(*type, place.member.c_str())));
+    }
+    return place.is_array ? Hdf5Id(H5Tget_super(*type)) : std::move(type);
+  }
+
+  // The library converts to `value`, and picks a member by its name.
+  static Hdf5Id MemoryType(const Place& place, hid_t value) {
     const auto width = static_cast<hsize_t>(place.dataset.width);
-    Hdf5Id values(place.is_array
-                      ? H5Tarray_create2(H5T_NATIVE_DOUBLE, 1, &width)
-                      : H5Tcopy(H5T_NATIVE_DOUBLE));
+    Hdf5Id values(place.is_array ? H5Tarray_create2(value, 1, &width)
+                                 : H5Tcopy(value));
     if (place.member.empty()) return values;
-    Hdf5Id record(H5Tcreate(H5T_COMPOUND, width * sizeof(double)));
+    Hdf5Id record(H5Tcreate(H5T_COMPOUND, H5Tget_size(*values)));
     H5Tinsert(*record, place.member.c_str(), 0, *values);
     return record;
   }
 
-  Buffer<double> ReadBlock(const Place& place, std::int64_t begin,
-                           std::int64_t end) const {
+  void ReadBlock(const Place& place, std::int64_t begin, std::int64_t end,
+                 hid_t value, void* block) const {
     const std::string& path = place.dataset.path;
     const hid_t dataset = OpenForRows(place.dataset, begin, end);
     const std::array start{static_cast<hsize_t>(begin), hsize_t{0}};
@@ -240,12 +295,10 @@ class Hdf5Table final : public Table {
     const Hdf5Id from(H5Dget_space(dataset));
     const Hdf5Id to(H5Screate_simple(
         place.dataset.form == Form::kMatrix ? 2 : 1, count.data(), nullptr));
-    const Hdf5Id type = MemoryType(place);
-    Buffer<double> block(count[0] * count[1]);
+    const Hdf5Id type = MemoryType(place, value);
     Check(H5Sselect_hyperslab(*from, H5S_SELECT_SET, start.data(), nullptr,
                               count.data(), nullptr) >= 0);
-    if (H5Dread(dataset, *type, *to, *from, H5P_DEFAULT, block.data()) >= 0)
-      return block;
+    if (H5Dread(dataset, *type, *to, *from, H5P_DEFAULT, block) >= 0) return;
     const std::string cause = WhyHdf5Failed();
     RequireFilters(dataset, path);
     file_.Refuse(cause);

@@ -74,10 +74,13 @@ Field FieldOf(const std::string& type, const File& file) {
   using enum Field::Kind;
   return {.kind = code == 'f'                  ? kFloat
                   : code == 'i'                ? kSigned
-                  : code == 'u' || code == 'b' ? kUnsigned
+                  : code == 'u'                ? kUnsigned
+                  : code == 'b'                ? kTruth
+                  : code == 'S' || code == 'U' ? kText
                                                : kOther,
           .bytes = *size * (code == 'U' ? 4 : 1),
-          .big_endian = type.starts_with('>')};
+          .big_endian = type.starts_with('>'),
+          .is_utf32 = code == 'U'};
 }
 
 std::int64_t SizeOf(const Json& number, const File& file) {
@@ -98,7 +101,7 @@ void RequireFewColumns(std::int64_t columns, const File& file) {
 std::vector<Field> MatrixFields(const Json& header, std::int64_t rows,
                                 std::int64_t start, const File& file) {
   Field field = FieldOf(header.at("descr"), file);
-  if (!field.is_numeric()) {
+  if (field.type().kind == Field::Kind::kOther) {
     file.Refuse(fmt::format("its type {} is no real number",
                             Quoted(header.at("descr").get<std::string>())));
   }
@@ -144,7 +147,7 @@ std::vector<Field> RecordFields(const Json& members, std::int64_t start,
 
 }  // namespace
 
-std::unique_ptr<Table> OpenNpy(File file) {
+NpyLayout ReadNpyHeader(const File& file) {
   const std::string lead = file.Read(0, 12);
   if (lead.size() < 12) file.Refuse("it is cut short in its .npy header");
   const int version = static_cast<unsigned char>(lead[6]);
@@ -173,13 +176,23 @@ std::unique_ptr<Table> OpenNpy(File file) {
                       Quoted(shape.dump())));
     }
     const std::int64_t rows = SizeOf(shape[0], file);
-    auto fields = has_records ? RecordFields(header["descr"], start, file)
-                              : MatrixFields(header, rows, start, file);
-    return std::make_unique<RecordTable>(std::move(file), rows,
-                                         std::move(fields));
+    using enum NpyLayout::Form;
+    if (has_records)
+      return {kRecords, rows, RecordFields(header["descr"], start, file)};
+    return {shape.size() == 1 ? kVector : kMatrix, rows,
+            MatrixFields(header, rows, start, file)};
   } catch (const Json::exception&) {
     file.Refuse("its .npy header is malformed");
   }
+}
+
+std::unique_ptr<Table> OpenNpy(File file) {
+  const auto [form, rows, fields] = ReadNpyHeader(file);
+  if (form != NpyLayout::Form::kRecords && !fields.empty() &&
+      !fields[0].is_numeric()) {
+    file.Refuse("its type is text, which is no real number");
+  }
+  return std::make_unique<RecordTable>(std::move(file), rows, fields);
 }
 
 }  // namespace copse::internal

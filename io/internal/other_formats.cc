@@ -23,16 +23,13 @@ struct OtherFormat {
 constexpr std::string_view kToPly = "convert it to PLY";
 
 constexpr auto kBinaryFormats = std::to_array<OtherFormat>({
-    {"\x1f\x8b", "compressed", "unpack it with gunzip"},
+    {"\x1f\x8b", "compressed twice", "unpack it with gunzip"},
     {"\x1f\x9d", "compressed", "unpack it with uncompress"},
     {"BZh", "compressed", "unpack it with bunzip2"},
     {"\xfd\x37zXZ", "compressed", "unpack it with unxz"},
-    {"\x28\xb5\x2f\xfd", "compressed", "unpack it with unzstd"},
-    {"PK\x03\x04", "a zip archive",
-     "unzip an .npz, or save a spreadsheet as CSV"},
+    {"\x28\xb5\x2f\xfd", "compressed twice", "unpack it with unzstd"},
     {"\xd0\xcf\x11\xe0", "an Office file", "save a spreadsheet as CSV"},
     {"COPSEIDX", "a saved tree", "give it as --index, or to OpenTree"},
-    {"PAR1", "Parquet"},
     {"ARROW1", "Arrow or Feather"},
     {"SQLite format 3", "an SQLite database or a GeoPackage"},
     {"MATLAB 5", "a MATLAB file", "save it with -v7.3, which gives HDF5"},
@@ -97,20 +94,19 @@ void RefuseOtherFormats(const File& file) {
       if (head.starts_with(start)) RefuseFormat(file, name, remedy);
     }
   };
-  // A header of text may well start with PAR1 or CDF.
+  // A header of text may well start with CDF.
   if (std::ranges::any_of(head, [](unsigned char c) { return c < '\t'; }))
     refuse_any(kBinaryFormats);
   refuse_any(kTextFormats);
   if (IsUtf16(head)) RefuseFormat(file, "UTF-16 text", "save it as UTF-8");
-  if (HasLine(head, "DATA binary"))
-    RefuseFormat(file, "binary PCD", "convert it with pcl_pcd2ply");
+  constexpr std::size_t kTarMarkAt = 257;
+  if (head.find("ustar") == kTarMarkAt)
+    RefuseFormat(file, "a tar archive", "unpack it with tar");
   if (HasLine(head, "Byte-by-byte Description")) {
     RefuseFormat(file, "a CDS table with a byte-by-byte description",
                  "save the table as CSV or FITS");
   }
-  const std::string name = Lowered(file.name());
-  if (name.ends_with(".ptx")) RefuseFormat(file, "a PTX scan", kToPly);
-  if (!name.ends_with(".obj")) return;
+  if (EndingOf(file.name()) != ".obj") return;
   // Its faces and normals would pass for points. Vertices alone are a table.
   const std::string ends =
       head + file.Read(std::max<std::int64_t>(0, file.size() - kLookedAtBytes),

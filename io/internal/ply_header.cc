@@ -82,6 +82,10 @@ void KeepUpToVertices(PlyHeader& header, const File& file) {
         fmt::format("its vertices have a list, {}: save them without it",
                     Quoted(property.value.name)));
   }
+  for (const PlyElement& element : header.elements) {
+    if (&element != &*vertices && element.count > 0)
+      header.other_elements.push_back("the element " + Quoted(element.name));
+  }
   header.elements.erase(vertices + 1, header.elements.end());
 }
 

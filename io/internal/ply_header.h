@@ -22,6 +22,7 @@ struct PlyHeader {
   bool is_text = false;
   std::int64_t bytes = 0;
   std::vector<PlyElement> elements;  // The vertices, which have no list, last.
+  std::vector<std::string> other_elements;  // In words, for the user.
 };
 
 // Leaves out the elements that follow the vertices.

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "copse/io/internal/line_table.h"
 #include "copse/io/internal/ply_header.h"
 #include "copse/io/internal/words.h"
 
 namespace copse::internal {
 namespace {
 
-constexpr std::int64_t kPlyWindowBytes = 1 << 20;  // And the longest line.
-constexpr std::string_view kPlyBlanks = " \t\r";
+constexpr std::int64_t kPlyWindowBytes = 1 << 20;
 
 [[noreturn]] void RefuseShort(const File& file, const PlyElement& element) {
   file.Refuse(fmt::format("it is cut short: its header counts {} of {}",
@@ -44,85 +44,39 @@ std::int64_t SkipBinary(const File& file, const PlyElement& element,
   return at;
 }
 
-// Each record is a line. The units are the bytes of the vertices' lines.
-class PlyTextTable final : public Table {
+// Each record is a line.
+class PlyTextTable final : public LineTable {
  public:
   PlyTextTable(File file, const PlyHeader& header)
-      : file_(std::move(file)),
-        vertices_(header.elements.back()),
-        start_(header.bytes) {
+      : LineTable(std::move(file)), vertices_(header.elements.back()) {
+    start_ = header.bytes;
     for (std::size_t i = 0; i + 1 < header.elements.size(); ++i)
       start_ = EndOf(header.elements[i], start_);
-    for (const PlyProperty& property : vertices_.properties)
-      schema_.columns.push_back({property.value.name});
+    // Text may have more digits than the `float` that it is said to be.
+    for (const auto& [value, length] : vertices_.properties) {
+      schema_.columns.push_back(
+          {.name = value.name,
+           .type = value.type().is_integer() ? value.type() : kDoubleCells});
+    }
+    schema_.beside = header.other_elements;
   }
 
-  void CountUnits() override {
+  std::vector<double> CountUnits() override {
     schema_.units = EndOf(vertices_, start_) - start_;
-  }
-
-  Buffer<double> Read(std::int64_t begin, std::int64_t end,
-                      std::span<const int> columns) const override {
-    Buffer<double> values;
-    std::vector<std::string_view> cells;
-    // It starts a byte early, to see whether a line starts at `begin`.
-    ForEachLine(
-        start_ + begin - 1, [&](std::string_view line, std::int64_t at) {
-          if (at >= start_ + end) return false;
-          if (at < start_ + begin) return true;
-          cells.clear();
-          for (std::size_t from = 0;
-               (from = line.find_first_not_of(kPlyBlanks, from)) < line.size();
-               from += cells.back().size()) {
-            cells.push_back(
-                line.substr(from, line.find_first_of(kPlyBlanks, from) - from));
-          }
-          if (cells.size() != schema_.columns.size()) {
-            file_.Refuse(fmt::format(
-                "line {}: it has {} values, where a vertex has {}",
-                file_.LineAt(at), cells.size(), schema_.columns.size()));
-          }
-          for (const int column : columns) {
-            values.push_back(ParseReal(cells[column]).value_or(NAN));
-            if (std::isfinite(values.back())) continue;
-            file_.Refuse(fmt::format("line {}, {}: {} is not a finite number",
-                                     file_.LineAt(at), Describe(column),
-                                     Quoted(cells[column])));
-          }
-          return true;
-        });
-    return values;
+    return {};
   }
 
  private:
-  // Calls visit(line, offset) for lines that are not blank, while it says so.
-  template <class Visit>
-  void ForEachLine(std::int64_t at, Visit visit) const {
-    while (at < file_.size()) {
-      const std::string window = file_.Read(at, kPlyWindowBytes);
-      const bool is_last = at + std::ssize(window) == file_.size();
-      std::string_view rest = window;
-      if (!is_last) rest = rest.substr(0, rest.rfind('\n') + 1);
-      if (rest.empty()) {
-        file_.Refuse(fmt::format(
-            "line {}: it is longer than the limit of 1 MiB", file_.LineAt(at)));
-      }
-      while (!rest.empty()) {
-        const std::string_view line = rest.substr(0, rest.find('\n'));
-        if (line.find_first_not_of(kPlyBlanks) < line.size() &&
-            !visit(line, at))
-          return;
-        const std::size_t length = std::min(line.size() + 1, rest.size());
-        rest.remove_prefix(length);
-        at += static_cast<std::int64_t>(length);
-      }
-    }
+  bool IsRow(const LineWords& words, std::int64_t at) const override {
+    if (words.size() == schema_.columns.size()) return true;
+    RefuseLine(at, fmt::format("it has {} values, where a vertex has {}",
+                               words.size(), schema_.columns.size()));
   }
 
   std::int64_t EndOf(const PlyElement& element, std::int64_t start) const {
     std::int64_t left = element.properties.empty() ? 0 : element.count;
     if (left == 0) return start;
-    ForEachLine(start, [&](std::string_view line, std::int64_t at) {
+    ForEachLine(file_, start, [&](std::string_view line, std::int64_t at) {
       start = at + std::ssize(line) + 1;
       return --left > 0;
     });
@@ -130,9 +84,7 @@ class PlyTextTable final : public Table {
     return start;
   }
 
-  File file_;
   PlyElement vertices_;
-  std::int64_t start_;
 };
 
 }  // namespace
@@ -157,8 +109,10 @@ std::unique_ptr<Table> OpenPly(File file) {
     stride += property.value.bytes;
   }
   for (Field& field : fields) field.stride = stride;
-  return std::make_unique<RecordTable>(
-      std::move(file), header.elements.back().count, std::move(fields));
+  auto table = std::make_unique<RecordTable>(
+      std::move(file), header.elements.back().count, fields);
+  table->schema().beside = header.other_elements;
+  return table;
 }
 
 }  // namespace copse::internal

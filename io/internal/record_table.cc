@@ -2,126 +2,118 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/Core>
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cstring>
 
 namespace copse::internal {
-namespace {
 
-using Decoder = void (*)(const Field& field, const char* from,
-                         std::int64_t rows, double* to, std::int64_t to_stride);
+// Some rows. Columns that are interleaved share one read.
+class RecordTable::Window {
+ public:
+  Window(std::int64_t begin, std::int64_t end) : begin_(begin), end_(end) {}
 
-template <class T>
-void Decode(const Field& field, const char* from, std::int64_t rows, double* to,
-            std::int64_t to_stride) {
-  const bool swapped =
-      field.big_endian != (std::endian::native == std::endian::big);
-  const bool scaled = field.scale != 1 || field.shift != 0;
-  for (std::int64_t row = 0; row < rows; ++row) {
-    std::array<char, sizeof(T)> bytes{};
-    std::memcpy(bytes.data(), from + row * field.stride, sizeof(T));
-    if (swapped) std::ranges::reverse(bytes);
-    const auto value = static_cast<double>(std::bit_cast<T>(bytes));
-    to[row * to_stride] = scaled ? value * field.scale + field.shift : value;
+  std::pair<std::int64_t, std::int64_t> BytesOf(const Field& field) const {
+    return {field.offset + begin_ * field.stride,
+            field.offset + (end_ - 1) * field.stride + field.bytes};
   }
-}
 
-template <class... T>
-Decoder OfWidth(std::int64_t bytes) {
-  Decoder found = nullptr;
-  ((found = bytes == sizeof(T) ? Decode<T> : found), ...);
-  return found;
-}
-
-Decoder DecoderOf(const Field& field) {
-  switch (field.kind) {
-    case Field::Kind::kSigned:
-      return OfWidth<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(
-          field.bytes);
-    case Field::Kind::kUnsigned:
-      return OfWidth<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(
-          field.bytes);
-    case Field::Kind::kFloat:
-      return OfWidth<Eigen::half, float, double, long double>(field.bytes);
-    default:
-      return nullptr;
+  // Where the column's first value lies.
+  const char* Load(const Stored& stored) {
+    if (begin_ == end_) return nullptr;
+    const auto [first, last] = BytesOf(stored.field);
+    if (file_ != stored.file.get() || first < start_ ||
+        last > start_ + std::ssize(bytes_)) {
+      file_ = stored.file.get();
+      start_ = std::max<std::int64_t>(0, first - stored.field.stride);
+      bytes_ = file_->Read(start_, last - first + 2 * stored.field.stride);
+    }
+    return &bytes_[first - start_];
   }
-}
 
-}  // namespace
-
-bool Field::is_numeric() const { return DecoderOf(*this) != nullptr; }
-
-double Field::ValueAt(const char* stored) const {
-  double value = 0;
-  DecoderOf (*this)(*this, stored, 1, &value, 1);
-  return value;
-}
+ private:
+  std::int64_t begin_;
+  std::int64_t end_;
+  const File* file_ = nullptr;
+  std::int64_t start_ = 0;
+  std::string bytes_;
+};
 
 RecordTable::RecordTable(File file, std::int64_t rows,
-                         std::vector<Field> fields, WithheldBit withheld)
-    : file_(std::move(file)),
-      fields_(std::move(fields)),
-      withheld_(std::move(withheld)) {
+                         const std::vector<Field>& fields)
+    : name_(file.name()) {
+  Add(std::move(file), rows, fields);
+}
+
+void RecordTable::Add(File file, std::int64_t rows,
+                      const std::vector<Field>& fields, bool by_name_only) {
+  const auto shared = std::make_shared<const File>(std::move(file));
+  const bool is_first = stored_.empty();
   schema_.units = rows;
+  schema_.is_unpacked = shared->unpacked() != nullptr;
   double needed = 0;  // In floating point, as a false header could overflow.
-  for (const Field& field : fields_) {
-    schema_.columns.push_back({field.name, field.is_numeric()});
+  for (const Field& field : fields) {
+    stored_.push_back({field, shared});
+    schema_.columns.push_back({.name = field.name,
+                               .numeric = field.is_numeric(),
+                               .by_name_only = by_name_only,
+                               .type = field.type()});
     needed = std::max(
         needed,
         static_cast<double>(field.offset) + static_cast<double>(field.bytes) +
             static_cast<double>(rows - 1) * static_cast<double>(field.stride));
   }
   if (rows == 0) return;
-  if (needed > static_cast<double>(file_.size())) {
-    file_.Refuse(fmt::format(
+  if (needed > static_cast<double>(shared->size())) {
+    shared->Refuse(fmt::format(
         "it is cut short: its {} rows need {:.0f} bytes, but it has {}", rows,
-        needed, file_.size()));
+        needed, shared->size()));
   }
   schema_.unit_bytes =
+      (is_first ? 0 : schema_.unit_bytes) +
       std::max<std::int64_t>(1, static_cast<std::int64_t>(needed) / rows);
 }
 
-void RecordTable::AddNote(std::string_view note) {
-  schema_.notes.push_back(fmt::format("{}: {}", file_.name(), note));
+void RecordTable::Expect(std::int64_t begin, std::int64_t end,
+                         std::span<const int> columns) const {
+  // In the order in which they lie, so that a stream is read through once.
+  std::vector<int> sorted(columns.begin(), columns.end());
+  std::ranges::sort(sorted);
+  for (const int column : sorted) {
+    const auto& [field, file] = stored_[column];
+    const auto [first, last] = Window(begin, end).BytesOf(field);
+    file->Expect(first - field.stride, last + field.stride);
+  }
 }
 
 Buffer<double> RecordTable::Read(std::int64_t begin, std::int64_t end,
                                  std::span<const int> columns) const {
   const std::int64_t rows = end - begin;
   Buffer<double> values(rows * columns.size());
-  // Columns that are interleaved share one read.
-  std::string window;
-  std::int64_t window_start = 0;
-  const auto stored = [&](const Field& field) {
-    const std::int64_t start = field.offset + begin * field.stride;
-    const std::int64_t length = (rows - 1) * field.stride + field.bytes;
-    if (start < window_start ||
-        start + length > window_start + std::ssize(window)) {
-      window_start = std::max<std::int64_t>(0, start - field.stride);
-      window = file_.Read(window_start, length + 2 * field.stride);
-    }
-    return &window[start - window_start];
-  };
+  Window window(begin, end);
   for (std::size_t place = 0; place < columns.size() && rows > 0; ++place) {
-    const Field& field = fields_[columns[place]];
-    if (!field.is_numeric())
-      file_.Refuse(Describe(columns[place]) + " holds no numbers");
-    DecoderOf(field)(field, stored(field), rows, &values[place],
-                     std::ssize(columns));
+    RequireNumeric(name_, columns[place]);
+    const Stored& stored = stored_[columns[place]];
+    stored.field.Load(window.Load(stored), rows, &values[place],
+                      std::ssize(columns));
   }
-  if (withheld_.mask != 0 && rows > 0) {
-    const char* flags = stored(withheld_.byte);
-    std::int64_t count = 0;
-    for (std::int64_t row = 0; row < rows; ++row)
-      count += (flags[row * withheld_.byte.stride] & withheld_.mask) != 0;
-    odd_rows_[kWithheldRow] += count;
+  if (withheld_) {
+    const Stored& stored = stored_[*withheld_];
+    Buffer<double> flags(rows);
+    stored.field.Load(window.Load(stored), rows, flags.data(), 1);
+    odd_rows_[kWithheldRow] += std::ranges::count(flags, 1);
   }
-  RequireFinite(file_.name(), begin, columns, values);
+  RequireFinite(name_, begin, columns, values);
   return values;
+}
+
+CellPassage RecordTable::ReadCells(std::int64_t begin, std::int64_t end,
+                                   std::span<const int> columns) const {
+  CellPassage passage{end, end - begin};
+  Window window(begin, end);
+  for (const int column : columns) {
+    stored_[column].field.Load(window.Load(stored_[column]), passage.rows,
+                               passage.columns.emplace_back());
+  }
+  return passage;
 }
 
 }  // namespace copse::internal

@@ -42,16 +42,23 @@ std::string Table::Describe(int column) const {
                       : "column " + Quoted(name);
 }
 
+void Table::RequireNumeric(const std::string& file, int column) const {
+  if (schema_.columns[column].numeric) return;
+  throw InputError(
+      fmt::format("{}: {} holds no numbers", file, Describe(column)));
+}
+
 void Table::RequireFinite(const std::string& file, std::int64_t first_row,
                           std::span<const int> columns,
                           const Buffer<double>& values) const {
+  if (keeps_invalid_) return;
   const auto bad = std::ranges::find_if(
       values, [](double value) { return !std::isfinite(value); });
   if (bad == values.end()) return;
   const auto [row, place] = std::div(bad - values.begin(), std::ssize(columns));
-  throw InputError(fmt::format("{}: row {}, {}: {} is not a finite number",
-                               file, first_row + row, Describe(columns[place]),
-                               *bad));
+  throw InvalidValue(fmt::format("{}: row {}, {}: {} is not a finite number",
+                                 file, first_row + row,
+                                 Describe(columns[place]), *bad));
 }
 
 }  // namespace copse::internal

@@ -18,8 +18,7 @@ bool IsAnyNumber(std::string_view cell) {
 }
 
 bool IsValue(std::string_view cell) {
-  return IsAnyNumber(cell) ||
-         IsAmong(Lowered(cell), "na n/a #n/a null none - ?");
+  return IsAnyNumber(cell) || (!cell.empty() && MeansMissing(cell));
 }
 
 bool IsName(std::string_view cell) { return !cell.empty() && !IsValue(cell); }

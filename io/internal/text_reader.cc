@@ -19,6 +19,7 @@ constexpr std::int64_t kHeadBytes = 2 * kMaxRowBytes;
 struct BadRow {
   std::int64_t offset;
   std::string rest;  // Of the message, after the line's number.
+  bool is_invalid_value = false;
 };
 
 // Such as "00 42 44.3" or "+41:16:09".
@@ -56,6 +57,35 @@ class TextTable final : public Table {
     } catch (const BadRow& bad) {
       NameTheLine(bad);
     }
+  }
+
+  void Expect(std::int64_t begin, std::int64_t end,
+              std::span<const int> /*columns*/) const override {
+    file_.Expect(start_ + begin - 1, start_ + end + kMaxRowBytes + 1);
+  }
+
+  CellPassage ReadCells(std::int64_t begin, std::int64_t end,
+                        std::span<const int> columns) const override {
+    CellPassage passage{0, 0, std::vector<Cells>(columns.size())};
+    OddRowCounts ignored{};
+    std::string scratch;
+    const auto take = [&](const TextRow& row, std::int64_t at) {
+      if (!IsData(row, at, ignored)) return;
+      ++passage.rows;
+      for (std::size_t place = 0; place < columns.size(); ++place) {
+        const std::string_view text = WholeCell(row, columns[place], scratch);
+        passage.columns[place].AddUntyped(
+            text, ParseCell(Trimmed(text), sample_.dialect.decimal));
+      }
+    };
+    try {
+      passage.next = ForEachRow(Load(start_ + begin, start_ + end),
+                                start_ + begin, start_ + end, take) -
+                     start_;
+    } catch (const BadRow& bad) {
+      NameTheLine(bad);
+    }
+    return passage;
   }
 
   Buffer<double> Read(std::int64_t begin, std::int64_t end,
@@ -161,25 +191,62 @@ class TextTable final : public Table {
       return true;
     };
     const auto take = [&](const TextRow& row, std::int64_t at) {
-      if (row.is_comment || row.is_blank())
-        return Skip(row, at, passage.odd_rows);
-      if (!sample_.Fits(row)) {
-        if (row.is_ruler()) return;
-        Refuse(at, fmt::format(": it has {} cells, where the table has {}: {}",
-                               row.cells.size(), schema_.columns.size(),
-                               Quoted(Trimmed(row.text))));
-      }
+      if (!IsData(row, at, passage.odd_rows)) return;
       double* value = add_row(row.text.size() + 1);
       for (const std::size_t column : columns) {
         const std::string_view cell =
             column < row.cells.size() ? row.cells[column] : "";
-        *value = ParseCell(cell, sample_.dialect.decimal).value_or(NAN);
-        if (!std::isfinite(*value++) || IsNull(column, cell))
-          RefuseCell(at, static_cast<int>(column), cell);
+        const auto parsed = ParseCell(cell, sample_.dialect.decimal);
+        *value = IsNull(column, cell) ? NAN : parsed.value_or(NAN);
+        if (std::isfinite(*value++)) continue;
+        const bool is_invalid =
+            parsed || MeansMissing(cell) || IsNull(column, cell);
+        if (!is_invalid || !keeps_invalid_)
+          RefuseCell(at, static_cast<int>(column), cell, is_invalid);
       }
     };
     passage.next = ForEachRow(excerpt, begin, end, take, take_quickly) - start_;
     return passage;
+  }
+
+  // Refuses a line that is neither a row of the table nor to be skipped.
+  bool IsData(const TextRow& row, std::int64_t at, OddRowCounts& counts) const {
+    if (row.is_comment || row.is_blank()) {
+      // That is how pandas writes a row of NaN.
+      if (keeps_invalid_ && !row.is_comment && sample_.dialect.bars.empty() &&
+          (row.cells.size() > 1
+               ? sample_.Fits(row)
+               : sample_.numeric.size() == 1 &&
+                     (at < last_row_ || !row.quoted.empty()))) {
+        return true;
+      }
+      Skip(row, at, counts);
+      return false;
+    }
+    if (sample_.Fits(row)) return true;
+    if (row.is_ruler()) return false;
+    Refuse(at, fmt::format(": it has {} cells, where the table has {}: {}",
+                           row.cells.size(), schema_.columns.size(),
+                           Quoted(Trimmed(row.text))));
+  }
+
+  // The cell as it was meant: with the blanks and quotes that were inside its
+  // own, and with any words that run on from the last column.
+  std::string_view WholeCell(const TextRow& row, std::size_t column,
+                             std::string& scratch) const {
+    if (column >= row.cells.size() || IsNull(column, row.cells[column]))
+      return "";
+    const auto quoted = std::ranges::lower_bound(
+        row.quoted, column, {}, [](const auto& cell) { return cell.first; });
+    const bool is_quoted =
+        quoted != row.quoted.end() && quoted->first == column;
+    const std::string_view cell =
+        is_quoted ? quoted->second : row.cells[column];
+    if (column + 1 == sample_.numeric.size() && column + 1 < row.cells.size() &&
+        sample_.dialect.separator == ' ') {
+      return Trimmed({cell.begin() - (is_quoted ? 1 : 0), row.text.end()});
+    }
+    return is_quoted ? scratch = Replaced(cell, "\"\"", "\"") : cell;
   }
 
   std::string_view WholeLinesOfHead() const {
@@ -187,7 +254,7 @@ class TextTable final : public Table {
     if (const std::size_t zero = text.find('\0'); zero < text.size()) {
       file_.Refuse(fmt::format(
           "it is not text, as byte {} is zero, and the binary formats that "
-          "Copse reads are .npy, HDF5, FITS, PLY and LAS",
+          "Copse reads are .npy, .npz, HDF5, FITS, Parquet, PLY, PCD and LAS",
           zero));
     }
     if (std::ssize(text) < file_.size()) {
@@ -326,7 +393,10 @@ class TextTable final : public Table {
   }
 
   [[noreturn]] void NameTheLine(const BadRow& bad) const {
-    file_.Refuse(fmt::format("line {}{}", LineAt(bad.offset), bad.rest));
+    const std::string cause =
+        fmt::format("line {}{}", LineAt(bad.offset), bad.rest);
+    if (bad.is_invalid_value) throw InvalidValue(file_.name() + ": " + cause);
+    file_.Refuse(cause);
   }
 
   [[noreturn]] static void Refuse(std::int64_t offset, std::string rest) {
@@ -338,15 +408,17 @@ class TextTable final : public Table {
   }
 
   [[noreturn]] void RefuseCell(std::int64_t offset, int column,
-                               std::string_view cell) const {
+                               std::string_view cell, bool is_invalid) const {
     std::string cause = IsNull(column, cell)
                             ? Quoted(cell) + " stands for a missing value"
                             : WhyNoValue(cell);
-    if (offset == start_ && !schema_.columns[column].name.empty() &&
+    if (offset == start_ && !is_invalid &&
+        !schema_.columns[column].name.empty() &&
         cell.find_first_of("0123456789") == std::string_view::npos) {
       cause += ". If this line gives units, put # before it";
     }
-    Refuse(offset, fmt::format(", {}: {}", Describe(column), cause));
+    throw BadRow{offset, fmt::format(", {}: {}", Describe(column), cause),
+                 is_invalid};
   }
 
   File file_;

@@ -111,7 +111,9 @@ class RowCutter {
         text_[after] != dialect_.separator && !IsPadding(text_[after])) {
       return false;
     }
-    row_.cells.push_back(Trimmed(text_.substr(start, close - start)));
+    row_.quoted.emplace_back(row_.cells.size(),
+                             text_.substr(start, close - start));
+    row_.cells.push_back(Trimmed(row_.quoted.back().second));
     at_ = after;
     if (close > end_) end_ = LineEndFrom(after);
     return true;
@@ -156,6 +158,7 @@ bool TextRow::is_blank() const {
 
 void TakeRow(std::string_view& text, const Dialect& dialect, TextRow& row) {
   row.cells.clear();
+  row.quoted.clear();
   const std::size_t length = dialect.bars.empty()
                                  ? RowCutter(text, dialect, row).Cut()
                                  : CutAtBars(text, dialect, row);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 // Cuts text into rows and cells, once its dialect is known.
@@ -32,6 +33,8 @@ struct TextRow {
   bool is_comment = false;
   // Without quotes, or blanks around them. Of a comment, those after its mark.
   std::vector<std::string_view> cells;
+  // For each cell that is in quotes, its number and all that is between them.
+  std::vector<std::pair<std::size_t, std::string_view>> quoted;
 };
 
 // Takes the first row off `text`.

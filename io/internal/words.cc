@@ -4,6 +4,8 @@
 #include <cctype>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
+#include <locale>
 #include <numeric>
 #include <utility>
 
@@ -11,6 +13,10 @@ namespace copse::internal {
 namespace {
 
 constexpr std::size_t kLongestQuoted = 40;
+
+constexpr auto kIsSpace = [](char c) {
+  return c == ' ' || c == '\t' || c == '\r';
+};
 
 std::size_t EditDistance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -26,6 +32,11 @@ std::size_t EditDistance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+const auto& Utf8Converter() {
+  return std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(
+      std::locale::classic());
+}
+
 }  // namespace
 
 std::string Lowered(std::string_view text) {
@@ -38,11 +49,8 @@ std::string Lowered(std::string_view text) {
 }
 
 std::string_view Trimmed(std::string_view text) {
-  const auto is_blank = [](char c) {
-    return c == ' ' || c == '\t' || c == '\r';
-  };
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  while (!text.empty() && kIsSpace(text.front())) text.remove_prefix(1);
+  while (!text.empty() && kIsSpace(text.back())) text.remove_suffix(1);
   return text;
 }
 
@@ -54,6 +62,21 @@ std::vector<std::string> SplitAt(char separator, std::string_view text) {
     at = end + 1;
   }
   return parts;
+}
+
+void WordsIn(std::string_view text, std::vector<std::string_view>& words) {
+  words.clear();
+  for (const char* at = text.begin(); at != text.end();) {
+    const char* const first = std::find_if_not(at, text.end(), kIsSpace);
+    at = std::find_if(first, text.end(), kIsSpace);
+    if (at != first) words.emplace_back(first, at);
+  }
+}
+
+std::vector<std::string_view> WordsIn(std::string_view text) {
+  std::vector<std::string_view> words;
+  WordsIn(text, words);
+  return words;
 }
 
 bool IsAmong(std::string_view word, std::string_view words) {
@@ -72,6 +95,30 @@ std::string Replaced(std::string_view text, std::string_view from,
     replaced.append(text.substr(0, at)).append(to);
   }
   return replaced.append(text);
+}
+
+std::string Utf8Of(std::u32string_view letters) {
+  std::u8string bytes(4 * letters.size(), 0);
+  std::mbstate_t state{};
+  const char32_t* taken = nullptr;
+  char8_t* end = bytes.data();
+  Utf8Converter().out(state, letters.begin(), letters.end(), taken, end,
+                      end + bytes.size(), end);
+  return {bytes.data(), end};
+}
+
+bool IsUtf8(std::string_view text) {
+  const auto* const bytes = reinterpret_cast<const char8_t*>(text.data());
+  std::mbstate_t state{};
+  return Utf8Converter().length(state, bytes, bytes + text.size(),
+                                text.size()) == std::ssize(text);
+}
+
+std::string EndingOf(std::string_view name) {
+  const std::filesystem::path path = Lowered(name);
+  return (IsAmong(path.extension().string(), ".gz .zst .zstd") ? path.stem()
+                                                               : path)
+      .extension();
 }
 
 std::string Printable(std::string_view text) {

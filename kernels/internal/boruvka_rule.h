@@ -11,26 +11,6 @@ inline constexpr Column<"component", std::int64_t> kComponent;
 // A square that is reported as the core distance.
 inline constexpr Column<"core square"> kCoreSquare;
 
-// The distance to the k-th nearest point, without a list of the others.
-struct CoreDistanceRule {
-  using Result = LastOfNearest;
-  using Bound = Nearest::Bound;
-  static constexpr bool kSelfContained = true;
-  static constexpr bool kAnyMetric = true;
-
-  std::int64_t k;
-
-  std::int64_t ResultWidth() const { return k; }
-  auto BoundOf(const auto& /*query*/, const auto& nearest) const {
-    return nearest.worst();
-  }
-  auto Score(const auto& query, const auto& reference) const {
-    return PruneIf(query.bound().Excludes(MinDistance(query, reference),
-                                          reference.lowest_id()));
-  }
-  void BaseCase(const auto& pair, auto& nearest) const { nearest.Offer(pair); }
-};
-
 // Each component's lightest edge to another. It is one round of the dual-tree
 // Boruvka algorithm of March, Ram and Gray (KDD 2010).
 template <bool kMutual>

@@ -1,102 +1,30 @@
 #include "copse/kernels/internal/condense.h"
 
 #include <array>
-#include <bit>
 #include <optional>
 #include <span>
 #include <utility>
 
 #include "copse/comm/channel.h"
-#include "copse/kernels/internal/slab_sort.h"
+#include "copse/kernels/internal/grower.h"
 
 namespace copse::internal {
 namespace {
 
-struct Arrival {
-  auto operator<=>(const Arrival&) const = default;
-  // A length is never negative, so its bits are in its order.
-  SortKey key() const {
-    return SortKey(set) << 64 | std::bit_cast<std::uint64_t>(length);
-  }
+constexpr auto kAssign = [](auto& row, const auto& value) { row = value; };
 
-  std::int64_t set;  // That the child joins.
-  double length;
-  double offer;
-  std::int64_t child;
+struct GrownSet {
+  Cluster cluster;  // When the set joins its parent.
+  Departure first;
 };
 
-struct Grown {
-  Cluster cluster;
-  Growth growth;
-};
-
-// Takes one set's arrivals in order. It is small however many merge at once, so
-// another rank can go on with it.
-class Grower {
- public:
-  explicit Grower(std::int64_t min_size) : min_size_(min_size) {}
-
-  void Add(const Arrival& arrival, const Cluster& part) {
-    if (arrival.length != merge_.length) Merge();
-    merge_.length = arrival.length;
-    size_ += part.size;
-    lowest_ = std::min(lowest_, part.lowest);
-    if (part.size < min_size_) return;
-    AddOwnOffer(arrival.offer);
-    merge_.offers += arrival.offer;
-    ++merge_.large_parts;
-    last_large_ = part;
-    last_large_id_ = arrival.child;
-  }
-
-  Grown Finish() {
-    Merge();
-    return {cluster_, growth_};
-  }
-
- private:
-  // Offers are summed from the least, and the set's own cluster makes one too.
-  void AddOwnOffer(double next) {
-    if (merge_.has_own_offer || cluster_.size < min_size_) return;
-    const double offer = cluster_.Offer(1 / merge_.length);
-    merge_.has_own_offer = offer <= next;
-    if (merge_.has_own_offer) merge_.offers += offer;
-  }
-
-  void Merge() {
-    if (size_ >= min_size_) {
-      const double lambda = 1 / merge_.length;
-      const bool was_large = cluster_.size >= min_size_;
-      if (!was_large) growth_.large_at = merge_.length;
-      if (!was_large && merge_.large_parts == 1) {
-        cluster_ = last_large_;
-        growth_.founder = last_large_id_;
-      } else if (!was_large || merge_.large_parts > 0) {
-        AddOwnOffer(kInfinity);
-        if (was_large && cluster_.BeatsBelow(lambda))
-          growth_.choice = {cluster_.lowest, cluster_.death, merge_.length};
-        cluster_ = {.death = lambda, .best_below = merge_.offers};
-      }
-      cluster_.lambdas += lambda * static_cast<double>(size_ - cluster_.size);
-    }
-    cluster_.size = size_;
-    cluster_.lowest = lowest_;
-    merge_ = {};
-  }
-
-  std::int64_t min_size_;
-  Cluster cluster_;  // Before the merge that is under way.
-  Growth growth_;
-  std::int64_t size_ = 0;
-  std::int64_t lowest_ = cluster_.lowest;
-  struct {
-    double length = 0;
-    std::int64_t large_parts = 0;
-    double offers = 0;
-    bool has_own_offer = false;
-  } merge_;
-  Cluster last_large_;
-  std::int64_t last_large_id_ = kNobody;
+// What is known of a MergeTree's sets, as they grow level by level.
+struct Growth {
+  DealtTable<GrownSet> sets;  // Those that are not points.
+  // For each set, the name of its parent's cluster just after it has joined. It
+  // is kNobody if the parent is still too small.
+  DealtTable<std::int64_t> joined;
+  std::vector<Slab<BornCluster>> born{};
 };
 
 // Collective. The ranks that have the arrivals just before and just after this
@@ -121,39 +49,80 @@ std::array<std::optional<int>, 2> Sharers(const Context& context,
   return sharers;
 }
 
+// One merge of a set, and the name of the cluster that it left.
+struct Merged {
+  std::int64_t set;
+  double length;
+  std::int64_t name;
+};
+
+// Collective. The last merge here may have been finished by a later rank, which
+// gives it as `finished`.
+void NameUnfinishedMerge(const Context& context, const Slab<Arrival>& arrivals,
+                         const std::vector<Merged>& finished,
+                         Slab<std::int64_t>& names) {
+  for (const Merged& merge : AllGather(context, finished)) {
+    for (std::int64_t i = arrivals.size() - 1;
+         i >= 0 && arrivals[i].set == merge.set &&
+         arrivals[i].length == merge.length;
+         --i) {
+      names[i] = merge.name;
+    }
+  }
+}
+
 // Collective. Grows the sets of one level, from all their arrivals in order.
 void GrowSets(const Context& context, const Slab<Arrival>& arrivals,
-              std::int64_t first_set, std::int64_t min_size,
-              CondensedTree& condensed) {
+              std::int64_t first_set, std::int64_t min_size, Growth& growth) {
   const Slab<std::int64_t> not_points =
       Kept(context, arrivals.size(),
            [&](auto i) { return arrivals[i].child >= first_set; });
   Slab<Cluster> parts(context, not_points.size());
-  condensed.clusters.LookUp(
+  growth.sets.LookUp(
       parts.size(), [&](auto i) { return arrivals[not_points[i]].child; },
-      [&](auto i, const Cluster& cluster) { parts[i] = cluster; });
+      [&](auto i, const GrownSet& set) { parts[i] = set.cluster; });
   const Slab<std::int64_t> starts = Kept(context, arrivals.size(), [&](auto i) {
     return i == 0 || arrivals[i].set != arrivals[i - 1].set;
   });
   const std::int64_t sets = starts.size();
-  Slab<Grown> grown(context, sets);
+  Slab<GrownSet> grown(context, sets);
+  Slab<std::int64_t> names(context, arrivals.size());
+  // A set's own cluster is born only when a part arrives, which may have been
+  // on an earlier rank. So there is a place for each part, and one more.
+  Slab<BornCluster> born =
+      Made(context, parts.size() + 1, [](auto /*i*/) { return BornCluster{}; });
 
   const auto sharers = Sharers(context, arrivals);
   const std::optional<int> before = sharers[0];
   const std::optional<int> after = sharers[1];
   std::optional<Grower> unfinished;
+  std::vector<Merged> finished_for_others;
   const auto grow = [&](std::int64_t set, Grower grower) {
     const bool is_last = set + 1 == sets;
     const std::int64_t end = is_last ? arrivals.size() : starts[set + 1];
     const std::span places(not_points.data(), not_points.size());
     auto part = std::ranges::lower_bound(places, starts[set]) - places.begin();
+    std::int64_t named = starts[set];
+    const auto merge = [&](std::int64_t up_to) {
+      const double length = grower.length();
+      grower.Merge([&](const BornCluster& own) { born[part] = own; });
+      const std::int64_t name = grower.cluster().name;
+      if (set == 0 && before && finished_for_others.empty())
+        finished_for_others.push_back({arrivals[0].set, length, name});
+      while (named < up_to) names[named++] = name;
+    };
     for (std::int64_t i = starts[set]; i < end; ++i) {
+      if (arrivals[i].length != grower.length()) merge(i);
       const std::int64_t child = arrivals[i].child;
       grower.Add(arrivals[i],
                  child < first_set ? Cluster{1, child} : parts[part++]);
     }
-    if (is_last && after) unfinished = grower;
-    grown[set] = grower.Finish();
+    if (is_last && after) {
+      unfinished = grower;
+      return;
+    }
+    merge(end);
+    grown[set] = {grower.cluster(), grower.first()};
   };
   Channel channel(context, "the hierarchy of clusters");
   const auto pass_on = [&] {
@@ -169,14 +138,18 @@ void GrowSets(const Context& context, const Slab<Arrival>& arrivals,
   pass_on();
   if (before) grow(0, channel.Receive<Grower>(*before).front());
   pass_on();
+  NameUnfinishedMerge(context, arrivals, finished_for_others, names);
 
-  const std::int64_t finished = after ? sets - 1 : sets;
-  const auto id_of = [&](auto set) { return arrivals[starts[set]].set; };
-  const auto assign = [](auto& row, const auto& value) { row = value; };
-  condensed.clusters.Update(
-      finished, id_of, [&](auto set) { return grown[set].cluster; }, assign);
-  condensed.growths.Update(
-      finished, id_of, [&](auto set) { return grown[set].growth; }, assign);
+  growth.sets.Update(
+      after ? sets - 1 : sets,
+      [&](auto set) { return arrivals[starts[set]].set; },
+      [&](auto set) { return grown[set]; }, kAssign);
+  growth.joined.Update(
+      arrivals.size(), [&](auto i) { return arrivals[i].child; },
+      [&](auto i) { return names[i]; }, kAssign);
+  growth.born.push_back(Kept(
+      context, born.size(), [&](auto i) { return born[i].cluster.size > 0; },
+      [&](auto i) { return born[i]; }));
 }
 
 // This rank's slots, but for those with no parent.
@@ -196,16 +169,14 @@ Parted<std::int64_t> ByLevelOfParent(const Context& context,
       [](auto slot) { return slot; });
 }
 
-}  // namespace
-
-CondensedTree Condense(const Context& context, const MergeTree& tree,
-                       std::int64_t min_cluster_size) {
+Growth GrowAll(const Context& context, const MergeTree& tree,
+               std::int64_t min_size) {
   const std::int64_t first = tree.levels.front().end;
   const std::int64_t end = tree.levels.back().end;
-  CondensedTree condensed{{context, first, end}, {context, first, end}};
-  ForEachIndex(context, end - first, [&](auto i) {
-    condensed.clusters[first + i] = {};
-    condensed.growths[first + i] = {};
+  Growth growth{{context, first, end}, {context, 0, end}};
+  ForEachIndex(context, end, [&](auto slot) {
+    if (slot >= first) growth.sets[slot] = {};
+    growth.joined[slot] = kNobody;
   });
   const Parted<std::int64_t> children = ByLevelOfParent(context, tree);
   for (std::size_t height = 1; height < tree.levels.size(); ++height) {
@@ -215,16 +186,94 @@ CondensedTree Condense(const Context& context, const MergeTree& tree,
       const std::int64_t slot = children.items[start + i];
       const auto [parent, length] = tree.links[slot];
       const bool is_large =
-          slot >= first && condensed.clusters[slot].size >= min_cluster_size;
+          slot >= first && growth.sets[slot].cluster.size >= min_size;
       arrivals[i] = {parent, length,
-                     is_large ? condensed.clusters[slot].Offer(1 / length) : 0,
+                     is_large ? growth.sets[slot].cluster.Offer(1 / length) : 0,
                      tree.links.IdAt(slot)};
     });
     arrivals = Sorted(context, std::move(arrivals));
-    GrowSets(context, arrivals, first * context.size(), min_cluster_size,
-             condensed);
+    GrowSets(context, arrivals, first * context.size(), min_size, growth);
   }
-  return condensed;
+  // A set's last cluster is born as the set joins, unless it goes on.
+  growth.born.push_back(Kept(
+      context, end - first,
+      [&](auto i) {
+        return growth.sets[first + i].cluster.name != kNobody &&
+               growth.sets[first + i].cluster.name != growth.joined[first + i];
+      },
+      [&](auto i) {
+        return BornCluster{growth.sets[first + i].cluster,
+                           growth.joined[first + i],
+                           tree.links[first + i].length};
+      }));
+  return growth;
+}
+
+// From the top, replaces each set's link by the first cluster that the whole
+// set is in, and the length at which it comes there.
+void LinkToClusters(const Context& context, MergeTree& tree, Growth& growth) {
+  for (auto level = tree.levels.rbegin(); level != tree.levels.rend();
+       ++level) {
+    const std::int64_t first = level->first;
+    growth.sets.LookUp(
+        level->size(),
+        [&](auto i) {
+          return growth.joined[first + i] == kNobody
+                     ? tree.links[first + i].parent
+                     : kNobody;
+        },
+        [&](auto i, const GrownSet& above) {
+          growth.joined[first + i] = above.first.cluster;
+          tree.links[first + i].length = above.first.length;
+        });
+    ForEachIndex(context, level->size(), [&](auto i) {
+      MergeTree::Link& link = tree.links[first + i];
+      link.parent = growth.joined[first + i];
+      if (first > 0 && growth.sets[first + i].first.cluster == kNobody)
+        growth.sets[first + i].first = {link.parent, link.length};
+    });
+  }
+}
+
+// Clusters are numbered in this order.
+struct ByBirth : BornCluster {
+  SortKey key() const {
+    return SortKey(~std::bit_cast<std::uint64_t>(born_at)) << 64 |
+           cluster.lowest;
+  }
+  auto operator<=>(const ByBirth& other) const { return key() <=> other.key(); }
+  bool operator==(const ByBirth& other) const { return key() == other.key(); }
+};
+
+}  // namespace
+
+Hierarchy Condense(const Context& context, MergeTree tree,
+                   std::int64_t min_cluster_size, const RowNumbers& ids) {
+  Growth growth = GrowAll(context, tree, min_cluster_size);
+  LinkToClusters(context, tree, growth);
+  const Slab<ByBirth> born =
+      Sorted(context,
+             Slab<ByBirth>(EndToEnd(context, std::move(growth.born)).words()));
+  const std::int64_t first = ShareOffsets(context, born.size())[context.rank()];
+  DealtTable<std::int64_t>& numbers = growth.joined;  // By name, from here on.
+  numbers.Update(
+      born.size(), [&](auto i) { return born[i].cluster.name; },
+      [&](auto i) { return first + i; }, kAssign);
+
+  Hierarchy found{Slab<BornCluster>(born.words()), {context, ids.size()}};
+  numbers.LookUp(
+      born.size(), [&](auto i) { return born[i].parent; },
+      [&](auto i, std::int64_t number) { found.clusters[i].parent = number; });
+  Slab<Departure>& departures = found.departures;
+  tree.links.LookUp(
+      ids.size(), [&](auto i) { return ids[i]; },
+      [&](auto i, const MergeTree::Link& link) {
+        departures[i] = {link.parent, link.length};
+      });
+  numbers.LookUp(
+      ids.size(), [&](auto i) { return departures[i].cluster; },
+      [&](auto i, std::int64_t number) { departures[i].cluster = number; });
+  return found;
 }
 
 }  // namespace copse::internal

@@ -29,6 +29,30 @@ Dense Evaluated(const Context& context, const Expression& from) {
   return to;
 }
 
+// Collective, likewise. A vector of each value(i) for i below `count`.
+template <class Value>
+auto VectorOf(const Context& context, std::int64_t count, Value value) {
+  using Vector = Eigen::VectorX<std::decay_t<decltype(value(count))>>;
+  Vector to;
+  Together(context, [&] { to = Unfilled<Vector>(count, 1); });
+  ForEachIndex(context, count, [&](std::int64_t i) { to[i] = value(i); });
+  return to;
+}
+
+// Collective. From the tree's rows, the share by id in which `LookUpRows` finds
+// a point's values.
+template <class Dense>
+Dense ById(const KdTree& tree, Dense rows) {
+  if (!tree.in_tree_order()) return rows;
+  return PlaceRows(tree.context(), rows, tree.owned_ids(), tree.given_points());
+}
+
+// A matrix's rows end to end.
+template <class T>
+auto Flat(const Matrix<T>& rows) {
+  return Eigen::VectorX<T>::Map(rows.data(), rows.size());
+}
+
 // Of this rank's values, in an order that does not depend on its threads.
 template <class Expression>
 auto SumOf(const Context& context, const Expression& values) {

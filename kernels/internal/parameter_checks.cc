@@ -45,6 +45,17 @@ void RequireLength(std::string_view name, double length) {
   throw InputError(fmt::format("{} must be 0 or more, not {}", name, length));
 }
 
+void RequireOthers(std::int64_t k, std::int64_t least, const KdTree& tree) {
+  if (k < least || k > kMaxNeighbors) {
+    throw InputError(fmt::format("k must be from {} to {}, not {}", least,
+                                 kMaxNeighbors, k));
+  }
+  if (k < tree.size() || tree.size() == 0) return;
+  throw InputError(
+      fmt::format("k is {}, but a point has only {} others to choose from", k,
+                  tree.size() - 1));
+}
+
 void RequireEuclidean(std::string_view what, const KdTree& tree) {
   if (tree.space().is_euclidean()) return;
   throw InputError(fmt::format("{} need the Euclidean metric, not {}", what,

@@ -120,6 +120,35 @@ auto Kept(const Context& context, std::int64_t count, Keep keep,
   return items;
 }
 
+// Collective. The items that this rank names, of shares that lie end to end.
+// Where it names none, every word is -1.
+template <class T>
+Slab<T> LookedUp(const Context& context, const Slab<T>& share,
+                 const RowNumbers& rows) {
+  return Slab<T>(LookUpRows(context, share.words(), rows));
+}
+
+// Each make(i) for i below `count`.
+template <class Make>
+auto Made(const Context& context, std::int64_t count, Make make) {
+  Slab<decltype(make(count))> items(context, count);
+  ForEachIndex(context, count, [&](auto i) { items[i] = make(i); });
+  return items;
+}
+
+template <class T>
+Slab<T> EndToEnd(const Context& context, std::vector<Slab<T>> lists) {
+  std::int64_t count = 0;
+  for (const Slab<T>& list : lists) count += list.size();
+  Slab<T> all(context, count);
+  T* next = all.data();
+  for (Slab<T>& list : lists) {
+    ForEachIndex(context, list.size(), [&](auto i) { next[i] = list[i]; });
+    next += std::exchange(list, {}).size();
+  }
+  return all;
+}
+
 // Sends each part to the rank of its number. Returns what came here.
 template <class T>
 Slab<T> Delivered(const Context& context, const Parted<T>& parted) {

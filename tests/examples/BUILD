@@ -53,9 +53,9 @@ python_test(
         "//examples:hausdorff",
         "//examples:host_program",
         "//examples:majority_vote",
-        "//examples:normals",
         "//examples:projected_pairs",
         "//examples:scaling",
         "//examples:sph_density",
+        "//examples:tangent_planes",
     ],
 )

@@ -73,11 +73,11 @@ def test_majority_vote(tmp_path):
     assert_prints("majority_vote", np.sum(near.any(axis=1) & (votes.argmax(axis=1) == labels)))
 
 
-def test_normals(tmp_path):
+def test_tangent_planes(tmp_path):
     nearest = distances(tmp_path, "uniform:3000", "uniform:3000").argsort()[:, 1:17]
     patches = points_of(tmp_path, "uniform:3000")[nearest]
     normals = np.linalg.svd(patches - patches.mean(axis=1, keepdims=True))[2][:, 2]
-    assert_prints("normals", np.abs(normals[:, 2]).mean())
+    assert_prints("tangent_planes", np.abs(normals[:, 2]).mean())
 
 
 def test_projected_pairs(tmp_path):

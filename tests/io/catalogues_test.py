@@ -118,7 +118,7 @@ def test_what_is_no_angle_is_refused(tmp_path, text, cause):
 @pytest.mark.parametrize(
     "name, data, cause",
     [
-        ("a", b"PAR1\x15\x04\x15\0", "it is Parquet"),
+        ("a", bytes(257) + b"ustar", "a tar archive"),
         ("a", b"ASTM-E57\1\0\0\0", "it is E57"),
         ("a", bz2.compress(b"1 2\n"), "bunzip2"),
         ("a", lzma.compress(b"1 2\n"), "unxz"),

@@ -1,4 +1,4 @@
-"""Small PLY and LAS files, written from the formats' specifications."""
+"""Small PLY, LAS, PCD and PTX files, written from the formats' specifications."""
 
 import struct
 
@@ -44,3 +44,27 @@ def las(whole_numbers, minor=2, form=0, extra_bytes=0):
 
 def las_points(whole_numbers):
     return np.asarray(whole_numbers) * LAS_SCALES + LAS_OFFSETS
+
+
+def pcd(points, is_compressed):
+    """A packed colour of (1, 2, 3), then x, y and z, and two integers that count the points."""
+    types = [("rgb", "<u4"), ("x", "<f4"), ("y", "<f4"), ("z", "<f8"), ("n", "<i2", 2)]
+    rows = np.zeros(len(points), types)
+    rows["rgb"], rows["n"] = 0x010203, np.arange(2 * len(points)).reshape(-1, 2)
+    rows["x"], rows["y"], rows["z"] = np.transpose(points)
+    header = "# .PCD v0.7\nVERSION 0.7\nFIELDS rgb x y z n\nSIZE 4 4 4 8 2\nTYPE F F F F I\n"
+    header += f"COUNT 1 1 1 1 2\nWIDTH {len(rows)}\nHEIGHT 1\nPOINTS {len(rows)}\nDATA binary"
+    if not is_compressed:
+        return f"{header}\n".encode() + rows.tobytes()
+    data = b"".join(rows[name].tobytes() for name in rows.dtype.names)
+    # LZF that only quotes: each run of up to 32 bytes follows its length less 1.
+    runs = (data[at : at + 32] for at in range(0, len(data), 32))
+    packed = b"".join(bytes([len(run) - 1]) + run for run in runs)
+    return f"{header}_compressed\n".encode() + struct.pack("<II", len(packed), len(data)) + packed
+
+
+def ptx(points, matrix):
+    """One scan, with two rows."""
+    lines = [[len(points) // 2], [2], matrix[3][:3], *(row[:3] for row in matrix[:3]), *matrix]
+    lines += [[*point, 0.5, 1, 2, 3] for point in np.asarray(points).tolist()]
+    return "".join(" ".join(map(str, line)) + "\n" for line in lines).encode()

@@ -1,6 +1,6 @@
-// normals [FILE]: the normal of a surface at each point, from a plane through
-// its 16 nearest neighbours. Shows a Finish that reads the neighbours, and a
-// result of several parts.
+// tangent_planes [FILE]: the normal of a surface at each point, from a plane
+// through its 16 nearest neighbours. Shows a Finish that reads the neighbours,
+// and a result of several parts.
 
 #include <Eigen/Eigenvalues>
 #include <array>
@@ -13,7 +13,7 @@
 
 namespace {
 
-struct Normals {
+struct TangentPlanes {
   // The normal, and the id of the nearest neighbour.
   using Values = std::tuple<std::array<double, 3>, std::int64_t>;
   using Result = copse::FromNeighbors<copse::Nearest, Values>;
@@ -57,7 +57,7 @@ int main(int argc, char** argv) try {
       context, argc == 2 ? copse::ReadPoints(context, {{argv[1]}}).points
                          : copse::Generate(
                                context, copse::Sample::Parse("uniform:3000")));
-  const auto [normals, nearest] = copse::Run(Normals(), cloud, cloud);
+  const auto [normals, nearest] = copse::Run(TangentPlanes(), cloud, cloud);
   const Eigen::RowVector3d sums =
       copse::AllReduce(context, normals.cwiseAbs().colwise().sum());
   if (context.rank() == 0) {

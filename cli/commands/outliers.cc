@@ -1,0 +1,75 @@
+#include "copse/kernels/outliers.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <utility>
+
+#include "copse/cli/kernel_command.h"
+#include "copse/cli/remarks.h"
+
+namespace copse::cli {
+namespace {
+
+class OutliersCommand final : public KernelCommand {
+ public:
+  Synopsis synopsis() const override {
+    return {"outliers", "the points that lie apart from their neighbours",
+            "--input scan.las --k 12 --method statistical --table checked.las"};
+  }
+  Abilities abilities() const override {
+    return {.sphere = true, .metric = true};
+  }
+
+  std::vector<Option> Options() override {
+    return {
+        {"k", "K", "Neighbours a point", &k_, "", "20"},
+        {"method", "NAME", "Or lof: the local outlier factor", &method_,
+         "statistical"},
+        {"threshold", "T", "Deviations above the mean (2), or a factor (1.5)",
+         &parameters_.threshold}};
+  }
+
+  Words Prepare(const CommonOptions& /*common*/) override {
+    RequireWithin("k", k_, 1, 1e6);
+    RequireWithin("threshold", parameters_.threshold, 0, INFINITY);
+    parameters_.k = k_.value_or(0);
+    parameters_.method = static_cast<OutlierMethod>(
+        ChoiceOf("method", method_.value_or(""), {"statistical", "lof"}));
+    return {"scores", "outlier"};
+  }
+
+  void Compute(KernelRun& work) const override {
+    OutlierScores found =
+        Outliers(work.Build(work.inputs.input), parameters_, work.run);
+    const bool are_lengths = parameters_.method == OutlierMethod::kStatistical;
+    if (are_lengths) {
+      work.unit.Report(found.scores);
+      work.unit.Report(found.cutoff);
+    }
+    work.remarks.push_back(
+        fmt::format("An outlier's score is above {:.6g}.", found.cutoff));
+    work.AddRows("scores", std::move(found.scores)).unit =
+        are_lengths ? work.unit_name : "";
+    work.AddRows("outlier", std::move(found.outlier));
+  }
+
+  void Describe(KernelRun& work) const override {
+    work.remarks.push_back(CountOfRows(work, "outlier", 1) +
+                           " points are outliers.");
+    RemarkOnMean(work, "scores", "score");
+  }
+
+ private:
+  std::optional<std::int64_t> k_;
+  std::optional<std::string> method_;
+  OutliersParameters parameters_;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelCommand> MakeOutliersCommand() {
+  return std::make_unique<OutliersCommand>();
+}
+
+}  // namespace copse::cli
