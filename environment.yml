@@ -15,7 +15,7 @@ dependencies:
   - cli11
   - fmt
   - nlohmann_json
-  - hdf5=*=nompi*
+  - hdf5[version=">=2",build=nompi*]  # Earlier builds have no file for pkg-config.
   - cfitsio
   - zlib
   - zstd

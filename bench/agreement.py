@@ -167,3 +167,14 @@ def same_total_length(own: Outcome, other: Outcome) -> bool:
 def similar_clusters(own: Outcome, other: Outcome) -> bool:
     """Peers break the many ties of mutual reachability by the order of the rows."""
     return _share_alike(own["labels"], other["labels"]) > 0.97
+
+
+def same_normals(own: Outcome, other: Outcome) -> bool:
+    """On a grid, a peer may take another of several equally near neighbours."""
+    cosines = np.abs((own["normals"] * other["normals"]).sum(axis=1))
+    return bool(np.mean(cosines[np.isfinite(cosines)] > 1 - 1e-6) > 0.99)
+
+
+def same_outliers(own: Outcome, other: Outcome) -> bool:
+    """But for such ties, a thousandth of the outliers."""
+    return bool(np.sum(own["outlier"] != other["outlier"]) <= 1e-3 * np.sum(other["outlier"]))

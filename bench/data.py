@@ -56,6 +56,14 @@ def survey(count: int, clump: float) -> NDArray[Any]:
     return np.asarray(directions[centres] * along + random.normal(0, 2, (count, 3)))
 
 
+def terrain(count: int) -> NDArray[Any]:
+    """Hills over the unit square, with noise that has long tails, in no order."""
+    random = np.random.default_rng(6)
+    ground = random.random((count, 2))
+    heights = np.sin(12 * ground).prod(axis=1) / 20 + 2e-4 * random.standard_t(3, count)
+    return np.column_stack([ground, heights])
+
+
 class Data:
     def __init__(self, folder: Optional[Path], scratch: Path) -> None:
         self._folder = folder
@@ -111,6 +119,9 @@ class Data:
             return path
         if name in NORMAL:
             np.save(path, np.random.default_rng(4).normal(size=NORMAL[name]))
+            return path
+        if name == "terrain":
+            np.save(path, terrain(1_000_000))
             return path
         if name in QUERIES:
             np.save(path, np.random.default_rng(5).random((QUERIES[name], 3)))

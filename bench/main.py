@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import correlation_jobs, formula_jobs, own_jobs, peer_jobs, search_jobs
+from bench import correlation_jobs, formula_jobs, own_jobs, peer_jobs, scan_jobs, search_jobs
 from bench.contenders import THREADS, Peers
 from bench.data import Data
 
@@ -41,6 +41,7 @@ def main() -> int:
             peer_jobs.comparisons(data, peers),
             correlation_jobs.comparisons(data, peers),
             search_jobs.comparisons(data, peers),
+            scan_jobs.comparisons(data, peers),
             formula_jobs.comparisons(data),
             own_jobs.comparisons(data),
         )

@@ -42,6 +42,7 @@ void AddTableOptions(const Abilities& abilities, CommonOptions& common,
                          ? "Write the input's columns and the results there"
                          : "Write the results there, as one table",
                      &common.table});
+  options.back().is_rare = !abilities.table_of_points;
   if (abilities.table_of_points) {
     options.push_back(
         Rare({"keep", "A,B", "The input's columns for --table (all)",

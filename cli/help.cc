@@ -25,8 +25,8 @@ void PrintNamesOfRare(const std::vector<Option>& options) {
   std::set<std::string> named;
   for (const Option& option : options) {
     std::string name = option.name;
-    // The other sets have the input's options over again.
-    for (const std::string set : {"query-", "randoms-"}) {
+    // Options that start alike are named once.
+    for (const std::string set : {"query-", "randoms-", "regions-"}) {
       if (name.starts_with(set)) name = set + '*';
     }
     if (!option.is_rare || !named.insert(name).second) continue;

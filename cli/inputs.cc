@@ -17,8 +17,7 @@
 namespace copse::cli {
 namespace {
 
-constexpr const char* kAdviceOnInvalid =
-    ". To leave out such rows, give --drop-invalid";
+constexpr const char* kDropOption = "--drop-invalid";
 
 // Collective. The columns whose product --weights names. A column may itself
 // have a star in its name.
@@ -78,7 +77,7 @@ Matrix<double> ReadAllBeside(const Context& context, Input& input,
                              const Source& source, const std::string& option) {
   const PointSet set = internal::ReadPointsFor(
       {option, false, "", input.drops_invalid || input.kept,
-       option.ends_with("weights") ? kAdviceOnInvalid : ""},
+       option.ends_with("weights") ? kDropOption : ""},
       context, source);
   const Matrix<double>& read = set.points;
   Words& notes = input.set.notes;
@@ -180,7 +179,7 @@ Input LoadSet(const Context& context, const std::string& role,
         {.option = input.OptionFor("columns"),
          .radial = options.radial(),
          .keeps_invalid = options.drop_invalid,
-         .advice_on_invalid = kAdviceOnInvalid},
+         .option_for_invalid = kDropOption},
         context,
         {set.files, columns ? internal::SplitAt(',', *columns) : Words(),
          extra_columns, options.sphere || options.sky},

@@ -2,7 +2,9 @@ exports_files([
     "correlations.md",
     "formula-gallery.md",
     "formulas.md",
+    "scans.md",
     "search.md",
+    "tables.md",
     "writing-a-rule.md",
 ])
 

@@ -294,8 +294,10 @@ class PointReader {
             "fewer, use {}",
             set_.columns.size(), purpose_.option);
       }
-      if (dynamic_cast<const internal::InvalidValue*>(&cause) != nullptr)
-        message += purpose_.advice_on_invalid;
+      if (dynamic_cast<const internal::InvalidValue*>(&cause) != nullptr &&
+          !purpose_.option_for_invalid.empty())
+        message +=
+            ". To leave out such rows, give " + purpose_.option_for_invalid;
       throw InputError(message);
     }
   }
@@ -307,6 +309,10 @@ class PointReader {
       set_.notes.push_back(
           set_.files[i / kOddRowKinds] + ": " +
           NoteOnOddRows(OddRow(i % kOddRowKinds), odd_rows_[i]));
+      if (i % kOddRowKinds == internal::kEmptyRow &&
+          !purpose_.option_for_invalid.empty() && !purpose_.keeps_invalid)
+        set_.notes.back() +=
+            ". To keep their places, give " + purpose_.option_for_invalid;
     }
   }
 

@@ -66,7 +66,10 @@ _KERNELS = {
         ["//formulas:smallest"],
     ),
     "normals": (
-        ["normals"],
+        [
+            "internal/plane",
+            "normals",
+        ],
         [],
     ),
     "outliers": (

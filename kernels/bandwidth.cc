@@ -43,8 +43,8 @@ int FreeDimensions(const KdTree& tree) {
   return tree.space().on_sphere() ? 2 : tree.dimensions();
 }
 
-// The ratio of the two kernels' canonical bandwidths (Marron and Nolan,
-// Statistics and Probability Letters 1988).
+// Kernels smooth alike at bandwidths in the ratio of (R / m^2)^(1 / (d + 4)),
+// where R is the integral of a kernel's square, and m its variance on an axis.
 double EpanechnikovOverGaussian(int dimensions) {
   const double d = dimensions;
   return std::exp((std::log(2 * (d + 2) * (d + 4)) -

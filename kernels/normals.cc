@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <Eigen/Eigenvalues>
 #include <cmath>
-#include <utility>
+#include <tuple>
 
+#include "copse/kernels/internal/covariance_rules.h"
 #include "copse/kernels/internal/magnify.h"
+#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/internal/parameter_checks.h"
-#include "copse/kernels/internal/plane_rules.h"
+#include "copse/kernels/internal/plane.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {
@@ -41,35 +42,6 @@ void CheckNormals(const KdTree& points, const NormalsParameters& parameters) {
 
 }  // namespace
 
-internal::Plane internal::PlaneOf(const Eigen::Matrix3d& covariance,
-                                  const Eigen::Vector3d& towards) {
-  // The closed form is quick, but loses half its digits where the two least
-  // eigenvalues are close, as they are near a line.
-  constexpr double kLeastGap = 1e-3;
-  // Rounding alone can give a line this much width.
-  constexpr double kLeastWidth = 1e-12;
-  Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> axes;
-  axes.computeDirect(covariance);
-  const Eigen::Vector3d& found = axes.eigenvalues();
-  if (!(std::min(found[1] - found[0], found[2] - found[1]) >
-        kLeastGap * found[2])) {
-    axes.compute(covariance);
-  }
-  if (!(found[1] > kLeastWidth * found[2]))
-    return {{NAN, NAN, NAN}, {NAN, NAN, NAN}, NAN};
-  const Eigen::Vector3d spreads = found.cwiseMax(0);
-  Eigen::Vector3d normal = axes.eigenvectors().col(0);
-  // A tie is settled by z, y and x in turn.
-  if (std::tuple(normal.dot(towards), normal.z(), normal.y(), normal.x()) <
-      std::tuple(0, 0, 0, 0)) {
-    normal = -normal;
-  }
-  normal.array() += 0.0;  // The sum turns -0 into 0.
-  return {{normal.x(), normal.y(), normal.z()},
-          {spreads[0], spreads[1], spreads[2]},
-          spreads[0] / spreads.sum()};
-}
-
 SurfaceNormals Normals(const KdTree& points,
                        const NormalsParameters& parameters,
                        const RunOptions& options) {
@@ -80,18 +52,40 @@ SurfaceNormals Normals(const KdTree& points,
                                         .reports_distances = true,
                                         .orders_neighbors = k.has_value()});
   const KdTree& tree = trees.references;
-  internal::FitsPlanes fit{viewpoint.has_value(),
-                           viewpoint.value_or(std::array<double, 3>{})};
-  for (double& x : fit.viewpoint)
-    x = std::clamp(x * trees.factor, -1e300, 1e300);
-  auto [normals, eigenvalues, curvature] =
-      k ? Run(internal::PlaneOfNearestRule{{*k}, fit}, tree, tree, options)
-        : Run(internal::PlaneWithinRule{fit,
-                                        trees.RadiusOf(radius.value_or(0))},
+  // The covariances are replaced by the results, in a loop of its own. There
+  // the processor overlaps the long chains of steps of several points.
+  SurfaceNormals found;
+  std::tie(found.normals, found.eigenvalues) =
+      k ? Run(internal::CovarianceOfNearestRule{{*k}, {}}, tree, tree, options)
+        : Run(
+              internal::CovarianceWithinRule{
+                  {}, trees.RadiusOf(radius.value_or(0))},
               tree, tree, options);
-  trees.UnscaleDistances(eigenvalues);  // Twice, as they are squares.
-  trees.UnscaleDistances(eigenvalues);
-  return {std::move(normals), std::move(eigenvalues), std::move(curvature)};
+  const Context& context = points.context();
+  Matrix<double> towards;
+  if (viewpoint) {
+    towards = InRowOrder(
+        points, internal::Evaluated<Matrix<double>>(
+                    context, (-points.owned_coordinates()).rowwise() +
+                                 Eigen::RowVector3d(viewpoint->data())));
+  }
+  const bool has_viewpoint = viewpoint.has_value();
+  found.curvature = internal::VectorOf(context, points.rows(), [&](auto row) {
+    auto own = Eigen::Vector3d::Map(&found.normals(row, 0));
+    auto mixed = Eigen::Vector3d::Map(&found.eigenvalues(row, 0));
+    Eigen::Matrix3d covariance;
+    covariance << own[0], mixed[0], mixed[2], mixed[0], own[1], mixed[1],
+        mixed[2], mixed[1], own[2];
+    const internal::Plane plane = internal::PlaneOf(
+        covariance, has_viewpoint ? Eigen::Vector3d(&towards(row, 0))
+                                  : Eigen::Vector3d::UnitZ());
+    own = plane.normal;
+    mixed = plane.eigenvalues;
+    return plane.curvature;
+  });
+  trees.UnscaleDistances(found.eigenvalues);  // Twice, as they are squares.
+  trees.UnscaleDistances(found.eigenvalues);
+  return found;
 }
 
 SurfaceNormals Normals(const Context& context, const Points& points,

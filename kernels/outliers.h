@@ -8,8 +8,7 @@
 namespace copse {
 
 enum class OutlierMethod {
-  // The score is the mean distance to the k nearest (Rusu et al., Robotics and
-  // Autonomous Systems 2008).
+  // The score is the mean distance to the k nearest, as in Open3D and PCL.
   kStatistical,
   // The score of Breunig et al. (SIGMOD 2000), as scikit-learn computes it.
   kLocalOutlierFactor,

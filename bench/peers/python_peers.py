@@ -133,6 +133,58 @@ def sklearn_dbscan(given: Array, eps: str, metric: str = "euclidean") -> Work:
     return work
 
 
+def _open3d() -> Any:
+    import open3d
+
+    return open3d
+
+
+def _open3d_cloud(points: Array) -> Any:
+    """Its covariances lose their digits far from the origin."""
+    offset = np.round(points.mean(axis=0))
+    return _open3d().geometry.PointCloud(_open3d().utility.Vector3dVector(points - offset))
+
+
+def _open3d_normals(points: Array, search: object) -> Work:
+    cloud = _open3d_cloud(points)
+
+    def work() -> dict[str, Array]:
+        cloud.estimate_normals(search)
+        return {"normals": np.asarray(cloud.normals)}
+
+    return work
+
+
+def open3d_nearest_normals(points: Array, k: str) -> Work:
+    """Its neighbours include the point itself."""
+    return _open3d_normals(points, _open3d().geometry.KDTreeSearchParamKNN(int(k) + 1))
+
+
+def open3d_radius_normals(points: Array, radius: str) -> Work:
+    return _open3d_normals(points, _open3d().geometry.KDTreeSearchParamRadius(float(radius)))
+
+
+def open3d_outliers(points: Array, k: str) -> Work:
+    cloud = _open3d_cloud(points)
+
+    def work() -> dict[str, Array]:
+        start = time.perf_counter()
+        kept = cloud.remove_statistical_outlier(int(k) + 1, 2)[1]
+        seconds = time.perf_counter() - start
+        outlier = np.ones(len(points), dtype=int)
+        outlier[kept] = 0
+        return {"outlier": outlier, "seconds": np.array(seconds)}
+
+    return work
+
+
+def sklearn_outlier_factor(points: Array, k: str) -> Work:
+    from sklearn.neighbors import LocalOutlierFactor
+
+    model = LocalOutlierFactor(int(k), n_jobs=THREADS)
+    return lambda: {"outlier": model.fit_predict(points) < 0}
+
+
 def corrfunc_pairs(points: Array, bins: str, box: str) -> Work:
     from Corrfunc.theory import DD
 

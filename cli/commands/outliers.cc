@@ -15,7 +15,7 @@ class OutliersCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
     return {"outliers", "the points that lie apart from their neighbours",
-            "--input scan.las --k 12 --method statistical --table checked.las"};
+            "--input scan.las --k 12 --table checked.las"};
   }
   Abilities abilities() const override {
     return {.sphere = true, .metric = true};
@@ -24,7 +24,7 @@ class OutliersCommand final : public KernelCommand {
   std::vector<Option> Options() override {
     return {
         {"k", "K", "Neighbours a point", &k_, "", "20"},
-        {"method", "NAME", "Or lof: the local outlier factor", &method_,
+        {"method", "NAME", "Or lof, the local outlier factor", &method_,
          "statistical"},
         {"threshold", "T", "Deviations above the mean (2), or a factor (1.5)",
          &parameters_.threshold}};

@@ -41,7 +41,7 @@ def counted(number: float, noun: str) -> str:
 
 def label_logarithms(axis: Any) -> None:
     """Call it once the data are drawn. The usual labels are formulas."""
-    low, high = axis.get_view_interval()
+    low, high = sorted(axis.get_view_interval())
     if high < 300 * low:
         steps = (1, 2, 5) if high > 8 * low else (1, 1.5, 2, 3, 5, 7)
         axis.set_major_locator(LogLocator(subs=steps))

@@ -119,7 +119,7 @@ class Folder:
         for name in ["sky", "omega-m"]:
             if self.options.get(name) is not None:
                 words.append(f"--{name}={self.options[name]}")
-        return words + ["--sphere"] * bool(self.options.get("sphere"))
+        return words + [f"--{flag}" for flag in ["sphere", "drop-invalid"] if self.options.get(flag)]
 
 
 def _load(path: Path) -> Array:

@@ -26,8 +26,8 @@ class CoarseLists {
  public:
   // More would leave too few bits to tell grades apart.
   static constexpr int kLongest = 255;
-  // The tags of so many fit in the registers.
-  static constexpr int kLongestHeld = 16;
+  // The tags of so many fit in the registers of AVX-512.
+  static constexpr int kLongestHeld = 24;
 
   static std::int64_t SlotsFor(std::int64_t k) {
     constexpr std::int64_t kPerSlot = sizeof(Candidates) / sizeof(Tags);
@@ -152,7 +152,7 @@ class CoarseLists {
 
   static void Sift(Tags* tags, int k, const Tags& entry) {
     Tags here = ~Tags{};
-#pragma GCC unroll 17
+#pragma GCC unroll 25
     for (int i = 0; i <= k; ++i) {
       const Tags next = tags[i + 1];
       const Tags higher = next > entry ? next : entry;

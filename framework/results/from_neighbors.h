@@ -61,7 +61,12 @@ class CopyingSearch : public Search {
 
     void OfferIf(const Mask& condition, const auto& pair, const auto&... key) {
       const unsigned lanes = search_.MayKeep(condition, pair, key...).bits();
-      if (lanes == 0) return;
+      // A short copy costs less than a branch that cannot be predicted.
+      constexpr int kMostWordsInVain = 8;
+      if (PointCopies::WordsPerCopy(pair.reference.dimensions(), ColumnList()) >
+              kMostWordsInVain &&
+          lanes == 0)
+        return;
       search_.OfferIf(condition, pair, key...);
       copies_.Add(pair.reference, lanes, ColumnList());
     }
@@ -75,11 +80,14 @@ class CopyingSearch : public Search {
   };
 
   CopyingSearch(int k, const auto& grain)
-      : Search(k, grain),
-        most_copies_(2 * std::int64_t{kLanes} * k + 128),
-        copies_(grain.blocks(),
-                PointCopies(PointCopies::WordsPerCopy(
-                    grain.space().dimensions(), ColumnList()))) {}
+      : Search(k, grain), most_copies_(2 * std::int64_t{kLanes} * k + 128) {
+    const int words =
+        PointCopies::WordsPerCopy(grain.space().dimensions(), ColumnList());
+    copies_.reserve(grain.blocks());
+    for (int block = 0; block < grain.blocks(); ++block)
+      copies_.emplace_back(
+          words, std::min(most_copies_ / 2, std::int64_t{1024} / words + 8));
+  }
 
   void Update(int block, const Mask& active, auto step) {
     Search::Update(block, active, [&](auto& search) {

@@ -2,13 +2,25 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 namespace copse::internal {
 
+namespace {
+
+std::size_t HomeOf(std::int64_t id, std::size_t places) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  return id * kGoldenRatio >> std::countl_zero(places - 1);
+}
+
+}  // namespace
+
 void PointCopies::Grow() {
-  constexpr std::size_t kFirstCopies = 32;
-  bytes_.resize(
-      std::max(2 * bytes_.size(), kFirstCopies * stride_ * kWordBytes));
+  const std::size_t room = std::max<std::size_t>(2 * room_, likely_ * stride_);
+  auto larger = std::make_unique_for_overwrite<std::byte[]>(room * kWordBytes);
+  std::copy_n(bytes_.get(), used_ * kWordBytes, larger.get());
+  bytes_ = std::move(larger);
+  room_ = room;
 }
 
 void PointCopies::KeepOnly(std::span<const std::int64_t> indices) {
@@ -24,32 +36,34 @@ void PointCopies::KeepOnly(std::span<const std::int64_t> indices) {
   used_ = end;
 }
 
-// The place in the table that holds this id's copy, or else a free one.
-std::size_t CopyFinder::PlaceOf(const PointCopies& copies,
-                                std::int64_t id) const {
-  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  std::size_t place = id * kGoldenRatio >> std::countl_zero(table_.size() - 1);
-  while (table_[place] >= 0 && copies.id(table_[place]) != id) {
-    place = (place + 1) & (table_.size() - 1);
-  }
-  return place;
-}
-
 void CopyFinder::HashIds(const PointCopies& copies) {
-  table_.assign(std::bit_ceil<std::size_t>(4 * copies.size() + 2), -1);
-  for (std::int64_t copy = 0, count = copies.size(); copy < count; ++copy) {
-    const std::int64_t index = copies.IndexOf(copy);
-    table_[PlaceOf(copies, copies.id(index))] = index;
+  const std::int64_t count = copies.size();
+  const std::size_t places = std::bit_ceil<std::size_t>(
+      2 * count + 2 + std::min<std::int64_t>(14 * count, 1 << 13));
+  table_.assign(places, 0);
+  for (std::int64_t copy = 0; copy < count; ++copy) {
+    std::size_t place = HomeOf(copies.id(copies.IndexOf(copy)), places);
+    while (table_[place] != 0) place = (place + 1) & (places - 1);
+    table_[place] = copy + 1;
   }
 }
 
 void CopyFinder::AppendBest(const PointCopies& copies,
                             std::span<const Candidates> sorted, int lane) {
-  for (const Candidates& place : sorted) {
-    const std::int64_t id = GetLane(place.id, lane);
-    if (id < 0) return;
-    list_.push_back(table_[PlaceOf(copies, id)]);
+  const std::size_t places = table_.size();
+  const std::uint32_t* const table = table_.data();
+  const std::size_t before = list_.size();
+  list_.resize(before + sorted.size());
+  std::int64_t* __restrict next = list_.data() + before;
+  for (const Candidates& candidate : sorted) {
+    const std::int64_t id = GetLane(candidate.id, lane);
+    if (id < 0) break;
+    std::size_t place = HomeOf(id, places);
+    while (copies.id(copies.IndexOf(table[place] - 1)) != id)
+      place = (place + 1) & (places - 1);
+    *next++ = copies.IndexOf(table[place] - 1);
   }
+  list_.resize(next - list_.data());
 }
 
 std::span<const std::int64_t> CopyFinder::Best(
@@ -68,18 +82,39 @@ void CopyFinder::DropLosers(PointCopies& copies,
 }
 
 void CopyFinder::SortIds(const PointCopies& copies) {
-  table_.resize(copies.size());
-  for (std::int64_t copy = 0; copy < std::ssize(table_); ++copy)
-    table_[copy] = copies.IndexOf(copy);
-  std::ranges::sort(table_, {},
-                    [&](std::int64_t index) { return copies.id(index); });
+  // To count the lower keys takes no branch, and is quicker up to here.
+  constexpr std::int64_t kMostCounted = 512;
+  const std::int64_t count = copies.size();
+  by_id_.resize(count);
+  if (count > kMostCounted) {
+    for (std::int64_t copy = 0; copy < count; ++copy)
+      by_id_[copy] = copies.IndexOf(copy);
+    std::ranges::sort(by_id_, {},
+                      [&](std::int64_t index) { return copies.id(index); });
+    return;
+  }
+  // An id may have a copy for each of several lanes.
+  list_.assign((count + kLanes - 1) / kLanes * kLanes,
+               std::numeric_limits<std::int64_t>::max());
+  for (std::int64_t copy = 0; copy < count; ++copy)
+    list_[copy] = copies.id(copies.IndexOf(copy)) * kMostCounted + copy;
+  for (std::int64_t first = 0; first < count; first += kLanes) {
+    Integers keys;
+    std::memcpy(static_cast<void*>(&keys), &list_[first], sizeof(keys));
+    Integers places = 0;
+    for (std::int64_t copy = 0; copy < count; ++copy)
+      places += CountIf(keys > list_[copy]);
+    for (int lane = 0; lane < std::min<std::int64_t>(kLanes, count - first);
+         ++lane)
+      by_id_[GetLane(places, lane)] = copies.IndexOf(first + lane);
+  }
 }
 
 std::span<const std::int64_t> CopyFinder::Offered(const PointCopies& copies,
                                                   int lane) {
-  list_.resize(table_.size());
+  list_.resize(by_id_.size());
   std::size_t count = 0;
-  for (const std::int64_t index : table_) {
+  for (const std::int64_t index : by_id_) {
     list_[count] = index;
     count += copies.WasOfferedTo(index, lane) ? 1 : 0;
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -23,7 +24,9 @@ class PointCopies {
            (0 + ... + decltype(kColumns)::kName.width);
   }
 
-  explicit PointCopies(int words_per_copy) : stride_(words_per_copy) {}
+  // It makes room for the `likely` number of copies when it gets the first.
+  PointCopies(int words_per_copy, std::int64_t likely)
+      : stride_(words_per_copy), likely_(likely) {}
 
   std::int64_t size() const {
     return static_cast<std::int64_t>(used_ / stride_);
@@ -38,13 +41,14 @@ class PointCopies {
     return (words()[index + 1] >> lane & 1) != 0;
   }
 
+  // With no lanes, the copy is not kept.
   template <auto... kColumns>
   void Add(const auto& point, unsigned lanes, Columns<kColumns...> /*list*/) {
-    if ((used_ + stride_) * kWordBytes > bytes_.size()) [[unlikely]] {
+    if (used_ == room_) [[unlikely]] {
       Grow();
     }
-    std::byte* next = bytes_.data() + used_ * kWordBytes;
-    used_ += stride_;
+    std::byte* next = bytes_.get() + used_ * kWordBytes;
+    used_ += lanes != 0 ? stride_ : 0;
     const auto put = [&](const auto& value) {
       std::memcpy(next, &value, sizeof(value));
       next += sizeof(value);
@@ -79,13 +83,15 @@ class PointCopies {
   static constexpr int kHeadWords = 2;
 
   const std::int64_t* words() const {
-    return reinterpret_cast<const std::int64_t*>(bytes_.data());
+    return reinterpret_cast<const std::int64_t*>(bytes_.get());
   }
   void Grow();
 
   std::int64_t stride_;
-  std::size_t used_ = 0;  // In words.
-  std::vector<std::byte> bytes_;
+  std::int64_t likely_;
+  std::size_t used_ = 0;  // These two are in words.
+  std::size_t room_ = 0;
+  std::unique_ptr<std::byte[]> bytes_;
 };
 
 // Lists a query's neighbours as indices of copies. Each list is valid until the
@@ -107,11 +113,13 @@ class CopyFinder {
   std::span<const std::int64_t> Offered(const PointCopies& copies, int lane);
 
  private:
-  std::size_t PlaceOf(const PointCopies& copies, std::int64_t id) const;
   void AppendBest(const PointCopies& copies, std::span<const Candidates> sorted,
                   int lane);
 
-  std::vector<std::int64_t> table_;  // Of indices.
+  // A hash table of the copies' numbers, from 1. It is sparse, since a probe
+  // that fails is a branch that cannot be predicted.
+  std::vector<std::uint32_t> table_;
+  std::vector<std::int64_t> by_id_;
   std::vector<std::int64_t> list_;
 };
 

@@ -17,7 +17,7 @@ struct Purpose {
   std::string radial{};
   // Values that are missing or not finite are read, and are no error.
   bool keeps_invalid = false;
-  std::string advice_on_invalid{};  // Otherwise it follows that error.
+  std::string option_for_invalid{};  // It would set that. There may be none.
 };
 
 // The columns that `source` asks for: its coordinates, and then its extras.

@@ -5,7 +5,9 @@ load("//tools:rules.bzl", "python_test")
     src = src,
     data = [
         "//docs:correlations.md",
+        "//docs:scans.md",
         "//docs:search.md",
+        "//docs:tables.md",
         "//examples:knn",
         "//experiments:plot",
     ] + glob(["*_1/*"]),

@@ -105,7 +105,7 @@ def test_blanks_in_other_formats(tmp_path):
     (tmp_path / "a.pcd").write_text("FIELDS x y\nDATA ascii\n1 4\nnan nan\n3 6\n")
     pd.DataFrame({"x": [1, None, 3], "y": [4, None, 6]}).to_csv(tmp_path / "a.csv", index=False)
     for file in sorted(tmp_path.glob("a.*")):
-        assert "give --drop-invalid" in refusal("points", "--input", file)
+        assert "give --drop-invalid" in run("points", "--input", file).stderr
         written(tmp_path / "b.h5", "knn", "--k", 1, "--input", file, "--drop-invalid")
         assert loaded(tmp_path / "b.h5")["indices_0"].tolist() == [2, -1, 0]
 

@@ -7,13 +7,17 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from astropy.table import Table
 
+from tests.support import formats
 from tests.support.command import COPSE
 from tests.support.surveys import patch
+from tests.support.tables import loaded
 
 
-def follow(page, folder):
+def follow(page, folder, note=None):
+    """Only notes that hold `note` are expected."""
     (folder / "bin").mkdir()
     (folder / "bin/copse").symlink_to(COPSE)
     (folder / "bin/copse-plot").symlink_to(Path("experiments/plot").resolve())
@@ -26,7 +30,8 @@ def follow(page, folder):
             text=True,
             timeout=120,
         )
-        assert (done.returncode, "note:" in done.stderr) == (0, False), done.stderr
+        notes = [line for line in done.stderr.splitlines() if "note:" in line]
+        assert done.returncode == 0 and all(note and note in line for line in notes), done.stderr
 
 
 def test_searches(tmp_path):
@@ -62,3 +67,46 @@ def test_from_fits_files_to_figures(tmp_path):
     for folder in ["multipoles", "xi/b"]:
         found = np.load(tmp_path / folder / "multipoles.npy").ravel()
         assert 0.3 < np.sqrt(np.mean((found / errors) ** 2)) < 1.5
+
+
+def test_from_a_scan_to_an_oriented_cloud(tmp_path):
+    """Two level roofs, and five stray points above them."""
+    random = np.random.default_rng(3)
+    roofs = np.c_[random.random((4000, 2)) * 5, np.repeat([0, 10], 2000)]
+    points = np.r_[roofs, np.c_[np.zeros((5, 2)), np.arange(30, 80, 10)]]
+    whole = np.rint(points / formats.LAS_SCALES).astype(int)
+    (tmp_path / "scan.las").write_bytes(formats.las(whole))
+    depth = np.c_[random.random((2000, 2)) / 2, np.ones(2000)]
+    depth[::7] = np.nan
+    (tmp_path / "depth.pcd").write_bytes(formats.pcd(depth, True))
+    follow("docs/scans.md", tmp_path, "286 of 2000 rows have a missing")
+
+    found = loaded(tmp_path / "oriented.ply")
+    assert (found[["x", "y", "z"]].values == formats.las_points(whole)).all()
+    assert found["intensity"].tolist() == [*range(4005)]
+    assert found["outlier"].tolist() == [0] * 4000 + [1] * 5
+    assert found["labels"].tolist() == [0] * 2000 + [1] * 2000 + [-1] * 5
+    assert (found["nz"][:4000] == 1).all()
+    assert loaded(tmp_path / "objects.csv")["sizes"].tolist() == [2000, 2000]
+    assert (tmp_path / "spacing/figures/k_distance.png").exists()
+    np.testing.assert_equal(loaded(tmp_path / "depth.ply")["nz"].values, -depth[:, 2])
+
+
+def test_from_a_table_to_a_labelled_table(tmp_path):
+    random = np.random.default_rng(4)
+    lon, lat = (np.repeat([[10, 50], [-70, 40]], 90, axis=0) + random.normal(size=(180, 2))).T
+    towns = pd.DataFrame({"name": "Saint-Étienne, Loire", "lon": lon, "lat": lat, "population": 7})
+    towns.loc[5, "lat"] = np.nan
+    towns.to_csv(tmp_path / "towns.csv.gz", index=False)
+    (tmp_path / "shops.csv").write_text("shop,lon,lat\nA,-70,40\nB,120,-40\n")
+    ids = 2**62 + np.arange(180)
+    Table({"source_id": ids, "ra": lon % 360, "dec": lat}).write(tmp_path / "gaia.fits")
+    Table({"ra": lon[:2], "dec": lat[:2] + [1e-2, 1e-4]}).write(tmp_path / "mine.csv")
+    follow("docs/tables.md", tmp_path, "1 of 180 rows has a missing")
+
+    found = loaded(tmp_path / "labelled.csv")
+    assert found[list(towns)].equals(towns)
+    assert found["labels"].tolist() == [0] * 5 + [-1] + [0] * 84 + [1] * 90
+    assert (tmp_path / "clusters/figures/condensed_tree.png").exists()
+    assert loaded(tmp_path / "shops_labelled.csv")["query_labels"].tolist() == [1, -1]
+    assert Table.read(tmp_path / "matched.fits")["source_id_0"].tolist() == [None, ids[1]]

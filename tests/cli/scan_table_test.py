@@ -96,7 +96,8 @@ def test_laspy_reads_what_it_wrote_with_the_results(tmp_path, name, form):
         assert np.array_equal(table[dimension.lower()], given[dimension.lower()])
     assert np.array_equal(found["scores"], table["scores"]) and found["scores"].all()
     assert found.header.vlrs[0].string == 'LOCAL_CS["site"]'
-    assert (found.header.number_of_points_by_return == given.header.number_of_points_by_return).all()
+    returns = np.bincount(given["return_number"])[1:6]
+    assert (found.header.number_of_points_by_return[:5] == returns).all()
     written(tmp_path / "c.las", *JOB, tmp_path / name, "--keep", "width")
     thinned = laspy.read(tmp_path / "c.las")
     assert list(thinned.point_format.extra_dimension_names) == ["width", "scores", "outlier"]

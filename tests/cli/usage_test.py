@@ -7,7 +7,7 @@ import pytest
 from tests.support.command import refusal, results, run, saved
 
 SUBCOMMANDS = "knn range pairs triples kde gravity fof dbscan emst hdbscan points"
-SUBCOMMANDS += " scale simulate batch"
+SUBCOMMANDS += " normals outliers scale simulate batch"
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_help_fits_a_screen_and_ends_with_an_example(subcommand):
 
 def test_version_names_the_mpi_and_the_instruction_set():
     heads = [line.split()[0] for line in run("--version").stdout.splitlines()]
-    assert heads == ["copse", "MPI:", "instruction"]
+    assert heads == ["copse", "MPI:", "instruction", "optional"]
 
 
 def test_runs_under_a_launcher_but_starts_no_ranks_there(tmp_path):

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from experiments.copse_plot import phases, scaling, timeline
+from experiments.copse_plot import clustering, phases, results, scaling, timeline
 from experiments.copse_plot.folder import Folder
-from tests.support.command import refusal, report_of, run, saved, scaling_of
+from tests.support.command import COPSE, refusal, report_of, run, saved, scaling_of
 
 PLOT = str(Path("experiments/plot").resolve())
 SMALL = "--generate clustered:2000"
@@ -35,6 +35,8 @@ def figures(folder, *arguments):
         (f"kde {SMALL} --output o --format hdf5 --trace t.json", "result phases timeline domains"),
         (f"pairs {SMALL} --box 1 --output o", "counts xi phases"),
         (f"emst {SMALL}:2 --box 1 --output o", "result phases"),
+        (f"hdbscan {SMALL}:5 --row-order any --output o", "condensed_tree result phases"),
+        (f"outliers {SMALL} --output o", "result phases"),
         (f"gravity {SMALL} --steps 2 --output o", "energy result phases"),
         (f"scale --ranks 1,2 --output o -- knn {SMALL}", "scaling seconds phases timeline domains"),
         (f"simulate --ranks 1,64 --output o -- knn {SMALL}", "scaling seconds phases"),
@@ -52,15 +54,46 @@ def test_a_run_on_an_index_has_a_map_of_its_queries(tmp_path):
     for queries, expected in [([], "phases"), (["--query", points], "result phases")]:
         job = ["knn", "--k", 1, "--index", tmp_path / "index", "--output", tmp_path / "o"]
         assert run(*job, *queries).returncode == 0
-        assert figures(tmp_path / "o") == expected
+        assert figures(tmp_path / "o") == "k_distance " + expected
+
+
+def drawn(tmp_path, monkeypatch, points, job):
+    monkeypatch.setenv("COPSE_PROGRAM", COPSE)
+    source = ["--input", saved(tmp_path / "a.npy", points), "--drop-invalid"]
+    assert run(*job.split(), *source, "--output", tmp_path / "o").returncode == 0
+    return {figure.name: figure for figure in results.figures(Folder(tmp_path / "o"))}
+
+
+def test_a_map_shows_the_bulk_of_many_columns(tmp_path, monkeypatch):
+    """The two clumps lie apart along the last column, and three points are far from both."""
+    points = np.random.default_rng(1).normal(size=(1000, 9))
+    points[::2, 8] += 20
+    points[:3, :3], points[3, 0] = 1e6 * np.eye(3), np.nan
+    found = drawn(tmp_path, monkeypatch, points, "knn --k 4")
+    axes = found["result"].canvas.axes[0]
+    assert 20 < np.ptp(axes.get_xlim()) < 40 and "all but 3" in found["result"].caption
+    sides = np.asarray(axes.collections[1].get_offsets())[3:, 0] > 0
+    assert (sides[::2] == sides[0]).all() and (sides[1::2] != sides[0]).all()
+    curve = found["k_distance"].canvas.axes[0].lines[0].get_ydata()
+    assert (curve == np.sort(np.load(tmp_path / "o/distances.npy")[:, 3])[:-1]).all()
+
+
+def test_the_condensed_tree_marks_the_chosen_clusters(tmp_path, monkeypatch):
+    centres = np.repeat([0, 30, 100], [100, 200, 300])[:, None]
+    points = np.r_[[[np.nan, 0]], centres + np.random.default_rng(1).normal(size=(600, 2))]
+    axes = drawn(tmp_path, monkeypatch, points, "hdbscan --min-cluster-size 60")["condensed_tree"]
+    assert sorted(text.get_text() for text in axes.canvas.axes[0].texts) == ["0", "1", "2"]
+    folder = Folder(tmp_path / "o")
+    tree = clustering._Tree(folder.result("condensed_tree"), folder.result("labels")[:, 0])
+    assert [tree.sizes[tree.labels == label].item() for label in range(3)] == [100, 200, 300]
 
 
 def test_names_stay_text_and_a_changed_input_is_not_drawn(tmp_path):
     points = saved(tmp_path / "<b>$x$.npy", np.eye(3))
     assert run("knn", "--input", points, "--k", 1, "--output", tmp_path / "o").returncode == 0
-    assert figures(tmp_path / "o") == "result phases"
+    assert figures(tmp_path / "o") == "k_distance result phases"
     saved(points, np.eye(4))
-    assert figures(tmp_path / "o") == "phases"
+    assert figures(tmp_path / "o") == "k_distance phases"
     page = (tmp_path / "o/index.html").read_text()
     assert "<b>" not in page and "&lt;b&gt;$x$.npy has changed" in page
 

@@ -14,7 +14,9 @@
 #include "copse/io/internal/index_reader.h"
 #include "copse/io/internal/las_reader.h"
 #include "copse/io/internal/npy_reader.h"
+#include "copse/io/internal/pcd_reader.h"
 #include "copse/io/internal/ply_reader.h"
+#include "copse/io/internal/scan_reader.h"
 #include "copse/io/internal/text_reader.h"
 
 namespace {
@@ -32,7 +34,7 @@ void ReadInHalves(Table& table) {
     if (table.schema().columns[i].numeric) columns.push_back(i);
   }
   if (columns.empty()) return;
-  table.CountUnits();
+  table.SetLandmarks(table.CountUnits());
   const std::int64_t units = table.schema().units;
   const auto guesses = table.GuessPassages(units / 2, units, columns);
   const auto whole = table.Read(0, units, columns);
@@ -48,6 +50,16 @@ void ReadInHalves(Table& table) {
   Require(whole == halves && whole.size() % columns.size() == 0);
   Require(
       std::ranges::all_of(whole, [](double x) { return std::isfinite(x); }));
+  const auto rows = std::ssize(whole) / std::ssize(columns);
+  columns.clear();
+  for (int i = 0; i < std::ssize(table.schema().columns) && i < 40; ++i) {
+    if (table.schema().columns[i].type.kind !=
+        copse::internal::CellType::Kind::kOther)
+      columns.push_back(i);
+  }
+  for (const auto& cells : table.ReadCells(0, units, columns).columns)
+    Require(cells.size() == rows &&
+            (!cells.is_spelled() || std::ssize(cells.ends) == rows));
 }
 
 // Every node must hold its points, and its children must divide them.
@@ -112,10 +124,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   }
   static const auto readers =
       std::map<std::string, std::unique_ptr<Table> (*)(File)>{
-          {"las", internal::OpenLas},
-          {"npy", internal::OpenNpy},
-          {"ply", internal::OpenPly},
-          {"text", internal::OpenText}};
+          {"las", internal::OpenLas},       {"npy", internal::OpenNpy},
+          {"pcd", internal::OpenBinaryPcd}, {"ply", internal::OpenPly},
+          {"ptx", internal::OpenPtsOrPtx},  {"text", internal::OpenText}};
   static const int memory = memfd_create("input", 0);
   Require(ftruncate(memory, 0) == 0 &&
           pwrite(memory, data, size, 0) == static_cast<ssize_t>(size));

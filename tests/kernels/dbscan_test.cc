@@ -50,6 +50,35 @@ TEST(Dbscan, DoesNotLinkThroughABorderPoint) {
   }
 }
 
+TEST(Dbscan, NewPointsTakeTheLabelOfTheNearestCorePoint) {
+  int labelled = 0;
+  for (int seed = 0; seed < 30; ++seed) {
+    SCOPED_TRACE(seed);
+    const RandomCase drawn(seed, {.metrics = seed >= 20});
+    if (drawn.one_set) continue;
+    const DbscanParameters parameters{drawn.SomeDistance(0), 4};
+    const DbscanClusters clusters = Dbscan(drawn.tree, parameters);
+    const auto labels = WholeFlat(World(), clusters.labels);
+    const auto core = WholeFlat(World(), clusters.core);
+    std::vector<std::int64_t> expected;
+    for (const auto& row : drawn.distances.rowwise()) {
+      int best = -1;
+      for (int j = 0; j < row.size(); ++j) {
+        if (core[j] == 1 && row[j] <= parameters.eps &&
+            (best < 0 || row[j] < row[best]))
+          best = j;
+      }
+      expected.push_back(best < 0 ? -1 : labels[best]);
+      labelled += best < 0 ? 0 : 1;
+    }
+    EXPECT_EQ(
+        WholeFlat(World(), PredictDbscan(drawn.query_tree, drawn.tree, clusters,
+                                         parameters, drawn.setting.run)),
+        expected);
+  }
+  EXPECT_GT(labelled, 100);
+}
+
 TEST(Dbscan, ARadiusOverAllPointsTakesNoLists) {
   const Matrix<double> points =
       ShareOf(World(), internal::AwkwardPoints(0, 200'000, 2));

@@ -1,11 +1,10 @@
-#include "copse/kernels/internal/hierarchy.h"
-
 #include <algorithm>
 #include <numeric>
 #include <random>
 #include <tuple>
 
 #include "copse/kernels/internal/condense.h"
+#include "copse/kernels/internal/select_clusters.h"
 #include "copse/tests/support/oracle.h"
 #include "copse/tests/support/ranks.h"
 
@@ -131,8 +130,16 @@ class Dendrogram {
   std::vector<Node> nodes_;
 };
 
-SpanningTree SliceOf(const Context& context, const SpanningTree& tree) {
-  return {ShareOf(context, tree.edges), ShareOf(context, tree.lengths)};
+internal::Hierarchy HierarchyOf(const Context& context,
+                                const SpanningTree& tree,
+                                std::int64_t min_size) {
+  Eigen::VectorX<std::int64_t> ids(tree.lengths.size() + 1);
+  std::iota(ids.begin(), ids.end(), 0);
+  return internal::Condense(
+      context,
+      internal::BuildMergeTree(context, {ShareOf(context, tree.edges),
+                                         ShareOf(context, tree.lengths)}),
+      std::min(min_size, ids.size()), ShareOf(context, ids));
 }
 
 // Returns the number of clusters.
@@ -141,10 +148,9 @@ std::int64_t ExpectSameLabels(int seed, int points) {
   const Context& context = World(Draw(seed, 1, 1, 2));
   const int min_size = Draw(seed, 2, 2, 5);
   const SpanningTree tree = DrawTree(seed, points);
-  Eigen::VectorX<std::int64_t> ids(points);
-  std::iota(ids.begin(), ids.end(), 0);
-  const HdbscanClusters found = internal::ExtractClusters(
-      context, SliceOf(context, tree), min_size, ShareOf(context, ids));
+  const internal::Hierarchy hierarchy = HierarchyOf(context, tree, min_size);
+  const HdbscanClusters found =
+      internal::LabelDepartures(context, hierarchy, {}, hierarchy.departures);
   const auto [labels, shares] = Dendrogram(tree, min_size).Label();
   EXPECT_EQ(WholeFlat(context, found.labels), labels);
   EXPECT_EQ(WholeFlat(context, found.probabilities), shares);
@@ -170,18 +176,13 @@ TEST(Hierarchy, SumsAreInOneOrder) {
   for (int seed = 3; seed < 40; seed += 4) {
     const Context& context = World(Draw(seed, 1, 1, 2));
     const SpanningTree tree = DrawTree(seed, 2000);
-    const auto sets = internal::BuildMergeTree(context, SliceOf(context, tree));
     const Dendrogram whole(tree, 2);
-    internal::Condense(context, sets, 2)
-        .clusters.LookUp(
-            1,
-            [&](auto /*i*/) {
-              return sets.levels.back().first * context.size();
-            },
-            [&](auto /*i*/, const internal::Cluster& root) {
-              EXPECT_EQ(root.lambdas, whole.root().lambdas) << seed;
-              EXPECT_EQ(root.best_below, whole.root().best_below) << seed;
-            });
+    const internal::Cluster root =
+        LookedUp(context, HierarchyOf(context, tree, 2).clusters,
+                 Eigen::VectorX<std::int64_t>::Zero(1))[0]
+            .cluster;
+    EXPECT_EQ(root.lambdas, whole.root().lambdas) << seed;
+    EXPECT_EQ(root.best_below, whole.root().best_below) << seed;
   }
 }
 

@@ -7,6 +7,7 @@
 #include "copse/kernels/internal/dbscan_rules.h"
 #include "copse/kernels/internal/gravity_rule.h"
 #include "copse/kernels/internal/kde_rules.h"
+#include "copse/kernels/internal/nearest_rule.h"
 #include "copse/kernels/internal/pairs_rule.h"
 #include "copse/kernels/internal/sight_rule.h"
 #include "copse/kernels/internal/too_close_rule.h"
@@ -16,7 +17,7 @@ namespace {
 
 const Radius kQuarter(0.25);
 
-TEST(Rules, CoreDistance) { EXPECT_EQ(CheckRule(CoreDistanceRule{3}), ""); }
+TEST(Rules, CoreDistance) { EXPECT_EQ(CheckRule(CoreDistanceRule{{3}}), ""); }
 
 TEST(Rules, Pairs) {
   const PairTask task{{{0.01, 0.25, 0.5, 0.7}}, 2};

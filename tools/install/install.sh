@@ -35,8 +35,10 @@ mkdir -p "$tree/lib/pkgconfig" "$tree/lib/cmake/copse"
 # One flag a line, without the quotes that Intel MPI puts round its paths.
 mpi=$("${MPICC:-mpicc}" -show | sed 's/-Xlinker  */-Wl,/g' | xargs printf '%s\n')
 mpi_flags() { { grep -E "^($1)" <<<"$mpi" || true; } | sed 's/ /\\\\ /g' | tr '\n' ' '; }
+optional() { if ./copse --version | grep "^optional formats:.* $1" >/dev/null; then echo " $2"; fi; }
 fill_in() {
   sed -e "s|@VERSION@|$version|; s|@FLAGS@|$flags|" \
+    -e "s|@PARQUET@|$(optional Parquet parquet)|; s|@LASZIP@|$(optional LAZ -llaszip)|" \
     -e "s|@MPI_CFLAGS@|$(mpi_flags '-I|-pthread')|; s|@MPI_LIBS@|$(mpi_flags '-L|-l|-Wl,')|" \
     "tools/install/$1.in" >"$tree/lib/$2/$1"
 }
