@@ -49,6 +49,15 @@ void RequireFreePlaces(const Job& job, const Words& inputs) {
   }
 }
 
+void RequireFewColumns(std::int64_t added) {
+  constexpr std::int64_t kMostAdded = 100'000;
+  if (added <= kMostAdded) return;
+  throw InputError(
+      fmt::format("the results would add {} columns to the table, over the "
+                  "limit of {}: use --output",
+                  added, kMostAdded));
+}
+
 Words NamesIn(const std::optional<std::string>& list) {
   return list ? internal::SplitAt(',', *list) : Words();
 }
@@ -85,6 +94,7 @@ void JobTables::Prepare(KernelRun& work) {
   if (!rows_) return;
   const std::int64_t results = job_.kernel().TableWidth(dimensions);
   const std::int64_t neighbors = results / 2;  // Each has an id and a distance.
+  RequireFewColumns(results);
   std::vector<internal::OutputColumn> matched;
   if (common.match) {
     const auto& files = work.inputs.input.files;
@@ -93,6 +103,7 @@ void JobTables::Prepare(KernelRun& work) {
       columns = FindColumns(files->Open(files->first)->schema(),
                             NamesIn(common.match), files->names[files->first]);
     });
+    RequireFewColumns(results + neighbors * std::ssize(columns));
     matched_.emplace(work.context, files, columns,
                      internal::FileColumns::Options());
     for (internal::OutputColumn column : matched_->columns()) {

@@ -1,10 +1,11 @@
 """The figures by which to choose the parameters of DBSCAN and HDBSCAN."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from .drawing import Figure, canvas, label_logarithms
+from .drawing import Figure, canvas, cluster_colours, label_logarithms
 from .folder import Array, Folder
 
 MOST_BRANCHES = 300
@@ -19,7 +20,8 @@ def k_distance(folder: Folder) -> Iterator[Figure]:
     places = np.unique(np.linspace(0, len(last) - 1, 4000).astype(int))
     figure, axes = canvas()
     axes.plot(100 * (places + 1) / len(last), last[places])
-    axes.set(xlabel="share of the points (%)", ylabel=folder.with_unit(f"distance to neighbour {k}"))
+    axes.set_xlabel("share of the points (%)")
+    axes.set_ylabel(folder.with_unit(f"distance to neighbour {k}"))
     axes.grid(alpha=0.3)
     usual = np.median(last)
     if last[-1] > 20 * usual > 0:
@@ -44,10 +46,10 @@ class _Tree:
         self.births = np.r_[0, edges[: count - 1, 2]]
         self.above = np.r_[-1, self.parents[: count - 1]]
         # A cluster is chosen if it has just the points of one label.
-        own = labels[edges[count - 1 :, 1].astype(np.int64)]
+        own = labels[edges[count - 1:, 1].astype(np.int64)]
         least, most = np.full(count, np.inf), np.full(count, -np.inf)
-        np.minimum.at(least, self.parents[count - 1 :], own)
-        np.maximum.at(most, self.parents[count - 1 :], own)
+        np.minimum.at(least, self.parents[count - 1:], own)
+        np.maximum.at(most, self.parents[count - 1:], own)
         for cluster in range(count - 1, 0, -1):
             parent = self.above[cluster]
             least[parent] = min(least[parent], least[cluster])
@@ -63,7 +65,8 @@ class _Tree:
         rows = rows[np.argsort(self.lambdas[rows])]
         left = self.sizes[cluster] - np.cumsum(self.weights[rows])
         some = np.unique(np.linspace(0, len(rows) - 1, 200).astype(int))
-        return np.r_[self.births[cluster], self.lambdas[rows][some]], np.r_[self.sizes[cluster], left[some]]
+        lambdas = np.r_[self.births[cluster], self.lambdas[rows][some]]
+        return lambdas, np.r_[self.sizes[cluster], left[some]]
 
 
 def condensed_tree(folder: Folder) -> Iterator[Figure]:
@@ -77,11 +80,14 @@ def condensed_tree(folder: Folder) -> Iterator[Figure]:
     tree = _Tree(edges, labels)
     drawn = np.sort(np.argsort(-tree.sizes, kind="stable")[:MOST_BRANCHES])
     finite = tree.lambdas[np.isfinite(tree.lambdas)]
-    ends = (finite.min() / 1.5, finite.max() * 1.5) if len(finite) else (0.5, 2)
+    # The top is cut off where the root has only lost a few distant points.
+    ends = (np.percentile(finite, 1) / 2, finite.max() * 1.5) if len(finite) else (0.5, 2)
+    ends = min([ends[0], *tree.births[1:2] / 2]), ends[1]
     figure, axes = canvas(height=5.5)
     # Children share their parent's width, from the left.
-    middles, free = {0: 0.0}, {}
-    colours = {-1: "0.7"}
+    middles = {0: 0.0}
+    free: dict[int, float] = {}
+    colours: dict[int, Any] = {-1: "0.7"}
     for cluster in drawn:
         size, parent, label = tree.sizes[cluster], tree.above[cluster], tree.labels[cluster]
         lambdas, sizes = tree.profile(cluster)
@@ -92,10 +98,9 @@ def condensed_tree(folder: Folder) -> Iterator[Figure]:
             axes.plot([middles[parent], middles[cluster]], lambdas[[0, 0]], color="0.3", lw=0.5)
         middle = middles[cluster]
         free[cluster] = middle - tree.sizes[tree.above == cluster].sum() / 2
-        colours[cluster] = f"C{label % 7}" if label >= 0 else colours[parent]
-        axes.fill_betweenx(
-            lambdas, middle - sizes / 2, middle + sizes / 2, step="post", color=colours[cluster], lw=0.3
-        )
+        colours[cluster] = cluster_colours(label) if label >= 0 else colours[parent]
+        sides = middle - sizes / 2, middle + sizes / 2
+        axes.fill_betweenx(lambdas, *sides, step="post", color=colours[cluster], lw=0.3)
         if label >= 0 and size > tree.sizes[0] / 50:
             axes.text(middle, lambdas[0], str(label), ha="center", va="top", fontsize=8)
     axes.set(yscale="log", xticks=[], xlabel="a branch is as wide as it has points")

@@ -6,7 +6,9 @@ from typing import Any
 
 import matplotlib
 import matplotlib.figure
+import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
 from matplotlib.ticker import LogLocator
 
 matplotlib.rcParams.update(
@@ -33,6 +35,12 @@ def canvas(
     figure = matplotlib.figure.Figure(figsize=(width, height), layout="constrained")
     FigureCanvasAgg(figure)
     return figure, figure.subplots(rows, columns)
+
+
+def cluster_colours(labels: Any) -> Any:
+    """The same in every figure. Grey is left for noise."""
+    colours = np.array([to_rgb(f"C{i}") for i in [0, 1, 2, 3, 4, 5, 6, 8, 9]])
+    return np.r_[colours, (colours + 1) / 2][labels % 18]
 
 
 def counted(number: float, noun: str) -> str:

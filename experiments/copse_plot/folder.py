@@ -119,7 +119,8 @@ class Folder:
         for name in ["sky", "omega-m"]:
             if self.options.get(name) is not None:
                 words.append(f"--{name}={self.options[name]}")
-        return words + [f"--{flag}" for flag in ["sphere", "drop-invalid"] if self.options.get(flag)]
+        flags = [flag for flag in ["sphere", "drop-invalid"] if self.options.get(flag)]
+        return words + [f"--{flag}" for flag in flags]
 
 
 def _load(path: Path) -> Array:

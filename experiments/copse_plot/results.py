@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 
 from . import clustering, correlations, mass_function
-from .drawing import Figure, canvas
+from .drawing import Figure, canvas, cluster_colours
 from .folder import Array, Folder
 from .projection import Projection
 
@@ -63,12 +63,13 @@ def _map(axes: Any, view: Projection, rows: Array, folder: Folder) -> str:
     dots = {"s": float(np.clip(4e4 / len(rows), 0.6, 16)), "linewidths": 0, "rasterized": True}
     shown = f"{len(rows)} of {len(view.points)} points, {view.along}"
     if folder.has("labels"):
-        labels = folder.result("query_labels" if folder.has("query_labels") else "labels")[:, 0].astype(np.int64)
+        name = "query_labels" if folder.has("query_labels") else "labels"
+        labels = folder.result(name)[:, 0].astype(np.int64)
         sizes = np.bincount(folder.result("labels")[:, 0].astype(np.int64) + 1, minlength=1)
         sizes[0] = 0
         alone = sizes[labels[rows] + 1] < 2
         axes.scatter(x[alone], y[alone], color="0.8", **dots)
-        axes.scatter(x[~alone], y[~alone], c=labels[rows][~alone] % 20, cmap="tab20", **dots)
+        axes.scatter(x[~alone], y[~alone], c=cluster_colours(labels[rows][~alone]), **dots)
         return f"The {len(sizes) - 1} clusters, with noise and lone points in grey: {shown}."
     if folder.kernel not in MAPPED:
         axes.scatter(x, y, **dots)

@@ -51,17 +51,25 @@ std::string_view Cells::TextAt(std::int64_t row, std::string& scratch) const {
 }
 
 void Cells::AddUntyped(std::string_view spelling, std::optional<double> real) {
+  const std::string_view plain = Trimmed(spelling);
+  // Fortran writes 1.2d3, but 12d3 is a name.
+  if (plain.find_first_of("dD") < plain.size() &&
+      plain.find('.') > plain.size())
+    real.reset();
   if (!real || std::isnan(*real)) {
-    if (!real && !MeansMissing(spelling)) type = kTextCells;
+    if (!real && !plain.empty()) {
+      quirks |= kWordForNone;
+      if (!MeansMissing(plain)) type = kTextCells;
+    }
     return Add(NAN, spelling);
   }
-  const std::string_view plain = Trimmed(spelling);
   const std::string_view digits =
       plain.substr(plain.starts_with('-') || plain.starts_with('+') ? 1 : 0);
   std::uint64_t size = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
   const bool is_whole = end == digits.end();
-  has_codes = has_codes || (is_whole && digits.size() > 1 && digits[0] == '0');
+  if (is_whole && (plain[0] == '+' || (digits.size() > 1 && digits[0] == '0')))
+    quirks |= kCode;
   type = CommonType(type, !is_whole              ? kDoubleCells
                           : error == std::errc() ? kInt64Cells
                                                  : kTextCells);

@@ -44,6 +44,19 @@ inline constexpr CellType kTextCells = {CellType::Kind::kText, 0};
 // The kind of type for the values of both.
 CellType CommonType(const CellType& a, const CellType& b);
 
+// What a column's values may have, as bits.
+enum Quirk : unsigned {
+  kCode = 1 << 0,           // A whole number with a zero or a plus in front.
+  kWordForNone = 1 << 1,    // Such as NA.
+  kDoubtfulPoint = 1 << 2,  // Among decimal commas, it may group thousands.
+  kFraction = 1 << 3,       // Or an infinity.
+  kBeyondDouble = 1 << 4,
+  kBeyondAscii = 1 << 5,  // Its printable characters, that is.
+  kZeroByte = 1 << 6,
+  kNotUtf8 = 1 << 7,
+  kSpelling = 1 << 8,
+};
+
 // Some rows of one column. Either all have a spelling, or none has. Text is a
 // spelling, and is missing if that is empty and its number is NaN.
 struct Cells {
@@ -74,7 +87,7 @@ struct Cells {
   std::vector<Exact> numbers{};
   std::string spellings{};  // End to end.
   std::vector<std::size_t> ends{};
-  bool has_codes = false;  // Whole numbers with zeros in front.
+  unsigned quirks = 0;  // Those of any cell.
 };
 
 // Whether people and programs write this for a value that they lack.

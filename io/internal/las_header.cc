@@ -72,7 +72,7 @@ std::vector<Field> FieldsOfDescriptor(const std::string& descriptor) {
 
 // The order keeps the numbers that columns have had in every release.
 std::vector<Field> LasHeader::StandardFields() const {
-  using enum Field::Kind;
+  using enum CellType::Kind;
   std::vector<Field> fields;
   const auto add = [&](const char* name, Field::Kind kind, int bytes, int at) {
     fields.push_back({name, kind, bytes, false, at});
@@ -181,7 +181,7 @@ bool LasHeader::SharesGridWith(const LasHeader& other) const {
     }
     return bytes;
   };
-  return system_of(*this) == system_of(other);
+  return format() == other.format() && system_of(*this) == system_of(other);
 }
 
 LasHeader ReadLasHeader(const File& file) {

@@ -138,7 +138,8 @@ struct LasHeader {
   std::vector<LasDimension> ExtraDimensions() const;
 
   // Whether the other's points can join these unchanged: they have the same
-  // coordinate system and scales, and offsets that differ by whole steps.
+  // point format, coordinate system and scales, and offsets that differ by
+  // whole steps.
   bool SharesGridWith(const LasHeader& other) const;
 
   std::string block;

@@ -71,7 +71,7 @@ Field FieldOf(const std::string& type, const File& file) {
   if (!size || *size < 0 || *size > kMaxHeaderBytes) {
     file.Refuse(fmt::format("its type {} is unknown", Quoted(type)));
   }
-  using enum Field::Kind;
+  using enum CellType::Kind;
   return {.kind = code == 'f'                  ? kFloat
                   : code == 'i'                ? kSigned
                   : code == 'u'                ? kUnsigned

@@ -81,7 +81,7 @@ bool IsBinaryPcd(const File& file) {
 }
 
 std::unique_ptr<Table> OpenBinaryPcd(File file) {
-  using enum Field::Kind;
+  using enum CellType::Kind;
   constexpr std::int64_t kMost = 0xffffffff;
   const PcdHeader header(file);
   const std::int64_t rows =

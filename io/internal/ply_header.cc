@@ -15,7 +15,7 @@ constexpr std::int64_t kMaxPlyHeaderBytes = 1 << 20;
 
 // Not numeric if there is no such type.
 Field PlyType(const std::string& type, bool big_endian) {
-  using enum Field::Kind;
+  using enum CellType::Kind;
   static const std::map<std::string, std::pair<Field::Kind, int>> types = {
       {"char", {kSigned, 1}},     {"int8", {kSigned, 1}},
       {"uchar", {kUnsigned, 1}},  {"uint8", {kUnsigned, 1}},

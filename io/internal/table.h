@@ -120,6 +120,9 @@ class Table {
   virtual std::vector<Passage> GuessPassages(
       std::int64_t begin, std::int64_t end, std::span<const int> columns) const;
 
+  // Before `ReadCells`: these columns are known to hold numbers.
+  virtual void TellCoordinates(std::span<const int> /*columns*/) {}
+
   // The rows of `ReadPassage`, in columns of any type but kOther.
   virtual CellPassage ReadCells(std::int64_t begin, std::int64_t end,
                                 std::span<const int> columns) const = 0;

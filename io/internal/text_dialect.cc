@@ -138,6 +138,7 @@ bool CouldGroupThousands(std::string_view cell) {
 void JudgeCells(TextSample& sample, std::size_t width) {
   std::vector<int> lead_of_numbers(width);
   std::vector<bool> has_numbers(width);
+  sample.has_commas.resize(width);
   int points = 0;
   int commas = 0;
   bool comma_is_decimal = sample.dialect.separator == ';';
@@ -154,6 +155,7 @@ void JudgeCells(TextSample& sample, std::size_t width) {
       points += cell.find('.') == std::string_view::npos ? 0 : 1;
       if (cell.find(',') == std::string_view::npos) continue;
       ++commas;
+      sample.has_commas[column] = true;
       comma_is_decimal = comma_is_decimal || !CouldGroupThousands(cell);
     }
   }

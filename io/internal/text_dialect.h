@@ -18,8 +18,9 @@ struct TextSample {
 
   Dialect dialect;
   bool has_numbers = false;
-  std::vector<TextRow> rows;  // None is blank.
-  std::vector<bool> numeric;  // Of each column, going by most of its cells.
+  std::vector<TextRow> rows;     // None is blank.
+  std::vector<bool> numeric;     // Of each column, going by most of its cells.
+  std::vector<bool> has_commas;  // Of each column, in a number.
 };
 
 // The result views `text`, which holds whole lines.

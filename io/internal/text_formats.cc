@@ -45,6 +45,8 @@ TextHeader IpacHeader(const TextSample& sample) {
       if (line == 0)
         header.columns[i].name =
             cell.substr(first, cell.find_last_not_of('-') + 1 - first);
+      if (line == 1 && cell.starts_with('c'))
+        header.columns[i].type = kTextCells;
       if (line == 2) header.columns[i].unit = cell;
       if (line == 3) header.nulls[i] = cell;
     }
@@ -94,7 +96,40 @@ std::optional<std::pair<std::int64_t, TableColumn>> ListEntry(
             .unit = std::string(unit == words.back() ? "" : unit)}}};
 }
 
+// From the YAML of one column, whose lines are joined by commas.
+std::string EcsvValue(std::string_view entry, std::string_view key) {
+  entry = entry.substr(0, entry.find("meta:"));
+  const std::size_t at = entry.find(fmt::format(", {}: ", key));
+  if (at == std::string_view::npos) return "";
+  entry.remove_prefix(at + key.size() + 4);
+  if (entry.starts_with('\''))
+    return std::string(entry.substr(1, entry.find('\'', 1) - 1));
+  return std::string(entry.substr(0, entry.find_first_of(",}")));
+}
+
 }  // namespace
+
+void AddEcsvFacts(const TextSample& sample, std::vector<TableColumn>& columns) {
+  if (sample.rows.empty() || !sample.rows[0].text.starts_with("# %ECSV"))
+    return;
+  std::vector<std::string> entries;
+  bool is_in_list = false;
+  for (const TextRow& row : sample.rows) {
+    if (!row.text.starts_with("# ")) break;
+    const std::string_view line = row.text.substr(2);
+    if (line.find_first_of("- ") != 0)
+      is_in_list = line.starts_with("datatype:");
+    if (is_in_list && line.starts_with("- ")) entries.emplace_back();
+    if (is_in_list && !entries.empty())
+      entries.back() += fmt::format(", {}", Trimmed(line.substr(1)));
+  }
+  for (std::size_t i = 0;
+       i < entries.size() && entries.size() == columns.size(); ++i) {
+    columns[i].unit = EcsvValue(entries[i], "unit");
+    if (EcsvValue(entries[i], "datatype") == "string")
+      columns[i].type = kTextCells;
+  }
+}
 
 std::optional<TextHeader> DeclaredHeader(const TextSample& sample) {
   return sample.dialect.bars.empty() ? PcdHeader(sample) : IpacHeader(sample);

@@ -15,4 +15,8 @@ std::optional<TextHeader> DeclaredHeader(const TextSample& sample);
 std::vector<TableColumn> ListedColumns(const TextSample& sample,
                                        std::size_t end);
 
+// If the sample is astropy's ECSV, gives the columns the units that it
+// declares, and marks those that it declares to be text.
+void AddEcsvFacts(const TextSample& sample, std::vector<TableColumn>& columns);
+
 }  // namespace copse::internal

@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "copse/io/internal/text_header.h"
+#include "copse/io/internal/text_formats.h"
 #include "copse/io/internal/words.h"
 
 namespace copse::internal {
@@ -64,6 +64,18 @@ class TextTable final : public Table {
     file_.Expect(start_ + begin - 1, start_ + end + kMaxRowBytes + 1);
   }
 
+  // In other columns, 3,4 may be a list and 1,234 may group thousands.
+  void TellCoordinates(std::span<const int> columns) override {
+    const bool has_commas =
+        sample_.dialect.separator == ';' ||
+        std::ranges::any_of(columns, [&](std::size_t column) {
+          return column < sample_.has_commas.size() &&
+                 sample_.has_commas[column];
+        });
+    decimal_of_cells_ =
+        has_commas ? sample_.dialect.decimal : Dialect::Decimal::kPoint;
+  }
+
   CellPassage ReadCells(std::int64_t begin, std::int64_t end,
                         std::span<const int> columns) const override {
     CellPassage passage{0, 0, std::vector<Cells>(columns.size())};
@@ -74,8 +86,17 @@ class TextTable final : public Table {
       ++passage.rows;
       for (std::size_t place = 0; place < columns.size(); ++place) {
         const std::string_view text = WholeCell(row, columns[place], scratch);
-        passage.columns[place].AddUntyped(
-            text, ParseCell(Trimmed(text), sample_.dialect.decimal));
+        Cells& cells = passage.columns[place];
+        if (schema_.columns[columns[place]].type == kTextCells) {
+          cells.type = kTextCells;
+          cells.Add(NAN, text);
+          continue;
+        }
+        const auto real = ParseCell(Trimmed(text), decimal_of_cells_);
+        if (!real && decimal_of_cells_ == Dialect::Decimal::kComma &&
+            ParseReal(text))
+          cells.quirks |= kDoubtfulPoint;
+        cells.AddUntyped(text, real);
       }
     };
     try {
@@ -155,6 +176,7 @@ class TextTable final : public Table {
     for (std::size_t i = 0; i < sample_.numeric.size(); ++i)
       schema_.columns[i].numeric = sample_.numeric[i];
     nulls_ = header.nulls;
+    AddEcsvFacts(sample_, schema_.columns);
     RefuseAmbiguities(header);
     LookAtLastRows();
     if (!header.titles.empty()) {
@@ -412,8 +434,7 @@ class TextTable final : public Table {
     std::string cause = IsNull(column, cell)
                             ? Quoted(cell) + " stands for a missing value"
                             : WhyNoValue(cell);
-    if (offset == start_ && !is_invalid &&
-        !schema_.columns[column].name.empty() &&
+    if (offset == start_ && !schema_.columns[column].name.empty() &&
         cell.find_first_of("0123456789") == std::string_view::npos) {
       cause += ". If this line gives units, put # before it";
     }
@@ -427,6 +448,7 @@ class TextTable final : public Table {
   std::int64_t start_ = 0;     // Of the first row of data.
   std::int64_t last_row_ = 0;  // No empty row after it shifts an id.
   std::vector<std::string> nulls_;
+  Dialect::Decimal decimal_of_cells_ = Dialect::Decimal::kPoint;
 };
 
 }  // namespace

@@ -24,16 +24,16 @@ bool LooksLikeFormula(std::string_view text) {
 
 ColumnProfile ColumnProfile::Of(const Cells& cells) {
   constexpr std::int64_t kLongestNumber = 26;
-  ColumnProfile profile{.seen = cells.type,
-                        .is_spelled = cells.is_spelled(),
-                        .has_codes = cells.has_codes};
+  ColumnProfile profile{.seen = cells.type, .quirks = cells.quirks};
   for (const Exact number : cells.numbers) {
     const auto rounded = static_cast<double>(number);
     profile.missing += std::isnan(rounded) ? 1 : 0;
+    if (std::isinf(rounded)) profile.quirks |= kFraction;
     if (!std::isfinite(rounded)) continue;
     if (number < profile.least) profile.least = number;
     if (number > profile.most) profile.most = number;
-    if (rounded != number) profile.exceeds_double = true;
+    if (rounded != number) profile.quirks |= kBeyondDouble;
+    if (rounded != std::trunc(rounded)) profile.quirks |= kFraction;
     if (rounded >= 0 && rounded < 16)
       ++profile.small_counts[static_cast<int>(rounded)];
   }
@@ -42,9 +42,13 @@ ColumnProfile ColumnProfile::Of(const Cells& cells) {
     return profile;
   }
   profile.all_text = std::ssize(cells.spellings);
-  profile.exceeds_ascii = !IsPrintableAscii(cells.spellings);
-  profile.has_zero_byte = cells.spellings.find('\0') != std::string::npos;
-  profile.is_utf8 = !profile.exceeds_ascii || IsUtf8(cells.spellings);
+  profile.quirks |= kSpelling;
+  if (!IsPrintableAscii(cells.spellings)) {
+    profile.quirks |= kBeyondAscii;
+    if (cells.spellings.find('\0') != std::string::npos)
+      profile.quirks |= kZeroByte;
+    if (!IsUtf8(cells.spellings)) profile.quirks |= kNotUtf8;
+  }
   for (std::int64_t row = 0; row < cells.size(); ++row) {
     const std::string_view text = cells.SpellingAt(row);
     profile.longest = std::max(profile.longest, std::ssize(text));
@@ -62,12 +66,7 @@ ColumnProfile ColumnProfile::operator+(const ColumnProfile& other) const {
                     std::max(longest, other.longest),
                     all_text + other.all_text,
                     formulas + other.formulas,
-                    is_spelled || other.is_spelled,
-                    has_codes || other.has_codes,
-                    exceeds_double || other.exceeds_double,
-                    exceeds_ascii || other.exceeds_ascii,
-                    has_zero_byte || other.has_zero_byte,
-                    is_utf8 && other.is_utf8};
+                    quirks | other.quirks};
   std::ranges::transform(small_counts, other.small_counts,
                          sum.small_counts.begin(), std::plus());
   return sum;
@@ -75,11 +74,12 @@ ColumnProfile ColumnProfile::operator+(const ColumnProfile& other) const {
 
 CellType ColumnProfile::type() const {
   using enum CellType::Kind;
-  if (seen.kind == kUnknown) return kDoubleCells;
-  if (seen.kind == kFloat && exceeds_double) return kTextCells;
+  if (seen.kind == kUnknown)
+    return has(kWordForNone) ? kTextCells : kDoubleCells;
+  if (seen.kind == kFloat && has(kBeyondDouble)) return kTextCells;
   if (!seen.is_integer()) return seen;
   for (const CellType& type : {seen, kInt64Cells, CellType{kUnsigned, 8}}) {
-    if (!has_codes && type.Holds(least, most)) return type;
+    if (!has(kCode) && type.Holds(least, most)) return type;
   }
   return kTextCells;
 }

@@ -16,6 +16,7 @@ struct ColumnProfile {
   static ColumnProfile Of(const Cells& cells);
   ColumnProfile operator+(const ColumnProfile& other) const;
 
+  bool has(Quirk quirk) const { return (quirks & quirk) != 0; }
   // The type that holds every value. It is text where no number's would.
   CellType type() const;
 
@@ -27,12 +28,7 @@ struct ColumnProfile {
   std::int64_t longest = 0;  // These two are in bytes of text.
   std::int64_t all_text = 0;
   std::int64_t formulas = 0;
-  bool is_spelled = false;
-  bool has_codes = false;
-  bool exceeds_double = false;
-  bool exceeds_ascii = false;  // Its printable characters, that is.
-  bool has_zero_byte = false;
-  bool is_utf8 = true;
+  unsigned quirks = 0;
 };
 
 bool IsPrintableAscii(std::string_view text);

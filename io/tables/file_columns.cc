@@ -28,6 +28,9 @@ FileColumns::FileColumns(const Context& context, std::shared_ptr<FileSet> files,
     const bool has_heading = !column.heading.empty();
     if (profiles[i].seen.kind == CellType::Kind::kUnknown)
       profiles[i].seen = column.type;
+    // A coordinate is a number, however it is written.
+    if (std::ranges::count(files_->coordinates, wanted_[i]) > 0)
+      profiles[i].quirks &= ~(kCode | kWordForNone);
     described_.push_back(
         {.name = has_heading           ? column.heading
                  : column.name.empty() ? fmt::format("column_{}", wanted_[i])
@@ -51,14 +54,16 @@ std::vector<int> FileColumns::ColumnsIn(std::size_t file,
     refuse(fmt::format("{} {}: choose those that they share with --keep", how,
                        first_name));
   };
-  if (options_.takes_all && schema.columns.size() > first_.columns.size())
-    differs("it has more columns than");
   if (options_.needs_one_grid && first_.las &&
       !(schema.las && first_.las->SharesGridWith(*schema.las))) {
-    refuse("its scale, offset or coordinate system differs from that of " +
-           first_name +
-           ", so one LAS file cannot hold both: write another format");
+    refuse(
+        "its point format, scale, offset or coordinate system differs from "
+        "that of " +
+        first_name +
+        ", so one LAS file cannot hold both: write another format");
   }
+  if (options_.takes_all && schema.columns.size() > first_.columns.size())
+    differs("it has more columns than");
   std::vector<int> columns;
   for (const int wanted : wanted_) {
     const TableColumn& model = first_.columns[wanted];
@@ -91,6 +96,7 @@ std::vector<int> FileColumns::ColumnsIn(std::size_t file,
 const FileColumns::OpenFile& FileColumns::Open(std::size_t file) {
   if (open_.table && open_.number == file) return open_;
   const auto table = files_->Open(file);
+  table->TellCoordinates(files_->coordinates);
   open_ = {file, table, ColumnsIn(file, table->schema())};
   const auto mine =
       std::ranges::equal_range(files_->stretches, file, {}, &Stretch::file);
@@ -140,6 +146,12 @@ std::vector<ColumnProfile> FileColumns::Profile(const Context& context) {
     rest = rest.subspan(count);
   }
   return profiles;
+}
+
+void FileColumns::Drop(std::int64_t place) {
+  wanted_.erase(wanted_.begin() + place);
+  described_.erase(described_.begin() + place);
+  open_ = {};
 }
 
 std::function<std::vector<Cells>()> FileColumns::ReaderOf(

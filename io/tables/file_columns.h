@@ -31,6 +31,8 @@ class FileColumns {
   const std::vector<OutputColumn>& columns() const { return described_; }
   const std::vector<Stretch>& pieces() const { return pieces_; }
 
+  void Drop(std::int64_t place);
+
   // Gives a function that reads the piece, on any thread.
   std::function<std::vector<Cells>()> ReaderOf(const Stretch& piece);
 

@@ -61,7 +61,7 @@ class BinaryFitsTable final : public RecordFormat {
   }
 
   void AddGroup(const ColumnGroup& group) {
-    using enum Field::Kind;
+    using enum CellType::Kind;
     const OutputColumn& column = group.whole;
     ++count_;
     for (const auto& [stem, text] :
@@ -77,7 +77,7 @@ class BinaryFitsTable final : public RecordFormat {
     std::int64_t repeats = group.width;
     char code = type.bytes == 4 ? 'E' : 'D';
     if (type.kind == kText) {
-      if (column.profile.exceeds_ascii)
+      if (column.profile.has(kBeyondAscii))
         plan_.Refuse(column, "whose text is not all printable ASCII");
       field = PaddedText(column);
       repeats = field.bytes;
@@ -101,7 +101,7 @@ class BinaryFitsTable final : public RecordFormat {
   // A byte is unsigned and the rest are signed, unless a zero shifts them. A
   // blank is stored as a value that the column does not use.
   Field IntegerField(const OutputColumn& column) {
-    using enum Field::Kind;
+    using enum CellType::Kind;
     const ColumnProfile& profile = column.profile;
     CellType type = column.type();
     if (profile.missing > 0 && type.bytes < 8 &&

@@ -33,6 +33,12 @@ class LasPoints final : public RecordFormat {
       plan.Refuse("more than 341 extra dimensions");
     if (header_.minor_version() < 4 && plan.rows > 0xffffffff)
       plan.Refuse("so many points before version 1.4");
+    const auto red =
+        std::ranges::find(plan.columns, "red", &OutputColumn::name);
+    if (!plan.las && red != plan.columns.end() && red->profile.most <= 255)
+      notes.emplace_back(
+          "the colours keep their values, up to 255, and a viewer that expects "
+          "LAS's 65535 shows them dark");
     ListRecords();
     CountPoints();
   }
@@ -110,9 +116,8 @@ class LasPoints final : public RecordFormat {
                   ? type.bytes <= field.bytes
                   : field.type().Holds(profile.least, profile.most));
     const bool is_axis = std::ranges::count(axes_, place) > 0;
-    if (!is_axis &&
-        ((type.kind == Field::Kind::kFloat && field.type() != type) ||
-         (profile.missing > 0 && !field.null))) {
+    if (!is_axis && ((profile.has(kFraction) && field.type().is_integer()) ||
+                     (profile.missing > 0 && !field.null))) {
       return false;
     }
     if (profile.least > profile.most) return true;

@@ -10,7 +10,7 @@ namespace copse::internal {
 namespace {
 
 bool NeedsSpelling(const OutputColumn& column) {
-  return column.profile.is_spelled || column.type() == kTextCells;
+  return column.profile.has(kSpelling) || column.type() == kTextCells;
 }
 
 // A rank's rows, each packed for sending: a number for each column, and for

@@ -124,7 +124,7 @@ class ParquetRows final : public TableFormat {
     plan.RequireDistinctNames();
     arrow::FieldVector fields;
     for (const auto& [column, first, width, is_vector] : groups_) {
-      if (!column.profile.is_utf8 || !IsUtf8(column.name))
+      if (column.profile.has(kNotUtf8) || !IsUtf8(column.name))
         plan.Refuse(column, "whose text is not UTF-8");
       types_.push_back(ArrowTypeOf(column));
       fields.push_back(arrow::field(

@@ -22,15 +22,23 @@ class PlyVertices final : public RecordFormat {
               : column.short_name,
           FieldOf(column), i);
       if (column.is_result && column.name.ends_with("normals_0")) normals = i;
+      if (column.name == "rgb" ||
+          (column.name == "red" && column.profile.most > 255))
+        notes.push_back(Quoted(column.name) +
+                        " keeps its values, but viewers expect red, green and "
+                        "blue from 0 to 255");
     }
+    const bool are_new = normals >= 0;
+    if (!are_new) normals = FirstOfPcdNormals();
     if (normals < 0) return;
     // Viewers know normals by these names alone.
     const std::array<std::string, 3> names = {"nx", "ny", "nz"};
     if (std::ranges::any_of(
             names, [&](const auto& name) { return names_.contains(name); })) {
-      notes.emplace_back(
-          "nx, ny and nz are still the input's, and viewers show those: to "
-          "replace them, leave them out of --keep");
+      if (are_new)
+        notes.emplace_back(
+            "nx, ny and nz are still the input's, and viewers show those: to "
+            "replace them, leave them out of --keep");
       return;
     }
     for (int axis = 0; axis < 3; ++axis)
@@ -50,9 +58,19 @@ class PlyVertices final : public RecordFormat {
     return Printable(name) == name && name.find(' ') == std::string::npos;
   }
 
+  // Or -1.
+  int FirstOfPcdNormals() const {
+    const auto found = std::ranges::search(
+        plan_.columns, std::array{"normal_x", "normal_y", "normal_z"}, {},
+        &OutputColumn::name);
+    return found.empty()
+               ? -1
+               : static_cast<int>(found.begin() - plan_.columns.begin());
+  }
+
   // PLY has no integers of 64 bits.
   Field FieldOf(const OutputColumn& column) {
-    using enum Field::Kind;
+    using enum CellType::Kind;
     const CellType own = column.type();
     if (own.is_integer() && own.bytes == 8) {
       const ColumnProfile& profile = column.profile;

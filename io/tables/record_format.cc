@@ -32,7 +32,8 @@ Field RecordFormat::PaddedText(const OutputColumn& column) const {
   constexpr double kMostGrowth = 200;
   const ColumnProfile& profile = column.profile;
   const auto rows = static_cast<double>(plan_.rows);
-  if (profile.has_zero_byte) plan_.Refuse(column, "whose text has a zero byte");
+  if (profile.has(kZeroByte))
+    plan_.Refuse(column, "whose text has a zero byte");
   if (static_cast<double>(profile.longest) * rows >
       0x1p30 + kMostGrowth * (static_cast<double>(profile.all_text) + rows)) {
     plan_.Refuse(column, fmt::format("as every cell would be padded to the {} "

@@ -102,10 +102,26 @@ void TableFile::TakeColumns(const std::shared_ptr<FileSet>& files,
     column.name = name;
     column.short_name.clear();
   }
+  // A separator at the end of each line makes a column with nothing in it.
+  for (auto last = std::ssize(schema.columns) - 1; keep.empty() && last > 0;
+       --last) {
+    const ColumnProfile& profile = plan_.columns[last].profile;
+    if (!schema.columns[last].name.empty() || taken.names.contains(last) ||
+        !profile.has(kSpelling) || profile.all_text > 0)
+      break;
+    own_->Drop(last);
+    plan_.columns.erase(plan_.columns.begin() + last);
+  }
   std::int64_t rows = 0;
   for (const Stretch& piece : own_->pieces()) rows += piece.rows;
   SetRows(rows);
   AddFlatAxes();
+  for (const OutputColumn& column : plan_.columns) {
+    if (!column.profile.has(kDoubtfulPoint)) continue;
+    notes_.push_back(Quoted(column.name) +
+                     " was copied as text: the input has decimal commas, so "
+                     "its points may group thousands");
+  }
   if (keep.empty() && !schema.beside.empty()) {
     schema.beside.resize(std::min<std::size_t>(schema.beside.size(), 5));
     notes_.push_back(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support import formats
-from tests.support.command import refusal, results, saved
+from tests.support.command import refusal, results
 from tests.support.tables import loaded, needs, written
 
 RANDOM = np.random.default_rng(1)
@@ -24,7 +24,7 @@ def filled_las(minor, form, extra_bytes):
     """Every bit of a record after its coordinates is random, but for those that make a NaN."""
     data = bytearray(formats.las(WHOLE, minor, form, extra_bytes))
     size = struct.unpack_from("<H", data, 94)[0]
-    data[size + 2 : size + 17] = b"LASF_Projection"
+    data[size + 2:size + 17] = b"LASF_Projection"
     records = records_of(data)
     records[:, 12:] = RANDOM.integers(0, 256, records[:, 12:].shape)
     records[:, 20:] &= 0xBF
@@ -49,7 +49,8 @@ def test_las_records_come_through_bit_for_bit(tmp_path, minor, form, extra):
     bounds = np.c_[points.max(axis=0), points.min(axis=0)].ravel().tolist()
     assert list(struct.unpack_from("<6d", data, 179)) == bounds
     returns = np.bincount(old[:, 14] & (7 if form < 6 else 15))[1:6].tolist()
-    assert list(struct.unpack_from(*(("<5Q", data, 255) if form > 5 else ("<5I", data, 111)))) == returns
+    layout, place = ("<5Q", 255) if form > 5 else ("<5I", 111)
+    assert list(struct.unpack_from(layout, data, place)) == returns
 
 
 def test_tiles_join_if_they_share_a_grid(tmp_path):
@@ -108,7 +109,7 @@ def test_las_from_another_format(tmp_path):
     rows = np.c_[POINTS, np.arange(200) % 7, np.arange(200) - 5]
     rows[3, 0] = np.nan
     header = "X,Y,Z,Classification,intensity"
-    np.savetxt(tmp_path / "a.csv", rows, "%.17g", ",", header=header, comments="")
+    np.savetxt(tmp_path / "a.csv", rows, "%.17e", ",", header=header, comments="")
     done = written(tmp_path / "b.las", *JOB, tmp_path / "a.csv", "--drop-invalid")
     assert "steps of 1e-07" in done.stderr and "kept as 'input_intensity'" in done.stderr
     written(tmp_path / "c.csv", "points", "--input", tmp_path / "b.las")
@@ -125,7 +126,8 @@ def test_a_viewer_finds_the_normals_in_ply(tmp_path):
     job = ["normals", "--k", 10, "--input"]
     done = written(tmp_path / "b.ply", *job, tmp_path / "a.ply")
     assert "the element 'face'" in done.stderr
-    found, normals = loaded(tmp_path / "b.ply"), results(tmp_path, *job, tmp_path / "a.ply")["normals"]
+    found = loaded(tmp_path / "b.ply")
+    normals = results(tmp_path, *job, tmp_path / "a.ply")["normals"]
     assert found["red"].dtype == "u1" and (found["red"] == 7).all()
     assert (found[["normals_0", "normals_1", "normals_2"]].values == normals).all()
     assert (found[["nx", "ny", "nz"]].values == normals.astype("f4")).all()
@@ -135,6 +137,15 @@ def test_a_viewer_finds_the_normals_in_ply(tmp_path):
     assert (np.asarray(cloud.points) == found[["x", "y", "z"]].values).all()
 
 
+def test_colours_and_normals_of_other_formats(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y,red,normal_x,normal_y,normal_z\n1,2,65535,0,1,0\n")
+    done = written(tmp_path / "b.ply", "points", "--input", tmp_path / "a.csv")
+    assert "'red' keeps its values" in done.stderr
+    assert loaded(tmp_path / "b.ply")[["red", "ny"]].values.tolist() == [[65535, 1]]
+    (tmp_path / "a.pcd").write_bytes(formats.pcd(POINTS, False))
+    done = written(tmp_path / "b.las", "points", "--input", tmp_path / "a.pcd")
+    assert "up to 255" in done.stderr
+
+
 def test_only_points_go_into_a_scan(tmp_path):
-    file = saved(tmp_path / "a.npy", POINTS)
-    assert "PLY is for the points" in refusal("emst", "--input", file, "--table", tmp_path / "a.ply")
+    assert "PLY is for the points" in refusal("emst", "--table", tmp_path / "a.ply")

@@ -155,12 +155,35 @@ def test_text_is_copied_as_it_was_spelled(tmp_path):
 
 
 def test_another_dialect_becomes_plain_csv(tmp_path):
-    (tmp_path / "a.csv").write_text("Survey\n\nx;y;place\r\n1,5;2;a,b\r\n;;\r\n3;4,25;c\r\n")
+    (tmp_path / "a.csv").write_text("Survey\n\nx;y;place;\r\n1,5;2;a,b;\n;;\n3;4,25;c;\r\n")
     written(tmp_path / "b.csv", "points", "--input", tmp_path / "a.csv")
     assert (tmp_path / "b.csv").read_text() == 'x,y,place\n1.5,2,"a,b"\n3,4.25,c\n'
     (tmp_path / "a.txt").write_text("x y town\n1 2 Oslo\n3 4 Rome\n5 6 New  York\n")
     written(tmp_path / "b.csv", "points", "--input", tmp_path / "a.txt")
     assert loaded(tmp_path / "b.csv")["town"].tolist() == ["Oslo", "Rome", "New  York"]
+
+
+def test_what_only_looks_like_a_number_stays_text(tmp_path):
+    rows = ["x y ids tile country phone", "+1 007 3,4 12d3 NA +4412", "2 3 1,234 7 - +331"]
+    (tmp_path / "a.tsv").write_text("\n".join(rows).replace(" ", "\t") + "\n")
+    written(tmp_path / "b.tsv", "points", "--input", tmp_path / "a.tsv")
+    assert (tmp_path / "b.tsv").read_text() == (tmp_path / "a.tsv").read_text()
+    written(tmp_path / "b.fits", "points", "--input", tmp_path / "a.tsv")
+    assert loaded(tmp_path / "b.fits").values[0].tolist() == [1, 7, *rows[1].split()[2:]]
+    (tmp_path / "a.csv").write_text("x;y;people\n0,5;1,5;1.234\n")
+    done = written(tmp_path / "b.csv", "points", "--input", tmp_path / "a.csv")
+    assert "'people' was copied as text" in done.stderr
+
+
+@pytest.mark.parametrize("form", ["ascii.ecsv", "ascii.ipac"])
+def test_a_header_declares_units_and_text(tmp_path, form):
+    given = Table({"x": [1.5, 2], "y": [3.5, 4], "code": ["1E5", "10115"]})
+    given["x"].unit, given["y"].unit, given["y"].meta = "km / s", "deg", {"unit": ["other"]}
+    given.write(tmp_path / "a.txt", format=form)
+    written(tmp_path / "b.fits", "points", "--input", tmp_path / "a.txt")
+    found = Table.read(tmp_path / "b.fits")
+    assert (found["x"].unit, found["y"].unit) == ("km / s", "deg")
+    assert found["code"].tolist() == ["1E5", "10115"]
 
 
 def test_no_text_becomes_a_formula(tmp_path):
@@ -269,6 +292,7 @@ def test_tables_of_bins_and_edges(tmp_path):
         ("x,y\n1,2\n", "--table t.fits --k 500", "more than 999 columns"),
         ("x,y\n1,2\n", "--table t.las --k 171", "more than 341 extra"),
         ("x,y\n1,2\n", "--table t.h5 --k 5000", "so many columns"),
+        ("x,y\n1,2\n", "--table t.csv --k 1e6", "would add 2000000 columns"),
         ("x,y\n1,2\n", "--table t.xlsx", "a table's name ends in"),
         ("x,y\n1,2\n", "--table t.csv --keep w", "no column 'w'"),
         ("x,y\n1,2\n", "--table t.csv --match w", "no column 'w'"),

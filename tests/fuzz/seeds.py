@@ -20,8 +20,9 @@ POINTS = np.arange(12.0).reshape(4, 3)
 
 def described_las():
     """With an extra dimension, which has a scale and a value for no data."""
-    data = bytearray(formats.las(POINTS.astype(int), 2, 0, extra_bytes=3))
-    data[96:100], data[229:238], data[245], data[247] = (473).to_bytes(4, "little"), b"LASF_Spec", 4, 192
+    data = bytearray(formats.las(POINTS.astype(int), 2, 1, extra_bytes=3))
+    data[96:100] = (473).to_bytes(4, "little")
+    data[229:238], data[245], data[247] = b"LASF_Spec", 4, 192
     return data[:281] + b"\0\0\4\x09width".ljust(192, b"\0") + data[281:]
 
 
@@ -31,10 +32,10 @@ SEEDS = {
         index_file.index(np.arange(24.0).reshape(12, 2), np.ones(12), sides)
         for sides in [(), (30, 0)]
     ],
-    "las": [formats.las(POINTS.astype(int), *kind) for kind in [(2, 1), (4, 7)]] + [described_las()],
+    "las": [formats.las(POINTS.astype(int), 4, 7), described_las()],
     "npy": [npy(POINTS), npy(POINTS.T), npy(np.zeros(2, [("pos", ">f4", 3), ("id", "u2")]))],
     "pcd": [formats.pcd(POINTS, is_compressed) for is_compressed in [False, True]],
-    "ptx": [2 * formats.ptx(POINTS + 1, np.eye(4, dtype=int)), b"1\n1 2 3 4\n2\n1 2 3 4\n5 6 7 8\n"],
+    "ptx": [2 * formats.ptx(POINTS + 1, np.eye(4, dtype=int)), b"1\n1 2 3\n2\n1 2 3\n5 6 7\n"],
     "ply": [
         formats.ply(POINTS, form, faces_first)
         for form in ["ascii", "binary_big_endian"]

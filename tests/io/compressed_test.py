@@ -96,7 +96,7 @@ def test_a_file_that_expands_past_the_memory(tmp_path, pack):
 def test_an_array_that_claims_to_expand_past_the_memory(tmp_path):
     data = bytearray(zipped(npy(POINTS)))
     size_at = data.rindex(b"PK\1\2") + 24
-    data[size_at : size_at + 4] = (3 << 30).to_bytes(4, "little")
+    data[size_at:size_at + 4] = (3 << 30).to_bytes(4, "little")
     assert "it unpacks to about 3 GiB" in refusal_under_a_memory_cap(written(tmp_path, data))
 
 

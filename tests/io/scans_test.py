@@ -89,7 +89,7 @@ def test_withheld_points_are_kept_and_counted(tmp_path, minor, form, bit):
 def test_the_classes_returns_and_flags_of_las(tmp_path, form, flags, values):
     data = bytearray(formats.las(WHOLE[:1], 4, form))
     start = int.from_bytes(data[96:100], "little") + 14
-    data[start : start + len(flags)] = flags
+    data[start:start + len(flags)] = flags
     names = "return_number,number_of_returns,classification,synthetic,key_point,withheld,"
     names += "scan_direction_flag,edge_of_flight_line"
     found = results(tmp_path, "points", "--input", written(tmp_path, data), "--columns", names)
@@ -103,11 +103,12 @@ def test_pcd(tmp_path, data):
     assert found.tolist() == [[1, 2, 3, 2 * i, 2 * i + 1] for i in range(100)]
 
 
-@pytest.mark.parametrize("form", ["write_ascii", "compressed", "print_progress"])
-def test_pcd_from_open3d(tmp_path, form):
+@pytest.mark.parametrize("options", [{}, {"write_ascii": True}, {"compressed": True}])
+def test_pcd_from_open3d(tmp_path, options):
     open3d = pytest.importorskip("open3d")
     cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(POINTS))
-    open3d.io.write_point_cloud(str(tmp_path / "a.pcd"), cloud.paint_uniform_color([1, 0, 0]), **{form: True})
+    cloud.paint_uniform_color([1, 0, 0])
+    open3d.io.write_point_cloud(str(tmp_path / "a.pcd"), cloud, **options)
     np.testing.assert_allclose(read(tmp_path, tmp_path / "a.pcd")["points"], POINTS, rtol=1e-9)
 
 
@@ -118,7 +119,8 @@ def test_ptx_is_read_in_the_frame_of_the_site(tmp_path):
     assert found["weights"].tolist() == [0] * 40 + [1] * 60
     file = written(tmp_path, formats.ptx([[0, 0, 0], [1, 2, 3]], TURNED))
     assert "line 11, column 'x': the scanner got no point" in refusal("points", "--input", file)
-    np.testing.assert_equal(read(tmp_path, file, "--drop-invalid")["points"], [[np.nan] * 3, [8, 21, 33]])
+    found = read(tmp_path, file, "--drop-invalid")
+    np.testing.assert_equal(found["points"], [[np.nan] * 3, [8, 21, 33]])
 
 
 def test_pts_with_several_scans(tmp_path):

@@ -58,7 +58,7 @@ def pcd(points, is_compressed):
         return f"{header}\n".encode() + rows.tobytes()
     data = b"".join(rows[name].tobytes() for name in rows.dtype.names)
     # LZF that only quotes: each run of up to 32 bytes follows its length less 1.
-    runs = (data[at : at + 32] for at in range(0, len(data), 32))
+    runs = (data[at:at + 32] for at in range(0, len(data), 32))
     packed = b"".join(bytes([len(run) - 1]) + run for run in runs)
     return f"{header}_compressed\n".encode() + struct.pack("<II", len(packed), len(data)) + packed
 
