@@ -15,9 +15,9 @@ constexpr std::int64_t kMaxPcdHeaderBytes = 1 << 16;
 constexpr std::int64_t kMaxPcdColumns = 1 << 16;
 
 // Each line is a keyword and its values. DATA is the last.
-class PcdHeader {
+class BinaryPcdHeader {
  public:
-  explicit PcdHeader(const File& file) : file_(file) {
+  explicit BinaryPcdHeader(const File& file) : file_(file) {
     const std::string text = file.Read(0, kMaxPcdHeaderBytes);
     for (std::size_t end = 0; !lines_.contains("data") &&
                               (end = text.find('\n', bytes_)) < text.size();
@@ -75,7 +75,7 @@ void AddPcdColour(const Field& packed, std::vector<Field>& fields) {
 }  // namespace
 
 bool IsBinaryPcd(const File& file) {
-  const PcdHeader header(file);
+  const BinaryPcdHeader header(file);
   return header.Has("fields") && header.Has("data") &&
          IsAmong(Lowered(header.Word("data")), "binary binary_compressed");
 }
@@ -83,7 +83,7 @@ bool IsBinaryPcd(const File& file) {
 std::unique_ptr<Table> OpenBinaryPcd(File file) {
   using enum CellType::Kind;
   constexpr std::int64_t kMost = 0xffffffff;
-  const PcdHeader header(file);
+  const BinaryPcdHeader header(file);
   const std::int64_t rows =
       header.Has("points")
           ? header.Number("points", kMost)

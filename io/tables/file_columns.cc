@@ -99,7 +99,7 @@ const FileColumns::OpenFile& FileColumns::Open(std::size_t file) {
   table->TellCoordinates(files_->coordinates);
   open_ = {file, table, ColumnsIn(file, table->schema())};
   const auto mine =
-      std::ranges::equal_range(files_->stretches, file, {}, &Stretch::file);
+      std::ranges::equal_range(files_->stretches, file, {}, &RowRange::file);
   table->Expect(mine.front().first, mine.back().next, open_.columns);
   return open_;
 }
@@ -111,14 +111,14 @@ std::vector<ColumnProfile> FileColumns::Profile(const Context& context) {
       kCellsInPiece / (std::ssize(wanted_) + options_.other_columns + 1) + 1;
   std::vector<ColumnProfile> profiles(wanted_.size());
   std::mutex mutex;
-  for (std::span<const Stretch> rest = files_->stretches; !rest.empty();) {
+  for (std::span<const RowRange> rest = files_->stretches; !rest.empty();) {
     const auto count =
-        std::ranges::upper_bound(rest, rest[0].file, {}, &Stretch::file) -
+        std::ranges::upper_bound(rest, rest[0].file, {}, &RowRange::file) -
         rest.begin();
     const OpenFile& file = Open(rest[0].file);
-    std::vector<std::vector<Stretch>> pieces(count);
+    std::vector<std::vector<RowRange>> pieces(count);
     context.workers().ForEach(count, [&](std::int64_t i) {
-      const Stretch& whole = rest[i];
+      const RowRange& whole = rest[i];
       const std::int64_t step =
           std::min((whole.next - whole.first) /
                        std::max<std::int64_t>(whole.rows, 1) * most_rows,
@@ -140,9 +140,10 @@ std::vector<ColumnProfile> FileColumns::Profile(const Context& context) {
       }
       if (rows != whole.rows) files_->RefuseChanged(file.number);
     });
-    for (const std::vector<Stretch>& some : pieces)
-      std::ranges::copy_if(some, std::back_inserter(pieces_),
-                           [](const Stretch& piece) { return piece.rows > 0; });
+    for (const std::vector<RowRange>& some : pieces)
+      std::ranges::copy_if(
+          some, std::back_inserter(pieces_),
+          [](const RowRange& piece) { return piece.rows > 0; });
     rest = rest.subspan(count);
   }
   return profiles;
@@ -155,7 +156,7 @@ void FileColumns::Drop(std::int64_t place) {
 }
 
 std::function<std::vector<Cells>()> FileColumns::ReaderOf(
-    const Stretch& piece) {
+    const RowRange& piece) {
   return [file = Open(piece.file), piece, files = files_] {
     CellPassage read =
         file.table->ReadCells(piece.first, piece.next, file.columns);

@@ -29,12 +29,12 @@ class FileColumns {
 
   // A column with no name is named by its number, as column_N.
   const std::vector<OutputColumn>& columns() const { return described_; }
-  const std::vector<Stretch>& pieces() const { return pieces_; }
+  const std::vector<RowRange>& pieces() const { return pieces_; }
 
   void Drop(std::int64_t place);
 
   // Gives a function that reads the piece, on any thread.
-  std::function<std::vector<Cells>()> ReaderOf(const Stretch& piece);
+  std::function<std::vector<Cells>()> ReaderOf(const RowRange& piece);
 
  private:
   struct OpenFile {
@@ -53,7 +53,7 @@ class FileColumns {
   Schema first_;
   OpenFile open_{};
   std::vector<OutputColumn> described_;
-  std::vector<Stretch> pieces_;
+  std::vector<RowRange> pieces_;
 };
 
 }  // namespace copse::internal

@@ -29,7 +29,7 @@ PackedRows PackRows(FileColumns& source) {
   for (const OutputColumn& column : source.columns())
     is_spelled.push_back(NeedsSpelling(column));
   std::string scratch;
-  for (const Stretch& piece : source.pieces()) {
+  for (const RowRange& piece : source.pieces()) {
     const std::vector<Cells> columns = source.ReaderOf(piece)();
     for (std::int64_t row = 0; row < piece.rows; ++row) {
       for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -113,7 +113,7 @@ void TableFile::TakeColumns(const std::shared_ptr<FileSet>& files,
     plan_.columns.erase(plan_.columns.begin() + last);
   }
   std::int64_t rows = 0;
-  for (const Stretch& piece : own_->pieces()) rows += piece.rows;
+  for (const RowRange& piece : own_->pieces()) rows += piece.rows;
   SetRows(rows);
   AddFlatAxes();
   for (const OutputColumn& column : plan_.columns) {
@@ -238,17 +238,17 @@ void TableFile::AddHeld(std::vector<OutputColumn> columns,
   }
 }
 
-std::vector<Stretch> TableFile::Pieces() const {
+std::vector<RowRange> TableFile::Pieces() const {
   if (own_) return own_->pieces();
   const std::int64_t step = (1 << 19) / std::ssize(held_) + 1;
-  std::vector<Stretch> pieces;
+  std::vector<RowRange> pieces;
   for (std::int64_t row = 0; row < rows_; row += step)
     pieces.push_back({0, 0, 0, std::min(step, rows_ - row)});
   return pieces;
 }
 
 void TableFile::Encode(const TableFormat& format,
-                       std::span<const Stretch> pieces, std::int64_t& row,
+                       std::span<const RowRange> pieces, std::int64_t& row,
                        const Take& take) {
   const std::size_t at_once = std::size_t{2} * context_.threads();
   for (std::size_t done = 0; done < pieces.size(); done += at_once) {
@@ -256,7 +256,7 @@ void TableFile::Encode(const TableFormat& format,
         pieces.subspan(done, std::min(at_once, pieces.size() - done));
     std::vector<std::int64_t> firsts;
     std::vector<std::function<std::vector<Cells>()>> readers;
-    for (const Stretch& piece : some) {
+    for (const RowRange& piece : some) {
       firsts.push_back(std::exchange(row, row + piece.rows));
       if (own_) readers.push_back(own_->ReaderOf(piece));
     }
@@ -273,7 +273,7 @@ void TableFile::Encode(const TableFormat& format,
 
 void TableFile::WriteInPlace(const TableFormat& format) {
   constexpr std::int64_t kLeastWrite = 8 << 20;
-  const std::vector<Stretch> pieces = Pieces();
+  const std::vector<RowRange> pieces = Pieces();
   const std::string trailer =
       context_.rank() + 1 == context_.size() ? format.Trailer() : "";
   std::int64_t bytes = rows_ * format.row_bytes() + std::ssize(trailer);
@@ -317,7 +317,7 @@ void TableFile::WriteThroughSink(const TableFormat& format) {
     });
   };
   on_first_rank([&] { sink = format.OpenSink(staged()); });
-  const std::vector<Stretch> pieces = Pieces();
+  const std::vector<RowRange> pieces = Pieces();
   const auto offsets = ShareOffsets(context_, std::ssize(pieces));
   std::int64_t row = 0;
   for (std::int64_t turn = 0; turn < offsets.back(); ++turn) {

@@ -54,9 +54,9 @@ class TableFile {
   void SetRows(std::int64_t rows);
   void AddHeld(std::vector<OutputColumn> columns, std::vector<Held> held);
   void AddFlatAxes();
-  std::vector<Stretch> Pieces() const;
+  std::vector<RowRange> Pieces() const;
   // Encodes some pieces on threads. `row` is the first one's, and moves on.
-  void Encode(const TableFormat& format, std::span<const Stretch> pieces,
+  void Encode(const TableFormat& format, std::span<const RowRange> pieces,
               std::int64_t& row, const Take& take);
   void WriteInPlace(const TableFormat& format);
   void WriteThroughSink(const TableFormat& format);
