@@ -205,7 +205,7 @@ class PointReader {
       const std::size_t file = FileAt(passage.first);
       for (int kind = 0; kind < kOddRowKinds; ++kind)
         odd_rows_[file * kOddRowKinds + kind] += passage.odd_rows[kind];
-      files_->stretches.push_back(
+      files_->ranges.push_back(
           {file, UnitAt(file, passage.first), UnitAt(file, passage.next),
            std::ssize(passage.values) / extents_[file].columns});
       blocks_.push_back(std::move(passage.values));

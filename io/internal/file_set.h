@@ -40,10 +40,10 @@ class FileSet {
   [[noreturn]] void RefuseChanged(std::size_t file) const;
 
   std::vector<std::string> names;
-  std::vector<Survey> surveys;      // Empty until all have been made.
-  std::size_t first = 0;            // The first file that has the data.
-  std::vector<int> coordinates;     // Their columns, in that file.
-  std::vector<RowRange> stretches;  // In order.
+  std::vector<Survey> surveys;   // Empty until all have been made.
+  std::size_t first = 0;         // The first file that has the data.
+  std::vector<int> coordinates;  // Their columns, in that file.
+  std::vector<RowRange> ranges;  // In order.
 
  private:
   bool keeps_invalid_;

@@ -182,9 +182,10 @@ class Hdf5Table final : public Table {
   void AddNeighbours(std::vector<Hdf5Dataset> datasets, const std::string& but,
                      bool by_name_only) {
     // Labels come last, so that they change no other column's number.
-    std::ranges::stable_partition(datasets, [](const Hdf5Dataset& dataset) {
-      return dataset.form != Form::kLabels;
-    });
+    std::stable_partition(datasets.begin(), datasets.end(),
+                          [](const Hdf5Dataset& dataset) {
+                            return dataset.form != Form::kLabels;
+                          });
     for (const Hdf5Dataset& dataset : datasets) {
       if (dataset.path == but) continue;
       if (dataset.form == Form::kRecords ||

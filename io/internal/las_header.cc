@@ -48,8 +48,7 @@ std::vector<Field> FieldsOfDescriptor(const std::string& descriptor) {
   const int options = code == 0 ? 0 : las::kOptions.In(descriptor);
   const int count = code == 0 ? las::kOptions.In(descriptor) : (code + 9) / 10;
   const CellType type = las::kDataTypes[std::max(code - 1, 0) % 10];
-  const std::string name =
-      descriptor.substr(las::kNameAt, las::kNameBytes).c_str();
+  const std::string name = LasText(descriptor, las::kNameAt, las::kNameBytes);
   std::vector<Field> fields;
   for (int i = 0; i < count; ++i) {
     Field field{count == 1 ? name : fmt::format("{}[{}]", name, i), type.kind,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -32,6 +33,12 @@ struct LasPlace {
 
   std::size_t at;
 };
+
+// A text that is padded with zeros.
+inline std::string LasText(const std::string& bytes, std::size_t at,
+                           std::size_t most) {
+  return bytes.substr(at, std::min(most, bytes.find('\0', at) - at));
+}
 
 namespace las {
 
@@ -109,7 +116,7 @@ inline constexpr std::array<LasPointFormat, 11> kLasPointFormats = {
 
 // A variable length record.
 struct LasRecord {
-  std::string user() const { return head.substr(las::kUserAt, 16).c_str(); }
+  std::string user() const { return LasText(head, las::kUserAt, 16); }
   bool describes_extra_bytes() const {
     return user() == "LASF_Spec" && las::kRecordId.In(head) == 4;
   }

@@ -98,9 +98,11 @@ const FileColumns::OpenFile& FileColumns::Open(std::size_t file) {
   const auto table = files_->Open(file);
   table->TellCoordinates(files_->coordinates);
   open_ = {file, table, ColumnsIn(file, table->schema())};
-  const auto mine =
-      std::ranges::equal_range(files_->stretches, file, {}, &RowRange::file);
-  table->Expect(mine.front().first, mine.back().next, open_.columns);
+  const auto& all = files_->ranges;
+  table->Expect(
+      std::ranges::lower_bound(all, file, {}, &RowRange::file)->first,
+      (std::ranges::upper_bound(all, file, {}, &RowRange::file) - 1)->next,
+      open_.columns);
   return open_;
 }
 
@@ -111,7 +113,7 @@ std::vector<ColumnProfile> FileColumns::Profile(const Context& context) {
       kCellsInPiece / (std::ssize(wanted_) + options_.other_columns + 1) + 1;
   std::vector<ColumnProfile> profiles(wanted_.size());
   std::mutex mutex;
-  for (std::span<const RowRange> rest = files_->stretches; !rest.empty();) {
+  for (std::span<const RowRange> rest = files_->ranges; !rest.empty();) {
     const auto count =
         std::ranges::upper_bound(rest, rest[0].file, {}, &RowRange::file) -
         rest.begin();

@@ -60,12 +60,13 @@ class PlyVertices final : public RecordFormat {
 
   // Or -1.
   int FirstOfPcdNormals() const {
-    const auto found = std::ranges::search(
-        plan_.columns, std::array{"normal_x", "normal_y", "normal_z"}, {},
-        &OutputColumn::name);
-    return found.empty()
-               ? -1
-               : static_cast<int>(found.begin() - plan_.columns.begin());
+    const std::vector<OutputColumn>& all = plan_.columns;
+    for (int i = 0; i + 2 < std::ssize(all); ++i) {
+      if (all[i].name == "normal_x" && all[i + 1].name == "normal_y" &&
+          all[i + 2].name == "normal_z")
+        return i;
+    }
+    return -1;
   }
 
   // PLY has no integers of 64 bits.

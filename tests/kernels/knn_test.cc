@@ -5,7 +5,7 @@
 
 #include "copse/formulas/over.h"
 #include "copse/framework/checker/awkward_points.h"
-#include "copse/kernels/internal/boruvka_rule.h"
+#include "copse/kernels/internal/nearest_rule.h"
 #include "copse/tests/support/oracle.h"
 #include "copse/tests/support/ranks.h"
 #include "copse/trees/internal/page_cache.h"
@@ -119,7 +119,7 @@ TEST(Knn, GivesTheSameBytesWithACacheThatEvicts) {
               context.size() > 1);
     const PairSet all = Over(tree, tree, {.prune = false});
     ExpectNeighbors(all.Smallest(9, all.pair().distance), expected);
-    EXPECT_EQ(RunBruteForce(internal::CoreDistanceRule{9}, tree, tree),
+    EXPECT_EQ(RunBruteForce(internal::CoreDistanceRule{{9}}, tree, tree),
               Knn(tree, tree, {9}).distances.col(8));
   }
 }
