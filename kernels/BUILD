@@ -70,11 +70,14 @@ _KERNELS = {
             "internal/plane",
             "normals",
         ],
-        [],
+        ["//framework"],
     ),
     "outliers": (
         ["outliers"],
-        [":knn"],
+        [
+            ":knn",
+            "//framework",
+        ],
     ),
     "pairs": (
         [

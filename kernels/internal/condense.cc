@@ -235,35 +235,23 @@ void LinkToClusters(const Context& context, MergeTree& tree, Growth& growth) {
   }
 }
 
-// Clusters are numbered in this order.
-struct ByBirth : BornCluster {
-  SortKey key() const {
-    return SortKey(~std::bit_cast<std::uint64_t>(born_at)) << 64 |
-           cluster.lowest;
-  }
-  auto operator<=>(const ByBirth& other) const { return key() <=> other.key(); }
-  bool operator==(const ByBirth& other) const { return key() == other.key(); }
-};
-
 }  // namespace
 
 Hierarchy Condense(const Context& context, MergeTree tree,
                    std::int64_t min_cluster_size, const RowNumbers& ids) {
   Growth growth = GrowAll(context, tree, min_cluster_size);
   LinkToClusters(context, tree, growth);
-  const Slab<ByBirth> born =
-      Sorted(context,
-             Slab<ByBirth>(EndToEnd(context, std::move(growth.born)).words()));
+  Hierarchy found{Sorted(context, EndToEnd(context, std::move(growth.born))),
+                  {context, ids.size()}};
+  Slab<BornCluster>& born = found.clusters;
   const std::int64_t first = ShareOffsets(context, born.size())[context.rank()];
   DealtTable<std::int64_t>& numbers = growth.joined;  // By name, from here on.
   numbers.Update(
       born.size(), [&](auto i) { return born[i].cluster.name; },
       [&](auto i) { return first + i; }, kAssign);
-
-  Hierarchy found{Slab<BornCluster>(born.words()), {context, ids.size()}};
   numbers.LookUp(
       born.size(), [&](auto i) { return born[i].parent; },
-      [&](auto i, std::int64_t number) { found.clusters[i].parent = number; });
+      [&](auto i, std::int64_t number) { born[i].parent = number; });
   Slab<Departure>& departures = found.departures;
   tree.links.LookUp(
       ids.size(), [&](auto i) { return ids[i]; },

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
 
 #include "copse/base/lanes.h"
 #include "copse/kernels/internal/dealt_table.h"
+#include "copse/kernels/internal/slab_sort.h"
 
 // Lambda is 1 / length. Sets grow with the length, so a cluster is met from its
 // death to its birth.
@@ -37,8 +39,19 @@ struct Cluster {
   double best_below = 0;  // The most stability that its descendants offer.
 };
 
-// A cluster that has been met in full.
+// A cluster that has been met in full. They are numbered in this order.
 struct BornCluster {
+  SortKey key() const {
+    return SortKey(~std::bit_cast<std::uint64_t>(born_at)) << 64 |
+           cluster.lowest;
+  }
+  auto operator<=>(const BornCluster& other) const {
+    return key() <=> other.key();
+  }
+  bool operator==(const BornCluster& other) const {
+    return key() == other.key();
+  }
+
   Cluster cluster;
   std::int64_t parent;
   double born_at;  // A length, which is infinite for the root.

@@ -19,7 +19,8 @@ from tests.support.tables import loaded
 def follow(page, folder, note=None):
     """Only notes that hold `note` are expected."""
     (folder / "bin").mkdir()
-    (folder / "bin/copse").symlink_to(COPSE)
+    for name in ["bin/copse", "copse"]:  # Bazel's copse-plot runs the second.
+        (folder / name).symlink_to(COPSE)
     (folder / "bin/copse-plot").symlink_to(Path("experiments/plot").resolve())
     for language, text in re.findall(r"```(sh|python)\n(.*?)```", Path(page).read_text(), re.S):
         done = subprocess.run(

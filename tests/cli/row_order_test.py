@@ -18,7 +18,9 @@ SAMPLE = "--generate clustered:3000"
         ("gravity --theta 0 --steps 3", "accelerations potentials positions velocities"),
         ("fof --link-length 0.01", "labels"),
         ("dbscan --eps 0.02 --min-samples 4", "labels core"),
-        ("hdbscan --min-cluster-size 9", "labels probabilities"),
+        ("hdbscan --min-cluster-size 9", "labels probabilities outlier_scores"),
+        ("normals --k 9 --viewpoint 0,0,0", "normals eigenvalues curvature"),
+        ("outliers --k 9 --method lof", "scores outlier"),
     ],
 )
 def test_ids_say_which_point_each_row_is(tmp_path, kernel, by_row):

@@ -13,6 +13,9 @@ KERNELS = [
     "dbscan --eps 0.01 --min-samples 6",
     "emst --min-samples 3",
     "hdbscan --min-cluster-size 20",
+    "normals --k 20",
+    "normals --radius 0.01",
+    "outliers --k 8",
 ]
 
 SETTINGS = [

@@ -8,6 +8,8 @@
 #include "copse/kernels/kde.h"
 #include "copse/kernels/knn.h"
 #include "copse/kernels/leapfrog.h"
+#include "copse/kernels/normals.h"
+#include "copse/kernels/outliers.h"
 #include "copse/kernels/range.h"
 #include "copse/tests/support/ranks.h"
 
@@ -57,6 +59,8 @@ TEST(Agreement, EachKernelNamesItselfAndTheParameter) {
   expect("Dbscan", "min_samples = -2", [&] { Dbscan(tree, {1, n}); });
   expect("Emst", "min_samples = -2", [&] { Emst(tree, {n}); });
   expect("Hdbscan", "min_cluster_size = -2", [&] { Hdbscan(tree, {n}); });
+  expect("Normals", "k = -2", [&] { Normals(tree, {n}); });
+  expect("Outliers", "k = -2", [&] { Outliers(tree, {n}); });
   EXPECT_THAT(WholeFlat(World(), RangeCounts(tree, tree, {1})),
               testing::ElementsAre(1, 1, 1, 1, 0));
 }

@@ -11,6 +11,7 @@
 #include "copse/kernels/gravity.h"
 #include "copse/kernels/hdbscan.h"
 #include "copse/kernels/kde.h"
+#include "copse/kernels/outliers.h"
 #include "copse/kernels/range.h"
 #include "copse/tests/support/ranks.h"
 
@@ -108,6 +109,11 @@ TEST(OutOfMemory, InAKernelIsAnErrorOnAllRanks) {
   });
   ExpectErrorsOnAllRanks("Fof", [&] { Fof(tree, {0.5}, run); });
   ExpectErrorsOnAllRanks("Dbscan", [&] { Dbscan(tree, {0.5, 1}, run); });
+  for (const auto method :
+       {OutlierMethod::kStatistical, OutlierMethod::kLocalOutlierFactor})
+    ExpectErrorsOnAllRanks("Outliers", [&] {
+      Outliers(tree, {2, method}, run);
+    });
   // On more ranks, its edges travel in large messages.
   if (World().size() == 1)
     ExpectErrorsOnAllRanks("Hdbscan", [&] { Hdbscan(tree, {2}, run); });

@@ -3,6 +3,7 @@
 
 #include "copse/comm/internal/runtime.h"
 #include "copse/formulas/over.h"
+#include "copse/framework/rows.h"
 #include "copse/io/generate.h"
 #include "copse/kernels/dbscan.h"
 #include "copse/kernels/emst.h"
