@@ -21,7 +21,7 @@ using internal::Departure;
 using internal::Slab;
 using internal::VectorOf;
 
-constexpr double kHierarchyBytesPerPoint = 170;
+constexpr double kHierarchyBytesPerPoint = 200;
 
 Slab<Departure> InNoCluster(const Context& context, std::int64_t rows) {
   return internal::Made(context, rows, [](auto /*i*/) {
