@@ -151,7 +151,8 @@ std::vector<LasDimension> LasHeader::ExtraDimensions() const {
        add(found->data.substr(place, las::kDescriptorBytes));) {
     place += las::kDescriptorBytes;
   }
-  while (at < record_bytes()) {
+  constexpr int kMostUndescribed = 255;
+  while (at < record_bytes() && record_bytes() - at <= kMostUndescribed) {
     std::string descriptor(las::kDescriptorBytes, 0);
     // A count above 7 would be taken for options by some readers.
     las::kOptions.Set(descriptor,
@@ -218,6 +219,11 @@ LasHeader ReadLasHeader(const File& file) {
       (minor >= 4 &&
        !ReadLasRecords(file, las::kExtendedStart.In(block), file.size(),
                        las::kExtendedCount.In(block), true, header.records));
+  std::int64_t covered = kLasPointFormats[header.format()].bytes;
+  for (const LasDimension& extra : header.ExtraDimensions())
+    covered += std::ssize(extra.fields) * extra.fields[0].bytes;
+  header.lacks_records =
+      header.lacks_records || covered < header.record_bytes();
   return header;
 }
 

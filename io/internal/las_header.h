@@ -141,7 +141,8 @@ struct LasHeader {
 
   // Those of the point format, under laspy's names, with x, y and z first.
   std::vector<Field> StandardFields() const;
-  // They cover the rest of a point's record.
+  // They cover the rest of a point's record, unless over 255 bytes of it have
+  // no descriptor.
   std::vector<LasDimension> ExtraDimensions() const;
 
   // Whether the other's points can join these unchanged: they have the same

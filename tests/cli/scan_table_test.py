@@ -53,6 +53,12 @@ def test_las_records_come_through_bit_for_bit(tmp_path, minor, form, extra):
     assert list(struct.unpack_from(layout, data, place)) == returns
 
 
+def test_vast_undescribed_records_are_read_but_not_copied(tmp_path):
+    (tmp_path / "a.las").write_bytes(formats.las(WHOLE, extra_bytes=256))
+    assert len(results(tmp_path, *JOB, tmp_path / "a.las")["scores"]) == 200
+    assert "vast records" in refusal(*JOB, tmp_path / "a.las", "--table", tmp_path / "b.las")
+
+
 def test_tiles_join_if_they_share_a_grid(tmp_path):
     first = formats.las(WHOLE[:120])
     (tmp_path / "a1.las").write_bytes(first)
