@@ -40,6 +40,7 @@ package_group(
         "//cli/...",
         "//examples/...",
         "//experiments/...",
+        "//python/...",
         "//tests/...",
         "//tools/install",
     ],

@@ -1,14 +1,11 @@
 #include "copse/cli/bins.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "copse/base/error.h"
-#include "copse/io/internal/file_list.h"
-#include "copse/io/internal/open_table.h"
 #include "copse/io/internal/words.h"
 #include "copse/kernels/internal/bin_edges.h"
 
@@ -45,56 +42,14 @@ std::vector<double> SpacedEdges(const std::string& option,
   return edges;
 }
 
-std::vector<double> EdgesInFile(const std::string& option,
-                                const std::string& file) {
-  constexpr std::int64_t kMostBytes = 64 << 20;
-  if (access(internal::SplitName(file).file.c_str(), F_OK) != 0) {
-    throw InputError(
-        fmt::format("--{} takes log:LO:HI:N, lin:LO:HI:N or a file of edges, "
-                    "and there is no file {}",
-                    option, internal::Quoted(file)));
-  }
-  const auto table = internal::OpenTable(file);
-  const internal::Schema& schema = table->schema();
-  if (schema.units * schema.unit_bytes > kMostBytes) {
-    throw InputError(fmt::format("{}: it is too large for up to {} bins", file,
-                                 internal::kMaxBins));
-  }
-  std::vector<int> columns;
-  for (int column = 0; column < std::ssize(schema.columns); ++column) {
-    if (schema.columns[column].numeric) columns.push_back(column);
-  }
-  const auto values = table->Read(0, schema.units, columns);
-  if (columns.size() <= 1 || values.size() <= columns.size()) {
-    return {values.begin(), values.end()};
-  }
-  if (columns.size() > 2) {
-    throw InputError(
-        fmt::format("{}: a line of bins has an edge, or a low and a high, but "
-                    "it has {} numbers",
-                    file, columns.size()));
-  }
-  std::vector<double> edges = {std::min(values[0], values[1])};
-  for (std::size_t at = 0; at < values.size(); at += 2) {
-    const auto [low, high] = std::minmax(values[at], values[at + 1]);
-    if (low != edges.back()) {
-      throw InputError(fmt::format(
-          "{}: the bin in row {} starts at {}, but the one before ends at {}",
-          file, at / 2, low, edges.back()));
-    }
-    edges.push_back(high);
-  }
-  return edges;
-}
-
 }  // namespace
 
-std::vector<double> BinEdges(const std::string& option,
+std::vector<double> BinEdges(const Loader& loader, const std::string& option,
                              const std::string& bins) {
   const std::string kind = internal::Lowered(bins.substr(0, 4));
   std::vector<double> edges = kind == "log:" || kind == "lin:"
                                   ? SpacedEdges(option, bins)
-                                  : EdgesInFile(option, bins);
+                                  : loader.LoadEdges(option, bins);
   try {
     internal::CheckBinEdges(edges);
   } catch (const InputError& error) {

@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "copse/cli/loader.h"
+
 namespace copse::cli {
 
 // The edges that --bins gives: log:LO:HI:N, lin:LO:HI:N, or a file with an
 // edge, or a bin's two, on each line. Throws InputError.
-std::vector<double> BinEdges(const std::string& option,
+std::vector<double> BinEdges(const Loader& loader, const std::string& option,
                              const std::string& bins);
 
 inline Eigen::VectorXd AsVector(const std::vector<double>& edges) {

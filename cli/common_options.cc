@@ -8,7 +8,6 @@
 
 #include "copse/base/internal/workers.h"
 #include "copse/io/internal/words.h"
-#include "copse/io/tables/table_file.h"
 #include "copse/scheduler/internal/policy_names.h"
 
 namespace copse::cli {
@@ -60,8 +59,7 @@ void AddTableOptions(const Abilities& abilities, CommonOptions& common,
   }
 }
 
-void CheckTableOptions(const Abilities& abilities,
-                       const CommonOptions& common) {
+void CheckTableOptions(const CommonOptions& common) {
   const bool has_file = common.input.is_given() || common.query.is_given();
   if ((common.keep || common.match) && !common.table)
     throw InputError(
@@ -76,13 +74,6 @@ void CheckTableOptions(const Abilities& abilities,
     throw InputError(
         "a table's rows follow the input: give --table or --row-order any, not "
         "both");
-  if (common.table) {
-    internal::TableFile::CheckName(
-        *common.table,
-        abilities.table_of_points && (has_file || !common.index));
-  }
-  if (common.group_table)
-    internal::TableFile::CheckName(*common.group_table, false);
 }
 
 }  // namespace
@@ -204,7 +195,7 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
   return options;
 }
 
-void CommonOptions::Check(const Abilities& abilities) const {
+void CommonOptions::Check() const {
   if (input.is_given() && generate)
     throw InputError("give --input or --generate, not both");
   if (!has_points() && (input.weights && !input.weights_file)) {
@@ -248,7 +239,7 @@ void CommonOptions::Check(const Abilities& abilities) const {
   CheckSecondSet("randoms", randoms);
   ChoiceOf("format", format.value_or("npy"), {"npy", "csv", "hdf5"});
   rows_stay();
-  CheckTableOptions(abilities, *this);
+  CheckTableOptions(*this);
   ranks.Check();
   RequireWithin("granularity", granularity, 1, 1e9);
   RequireWithin("leaf-size", leaf_size, 1, 1 << 16);

@@ -10,6 +10,8 @@
 
 namespace copse::cli {
 
+class Loader;
+
 // What a kernel can honour, beyond one set of points in open space.
 struct Abilities {
   bool query = false;
@@ -26,6 +28,14 @@ struct Abilities {
   bool groups = false;               // It has results for each cluster.
   bool neighbors = false;            // It has `indices`, for --match.
 };
+
+// Of building a tree that is to be kept.
+inline constexpr Abilities kAbilitiesOfIndex = {.weights = true,
+                                                .sphere = true,
+                                                .row_order = false,
+                                                .metric = true,
+                                                .index = false,
+                                                .results = false};
 
 // Where one set of points comes from.
 struct SetOptions {
@@ -61,7 +71,7 @@ struct CommonOptions {
   std::vector<Option> Options(const Abilities& abilities);
 
   // Throws InputError for values that are wrong, alone or together.
-  void Check(const Abilities& abilities) const;
+  void Check() const;
 
   // Whether each rank keeps the rows of the points that it owns.
   bool rows_stay() const;
@@ -107,6 +117,12 @@ struct CommonOptions {
 
   // Of the generated points and their box, in weak scaling.
   double growth = 1;
+
+  // These two are the front's own.
+  const Loader* loader = nullptr;
+  // Whether the ranks' shares of each result are put end to end, in a file. If
+  // not, each rank's results stand by themselves.
+  bool joins_shares = true;
 };
 
 // For a kernel with results for both its sets. Throws InputError if their rows

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "copse/cli/inputs.h"
+#include "copse/cli/loader.h"
 #include "copse/io/internal/index_format.h"
 #include "copse/kernels/options.h"
 #include "copse/trees/internal/embedding.h"
@@ -33,6 +33,15 @@ void RequireOnlyIndex(const CommonOptions& options) {
 
 }  // namespace
 
+IndexSummary SummaryOfIndex(const std::string& path) {
+  const internal::IndexHeading heading =
+      internal::ReadIndexHeading(internal::File(path));
+  return {internal::SpaceOf(heading.geometry), heading.geometry.dimensions,
+          std::ranges::count(heading.columns, kWeight.kName.name,
+                             &internal::IndexColumn::name) > 0,
+          heading.note};
+}
+
 std::string NoteForIndex(const CommonOptions& options, const Input& input) {
   nlohmann::json note = {
       {"negative_longitudes", input.has_negative_longitudes}};
@@ -46,17 +55,17 @@ std::string NoteForIndex(const CommonOptions& options, const Input& input) {
 void AdoptIndex(const std::string& kernel, const Abilities& abilities,
                 CommonOptions& options) {
   RequireOnlyIndex(options);
-  const internal::File file(options.index.value());
-  const internal::IndexHeading heading = internal::ReadIndexHeading(file);
-  const Space space = internal::SpaceOf(heading.geometry);
-  const auto note = nlohmann::json::parse(heading.note, nullptr, false);
+  const std::string& name = options.index.value();
+  const IndexSummary summary = options.loader->SummarizeIndex(name);
+  const Space& space = summary.space;
+  const auto note = nlohmann::json::parse(summary.note, nullptr, false);
   const auto sky = EntryOfNote<std::string>(note, "sky");
   const auto columns = EntryOfNote<std::string>(note, "columns");
   const auto omega_m = EntryOfNote<double>(note, "omega_m");
 
   const Space typed = options.ForTree().space;
   std::vector<double> sides = typed.sides();
-  if (sides.size() == 1) sides.resize(heading.geometry.dimensions, sides[0]);
+  if (sides.size() == 1) sides.resize(summary.dimensions, sides[0]);
   struct Setting {
     const char* option;
     bool is_given;
@@ -83,14 +92,16 @@ void AdoptIndex(const std::string& kernel, const Abilities& abilities,
            {"omega-m", options.omega_m.has_value(), omega_m.has_value(),
             options.omega_m == omega_m, true}}) {
     if (setting.is_in_index && !setting.is_honoured) {
-      file.Refuse(fmt::format("it was made with --{}, which {} cannot honour",
-                              setting.option, kernel));
+      throw InputError(
+          fmt::format("{}: it was made with --{}, which {} cannot honour", name,
+                      setting.option, kernel));
     }
     if (setting.is_given && !setting.is_same) {
-      file.Refuse(fmt::format(
-          "it was made with {} --{}: leave the option out, or make the index "
+      throw InputError(fmt::format(
+          "{}: it was made with {} --{}: leave the option out, or make the "
+          "index "
           "again",
-          setting.is_in_index ? "another" : "no", setting.option));
+          name, setting.is_in_index ? "another" : "no", setting.option));
     }
   }
 
@@ -102,11 +113,8 @@ void AdoptIndex(const std::string& kernel, const Abilities& abilities,
   options.sky = sky;
   options.omega_m = omega_m;
   if (!options.input.columns) options.input.columns = columns;
-  const bool has_weights =
-      std::ranges::count(heading.columns, kWeight.kName.name,
-                         &internal::IndexColumn::name) > 0;
   options.indexed = {
-      space, has_weights && abilities.weights,
+      space, summary.has_weights && abilities.weights,
       EntryOfNote<bool>(note, "negative_longitudes").value_or(false),
       EntryOfNote<std::int64_t>(note, "input_rows").value_or(0)};
 }

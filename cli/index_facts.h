@@ -19,10 +19,21 @@ struct IndexFacts {
   std::int64_t input_rows = 0;  // If --drop-invalid left some of them out.
 };
 
+// What is known of an index before its points are read.
+struct IndexSummary {
+  Space space;
+  int dimensions = 0;
+  bool has_weights = false;
+  std::string note;  // From `NoteForIndex`, or empty.
+};
+
+// Reads the file's heading. Throws InputError.
+IndexSummary SummaryOfIndex(const std::string& path);
+
 // What an index must remember of how its points were read.
 std::string NoteForIndex(const CommonOptions& options, const Input& input);
 
-// Reads the heading of --index, and sets the options that it settles. Throws
+// Sets the options that --index settles. Throws
 // InputError if one was given otherwise, or if the kernel cannot honour it.
 void AdoptIndex(const std::string& kernel, const Abilities& abilities,
                 CommonOptions& options);

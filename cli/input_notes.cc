@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <numeric>
 
 #include "copse/comm/collectives.h"
+#include "copse/comm/threads.h"
 #include "copse/io/internal/words.h"
 
 namespace copse::cli {
@@ -45,6 +47,7 @@ bool HasScanValues(const Context& context, const Input& input) {
 void NoteWrapping(const Context& context, const Space& space, Input& input) {
   const std::vector<double>& sides = space.sides();
   if (sides.size() != 1 && std::ssize(sides) != input.dimensions) return;
+  const PointsView points = input.points();
   const auto is_outside = [&](const auto& point) {
     for (std::int64_t axis = 0; axis < input.dimensions; ++axis) {
       const double side = sides[sides.size() == 1 ? 0 : axis];
@@ -52,9 +55,15 @@ void NoteWrapping(const Context& context, const Space& space, Input& input) {
     }
     return false;
   };
-  const auto points = input.set.points.rowwise();
-  const std::int64_t outside = AllReduce(
-      context, std::count_if(points.begin(), points.end(), is_outside));
+  const std::vector<std::int64_t> counts =
+      MapRanges(context, points.rows(), 1 << 14, [&](auto begin, auto end) {
+        std::int64_t count = 0;
+        for (auto row = begin; row < end; ++row)
+          count += is_outside(points.row(row)) ? 1 : 0;
+        return count;
+      });
+  const std::int64_t outside =
+      AllReduce(context, std::reduce(counts.begin(), counts.end()));
   if (outside == 0) return;
   input.set.notes.push_back(
       fmt::format("{}: {} of {} points lie outside the box, and were wrapped",

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "copse/cli/file_loader.h"
+#include "copse/cli/parse_options.h"
 #include "copse/cli/stored_counts.h"
 #include "copse/io/internal/file_list.h"
 #include "copse/io/internal/open_table.h"
 #include "copse/io/internal/words.h"
+#include "copse/io/tables/table_file.h"
 
 namespace copse::cli {
 
@@ -20,47 +23,40 @@ bool Gives(const Words& arguments, const std::string& option) {
   });
 }
 
+void CheckTableNames(const Abilities& abilities, const CommonOptions& common) {
+  const bool has_file = common.input.is_given() || common.query.is_given();
+  if (common.table) {
+    internal::TableFile::CheckName(
+        *common.table,
+        abilities.table_of_points && (has_file || !common.index));
+  }
+  if (common.group_table)
+    internal::TableFile::CheckName(*common.group_table, false);
+}
+
 }  // namespace
 
-Job::Job(std::unique_ptr<KernelCommand> kernel) : kernel_(std::move(kernel)) {
-  options_ = kernel_->Options();
-  for (const Option& option : common_.Options(kernel_->abilities()))
-    options_.push_back(option);
-}
+Job::Job(std::unique_ptr<KernelCommand> kernel)
+    : KernelCall(std::move(kernel), FromFiles()) {}
 
 void Job::Parse(const Words& arguments, const std::vector<Option>& more) {
   RefuseWhatItCannotHonour(arguments);
-  std::vector<Option> all = options_;
+  std::vector<Option> all = options();
   all.insert(all.end(), more.begin(), more.end());
   ParseOptions(arguments, all);
-  if (common_.index) AdoptIndex(name(), kernel_->abilities(), common_);
-  if (!common_.has_points() && !common_.generate)
-    common_.generate = kernel_->sample();
-  for (const Option& option : options_) {
-    if (option.is_set() || option.for_sample.empty()) continue;
-    const std::string& other = option.alternative;
-    if (!other.empty() && Gives(arguments, other)) continue;
-    if (common_.has_points()) {
-      throw InputError(fmt::format("{} needs --{} {}{}", name(), option.name,
-                                   option.value,
-                                   other.empty() ? "" : ", or --" + other));
-    }
-    option.Set(option.for_sample);
-  }
-  common_.Check(kernel_->abilities());
-  results_ = kernel_->Prepare(common_);
-  if (common_.rows_stay()) results_.emplace_back("ids");
+  Prepare();
+  CheckTableNames(kernel().abilities(), common());
 }
 
 Words Job::files() const {
   Words files;
-  for (const std::string& result : results_) files.push_back(FileOf(result));
+  for (const std::string& result : results()) files.push_back(FileOf(result));
   return files;
 }
 
 Words Job::tables() const {
   Words paths;
-  for (const auto& path : {common_.table, common_.group_table}) {
+  for (const auto& path : {common().table, common().group_table}) {
     if (path) paths.push_back(*path);
   }
   return paths;
@@ -68,13 +64,13 @@ Words Job::tables() const {
 
 std::string Job::FileOf(const std::string& result) const {
   if (result == kStoredCountsName) return result;
-  const std::string format = internal::Lowered(common_.format.value_or(""));
+  const std::string format = internal::Lowered(common().format.value_or(""));
   return result + '.' + (format == "hdf5" ? "h5" : format);
 }
 
 Words Job::InputNames() const {
   Words names;
-  for (const Option& option : options_) {
+  for (const Option& option : options()) {
     if (!option.value.starts_with("FILE") || !option.is_set() ||
         internal::IsAmong(option.name, "trace output table group-table"))
       continue;
@@ -108,9 +104,9 @@ Words Job::InputFiles() const {
 }
 
 bool Job::HasPointFiles() const {
-  return common_.has_points() || common_.input.has_weights() ||
-         common_.query.is_given() || common_.randoms.is_given() ||
-         std::ranges::any_of(options_, [](const Option& option) {
+  return common().has_points() || common().input.has_weights() ||
+         common().query.is_given() || common().randoms.is_given() ||
+         std::ranges::any_of(options(), [](const Option& option) {
            return option.name == "regions-file" && option.is_set();
          });
 }
@@ -133,7 +129,7 @@ void Job::RefuseWhatItCannotHonour(const Words& arguments) const {
                               .groups = true,
                               .neighbors = true})) {
     if (Gives(arguments, option.name) &&
-        std::ranges::count(options_, option.name, &Option::name) == 0) {
+        std::ranges::count(options(), option.name, &Option::name) == 0) {
       throw InputError(
           fmt::format("{} cannot honour --{}", name(), option.name));
     }

@@ -1,16 +1,13 @@
 #pragma once
 
-#include "copse/cli/kernel_command.h"
+#include "copse/cli/kernel_call.h"
 
 namespace copse::cli {
 
-// One run of a kernel, as a command line asks for it. Its options point into
-// it, so it stays where it is made.
-class Job {
+// One run of a kernel, as a command line asks for it.
+class Job : public KernelCall {
  public:
   explicit Job(std::unique_ptr<KernelCommand> kernel);
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
 
   // Throws InputError for bad usage. `more` are the caller's own options.
   void Parse(const Words& arguments, const std::vector<Option>& more = {});
@@ -18,12 +15,6 @@ class Job {
   // given.
   static void RefuseAny(const Words& arguments, const Words& names,
                         const std::string& reason);
-
-  std::string name() const { return kernel_->synopsis().name; }
-  const KernelCommand& kernel() const { return *kernel_; }
-  KernelCommand& kernel() { return *kernel_; }
-  const CommonOptions& common() const { return common_; }
-  const std::vector<Option>& options() const { return options_; }
 
   // The names of the results' files.
   Words files() const;
@@ -40,11 +31,6 @@ class Job {
 
  private:
   void RefuseWhatItCannotHonour(const Words& arguments) const;
-
-  std::unique_ptr<KernelCommand> kernel_;
-  CommonOptions common_;
-  std::vector<Option> options_;
-  Words results_;
 };
 
 }  // namespace copse::cli

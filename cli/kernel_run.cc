@@ -15,11 +15,11 @@ namespace copse::cli {
 KdTree KernelRun::BuildFromPoints(const Input& input) {
   if (standardizes_ && tree.space.means().empty()) {
     tree.space = NamingTheFile(inputs.input, [&] {
-      return Standardized(context, inputs.input.set.points, tree.space);
+      return Standardized(context, inputs.input.points(), tree.space);
     });
   }
   return NamingTheFile(
-      input, [&] { return BuildTree(context, input.set.points, tree); });
+      input, [&] { return BuildTree(context, input.points(), tree); });
 }
 
 KdTree KernelRun::Build(Input& input) {
@@ -28,6 +28,7 @@ KdTree KernelRun::Build(Input& input) {
   context.runtime().set_phase("building a tree");
   KdTree built = input.saved ? *input.saved : BuildFromPoints(input);
   input.set.points.resize(0, input.dimensions);
+  input.borrowed.reset();
   if (input.weights) built.SetColumn(kWeight, *input.weights);
   if (&input == &inputs.input) owned_points = built.owned_points();
   if (rows_stay) built = built.InTreeOrder();

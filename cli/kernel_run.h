@@ -21,6 +21,7 @@ class KernelRun {
         unit_name(common.sphere ? internal::Lowered(common.unit.value_or("deg"))
                                 : ""),
         rows_stay(common.rows_stay()),
+        joins_shares(common.joins_shares),
         standardizes_(common.standardize) {}
 
   // Collective. Builds a tree with the set's weights, and frees its points.
@@ -75,7 +76,7 @@ class KernelRun {
   // A result of which every rank has the whole. See Array for `last_axis`.
   template <class Dense>
   void AddShared(std::string name, Dense values, std::int64_t last_axis = 0) {
-    if (context.rank() > 0) values.resize(0, values.cols());
+    if (joins_shares && context.rank() > 0) values.resize(0, values.cols());
     Add(std::move(name), std::move(values));
     results.back().last_axis = last_axis;
   }
@@ -87,6 +88,7 @@ class KernelRun {
   LengthUnit unit;
   std::string unit_name;  // Of lengths, if it is known.
   bool rows_stay;
+  bool joins_shares;
   internal::ResultFolder* folder = nullptr;  // With --output.
 
   std::vector<internal::Array> results;

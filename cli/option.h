@@ -51,12 +51,6 @@ inline Option Rare(Option option) {
   return option;
 }
 
-// Sets the options that `arguments` give, and then the fallbacks of the others.
-// Returns the words that belong to no option, which may be `most_plain_words`.
-// Throws InputError.
-Words ParseOptions(const Words& arguments, const std::vector<Option>& options,
-                   std::size_t most_plain_words = 0);
-
 // Throws InputError unless the option's value is one of `choices`, in any
 // letter case. Returns its place among them.
 int ChoiceOf(const std::string& option, const std::string& value,

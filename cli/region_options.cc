@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "copse/cli/loader.h"
 #include "copse/comm/collectives.h"
 #include "copse/kernels/regions.h"
 
@@ -53,9 +54,9 @@ KdTree RegionOptions::Build(KernelRun& work, Input& input) const {
   const auto& file =
       files_[std::ranges::find(kRoles, input.role) - kRoles.begin()];
   if (!file) return work.Build(input);
-  const Matrix<double> read = ReadBeside(
-      work.context, input, {{*file}, column_ ? Words{*column_} : Words()},
-      "--regions-column");
+  const Matrix<double> read = work.inputs.LoadBeside(
+      work.context, input,
+      {*file, column_ ? Words{*column_} : Words(), "--regions-column"});
   const std::int64_t first =
       ShareOffsets(work.context, read.rows())[work.context.rank()];
   Eigen::VectorX<std::int64_t> regions;

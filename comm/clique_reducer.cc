@@ -14,7 +14,6 @@
 #include "copse/comm/internal/clique_search.h"
 #include "copse/comm/internal/mailbox.h"
 #include "copse/comm/internal/membership.h"
-#include "copse/comm/internal/mpi_transport.h"
 #include "copse/comm/internal/runtime.h"
 
 namespace copse {
@@ -147,17 +146,12 @@ struct CliqueReducer::State {
     }
   }
 
-  std::vector<int> InRuntime(std::vector<int> ranks) const {
-    for (int& rank : ranks) rank = context.membership().InRuntime(rank);
-    return ranks;
-  }
-
   Context context;
   std::size_t keys;
   std::vector<Clique> cliques{};
   std::vector<Round> rounds{};
   std::optional<Reduction> running{};
-  std::optional<std::vector<std::shared_ptr<const MPI_Comm>>> communicators{};
+  HeldCommunicators communicators{};
 };
 
 CliqueReducer::CliqueReducer(const Context& context,
@@ -178,14 +172,10 @@ const std::vector<Clique>& CliqueReducer::cliques() const {
   return state_->cliques;
 }
 
-std::vector<int> CliqueReducer::WorldRanks(int clique) const {
-  if (clique < 0 || clique >= std::ssize(state_->cliques)) {
-    throw InputError(fmt::format("there is no clique {} among {}", clique,
-                                 state_->cliques.size()));
-  }
-  return internal::WorldRanksOf(
-      state_->context.runtime().transport(),
-      state_->InRuntime(state_->cliques[clique].ranks));
+const Context& CliqueReducer::context() const { return state_->context; }
+
+CliqueReducer::HeldCommunicators& CliqueReducer::held() {
+  return state_->communicators;
 }
 
 void CliqueReducer::StartBytes(std::span<std::byte> field,
@@ -229,29 +219,6 @@ void CliqueReducer::Finish() {
   state_->ForEachShared(reduction, [&](std::byte* out, const std::byte* in) {
     std::memcpy(out, in, reduction.key_bytes);
   });
-}
-
-std::vector<MPI_Comm> CliqueReducer::Communicators() {
-  const Context& context = state_->context;
-  const internal::Runtime::Call call(context.runtime());
-  // Also a barrier, since MPI has only a blocking call for what follows.
-  Together(context, [&] {
-    if (context.membership().is_part())
-      throw InputError("a job of a batch can make no communicators");
-    if (std::ssize(cliques()) <= kMaxCommunicators) return;
-    throw InputError(fmt::format(
-        "rank {} is in {} cliques, and may have communicators for only {}",
-        context.rank(), cliques().size(), kMaxCommunicators));
-  });
-  if (!state_->communicators) {
-    std::vector<std::vector<int>> sets;
-    for (const Clique& clique : cliques()) sets.push_back(clique.ranks);
-    state_->communicators =
-        internal::SubCommunicators(context.runtime().transport(), sets);
-  }
-  std::vector<MPI_Comm> handles;
-  for (const auto& held : *state_->communicators) handles.push_back(*held);
-  return handles;
 }
 
 }  // namespace copse

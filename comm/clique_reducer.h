@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -76,7 +77,11 @@ class CliqueReducer {
  private:
   struct State;
   using Fold = std::function<void(internal::Bytes&, const std::byte*)>;
+  using HeldCommunicators =
+      std::optional<std::vector<std::shared_ptr<const MPI_Comm>>>;
 
+  const Context& context() const;
+  HeldCommunicators& held();
   void StartBytes(std::span<std::byte> field, std::size_t key_bytes, Fold fold);
 
   std::unique_ptr<State> state_;

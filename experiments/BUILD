@@ -5,17 +5,18 @@ package(default_visibility = ["//:above_kernels"])
 exports_files(["copse-plot"])
 
 # What a single run needs.
-_TRACE_HEADERS = [
-    "trace.h",
-    "trial.h",
-]
+copse_library(
+    name = "trial",
+    hdrs = ["trial.h"],
+    deps = ["//framework:run"],
+)
 
 copse_library(
     name = "trace",
     srcs = ["trace.cc"],
-    hdrs = _TRACE_HEADERS,
+    hdrs = ["trace.h"],
     deps = [
-        "//framework:run",
+        ":trial",
         "//io",
         "@fmt",
     ],
@@ -29,7 +30,10 @@ copse_library(
     ),
     hdrs = glob(
         ["**/*.h"],
-        exclude = _TRACE_HEADERS,
+        exclude = [
+            "trace.h",
+            "trial.h",
+        ],
     ),
     deps = [
         ":trace",

@@ -28,7 +28,7 @@ copse_library(
     ),
     hdrs = glob(["**/*.h"]),
     deps = [
-        "//comm",
+        "//comm:common",
         "//scheduler",
         "//trees",
         "@eigen",

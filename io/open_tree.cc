@@ -190,6 +190,12 @@ KdTree OpenOnSeveralRanks(const IndexReader& reader,
 
 copse::KdTree copse::OpenTree(const Context& context,
                               const std::filesystem::path& path) {
+  return internal::OpenIndex(context, path, /*keeps_file=*/true);
+}
+
+copse::KdTree copse::internal::OpenIndex(const Context& context,
+                                         const std::filesystem::path& path,
+                                         bool keeps_file) {
   const internal::BuildSpan span(context);
   std::optional<internal::IndexReader> opened;
   Together(context, [&] {
@@ -211,6 +217,10 @@ copse::KdTree copse::OpenTree(const Context& context,
   KdTree tree = context.size() == 1 && heading.points > 0
                     ? internal::OpenOnOneRank(std::move(reader), data)
                     : internal::OpenOnSeveralRanks(reader, data);
+  if (!keeps_file && data->unread) {
+    data->unread->ReadAll(context);
+    data->unread.reset();
+  }
   span.Finish(*data);
   return tree;
 }

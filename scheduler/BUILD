@@ -6,7 +6,7 @@ copse_library(
     hdrs = glob(["**/*.h"]),
     visibility = ["//:above_scheduler"],
     deps = [
-        "//comm",
+        "//comm:common",
         "//trees",
     ],
 )

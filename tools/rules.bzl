@@ -31,7 +31,7 @@ def _bundled(name, srcs, most):
         )
     return [":%s_bundle%d" % (name, i) for i in range(count)]
 
-def copse_library(name, srcs = [], unbundled = [], **kwargs):
+def copse_library(name, srcs = [], unbundled = [], copts = [], **kwargs):
     """A library whose headers are included as copse/FOLDER/NAME.h.
 
     All are optimised alike, since the linker may take an inline function from any.
@@ -39,7 +39,7 @@ def copse_library(name, srcs = [], unbundled = [], **kwargs):
     native.cc_library(
         name = name,
         srcs = _bundled(name, [src for src in srcs if src not in unbundled], 40) + unbundled,
-        copts = _WARNINGS,
+        copts = _WARNINGS + copts,
         include_prefix = "copse/" + native.package_name(),
         linkstatic = True,
         **kwargs
@@ -49,6 +49,15 @@ def copse_library(name, srcs = [], unbundled = [], **kwargs):
         srcs = kwargs.get("hdrs", []),
         visibility = ["//:above_kernels"],
     )
+
+def _headers_of(ctx):
+    return [CcInfo(compilation_context = ctx.attr.library[CcInfo].compilation_context)]
+
+headers_of = rule(
+    doc = "A library's headers, with nothing to link.",
+    implementation = _headers_of,
+    attrs = {"library": attr.label(providers = [CcInfo])},
+)
 
 def copse_binary(name, srcs, bundle = 1, copts = [], **kwargs):
     native.cc_binary(name = name, srcs = _bundled(name, srcs, bundle), copts = _WARNINGS + copts, **kwargs)

@@ -3,6 +3,6 @@
 set -euo pipefail
 
 source tools/local_mpi.sh
-export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
+export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD:$PWD/python PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
 tools/python numpy,pytest -m pytest -q -rs --durations=3 -p no:cacheprovider \
   --basetemp "${TEST_TMPDIR:-$session}/pytest" "$@" </dev/null

@@ -6,7 +6,7 @@ copse_library(
     hdrs = glob(["**/*.h"]),
     visibility = ["//:above_trees"],
     deps = [
-        "//comm",
+        "//comm:common",
         "@eigen",
         "@fmt",
     ],

@@ -1,8 +1,5 @@
 #include "copse/base/internal/instruction_set.h"
 
-#include <cstdio>
-#include <cstdlib>
-
 namespace copse::internal {
 
 const char* InstructionSet() {
@@ -25,9 +22,7 @@ const char* InstructionSet() {
   if (COPSE_SPELL(macro)[0] == '1' && !__builtin_cpu_supports(feature)) \
   missing = feature
 
-// It runs first, and itself uses nothing that an x86-64 processor could lack.
-[[gnu::constructor(101), gnu::target("arch=x86-64")]] void
-RequireInstructionSet() {
+[[gnu::target("arch=x86-64")]] const char* MissingInstructionSet() {
   __builtin_cpu_init();
   const char* missing = nullptr;
   COPSE_CHECK(__AVX512VBMI2__, "avx512vbmi2");
@@ -41,17 +36,12 @@ RequireInstructionSet() {
   COPSE_CHECK(__FMA__, "fma");
   COPSE_CHECK(__AVX2__, "avx2");
   COPSE_CHECK(__AVX__, "avx");
-  if (missing == nullptr) return;
-  dprintf(2,
-          "copse: this build uses %s, which this processor lacks: build "
-          "on it, or with --config=portable\n",
-          missing);
-  std::_Exit(1);
+  return missing;
 }
 
 #else
 
-void RequireInstructionSet() {}
+const char* MissingInstructionSet() { return nullptr; }
 
 #endif
 

@@ -10,9 +10,11 @@
 #include <cstdlib>
 #include <mutex>
 #include <system_error>
+#include <tuple>
 #include <vector>
 
 #include "copse/base/error.h"
+#include "copse/base/internal/call_control.h"
 #include "copse/base/internal/parallel_for.h"
 #include "copse/base/internal/serial_time.h"
 
@@ -23,9 +25,14 @@
 namespace copse::internal {
 namespace {
 
+// Whether this process was forked from one in which TBB had threads. They may
+// have held its locks, so TBB is then left alone for good.
+bool has_lost_threads = false;
+
 // At exit TBB would wake its threads and detach each while it ends, which can
 // crash in glibc. With a handle held, they sleep until the process is gone.
 void KeepThreadsToTheEnd() {
+  if (has_lost_threads) return;
   using Handle = tbb::task_scheduler_handle;
   alignas(Handle) static std::byte never_destroyed[sizeof(Handle)];
   new (never_destroyed) Handle(tbb::attach());
@@ -61,6 +68,7 @@ struct Workers::Arena : tbb::task_arena {
 };
 
 Workers::Workers(int threads) : threads_(threads) {
+  if (has_lost_threads) return;
   // TBB would print a warning about an arena that it cannot fill.
   const auto limit = static_cast<int>(tbb::global_control::active_value(
       tbb::global_control::max_allowed_parallelism));
@@ -70,6 +78,7 @@ Workers::Workers(int threads) : threads_(threads) {
 }
 
 void Workers::CheckThreadsCanStart() const {
+  if (has_lost_threads) return;
   // All arenas draw on the same threads, so an earlier context's count too.
   static std::atomic<int> granted = 1;
   const int had = granted;
@@ -106,16 +115,45 @@ void Workers::CheckThreadsCanStart() const {
       had + started.size(), wanted, std::generic_category().message(error)));
 }
 
-Workers::~Workers() = default;
+Workers::~Workers() {
+  if (has_lost_threads) std::ignore = arena_.release();
+}
 
 void Workers::ForEach(std::int64_t count,
                       const std::function<void(std::int64_t)>& task) {
+  RunUnderControl(count, task, /*may_stop=*/true);
+}
+
+void Workers::ForEachWithoutStop(
+    std::int64_t count, const std::function<void(std::int64_t)>& task) {
+  RunUnderControl(count, task, /*may_stop=*/false);
+}
+
+void Workers::RunUnderControl(std::int64_t count,
+                              const std::function<void(std::int64_t)>& task,
+                              bool may_stop) {
+  const CallControl* const control = CallControl::current;
+  if (control == nullptr) return Run(count, task);
+  const auto controlled = [&](std::int64_t i) {
+    const CallControl::Scope scope(control);
+    if (may_stop && control->stops_any_loop) control->ThrowIfStopped();
+    task(i);
+  };
+  Workers* const lent = control->workers;
+  (lent != nullptr && lent->threads_ < threads_ ? lent : this)
+      ->Run(count, std::cref(controlled));
+}
+
+void Workers::Run(std::int64_t count,
+                  const std::function<void(std::int64_t)>& task) {
   if (count == 1 && threads_ > 1) return task(0);
   const NotSerial parallel;
-  if (threads_ == 1 || count == 0) {
+  if (threads_ == 1 || count == 0 || has_lost_threads) {
     for (std::int64_t i = 0; i < count; ++i) task(i);
     return;
   }
+  [[maybe_unused]] static const int watches_forks =
+      pthread_atfork(nullptr, nullptr, [] { has_lost_threads = true; });
   Loop loop{task};
   const std::unique_ptr<char, void (*)(void*)> at_exit(&loop.end, NoteAfter);
   NoteBefore(&loop);

@@ -10,7 +10,8 @@ inline constexpr int kMaxThreads = 4096;
 
 // A rank's threads: a TBB arena of its own, so no global limit is touched. TBB
 // may lend it fewer threads than asked for, so no task may wait for another to
-// start.
+// start. In a child of `fork`, where TBB's threads are gone, loops run on the
+// calling thread.
 class Workers {
  public:
   explicit Workers(int threads);
@@ -26,12 +27,21 @@ class Workers {
   void ForEach(std::int64_t count,
                const std::function<void(std::int64_t)>& task);
 
+  // The same, but no CallControl stops it: its tasks see to that themselves.
+  void ForEachWithoutStop(std::int64_t count,
+                          const std::function<void(std::int64_t)>& task);
+
   // Runs task(begin, end) over [0, count) in ranges of `length`, bar the last.
   void ForRanges(std::int64_t count, std::int64_t length,
                  const std::function<void(std::int64_t, std::int64_t)>& task);
 
  private:
   struct Arena;
+
+  void RunUnderControl(std::int64_t count,
+                       const std::function<void(std::int64_t)>& task,
+                       bool may_stop);
+  void Run(std::int64_t count, const std::function<void(std::int64_t)>& task);
 
   int threads_;
   std::unique_ptr<Arena> arena_;

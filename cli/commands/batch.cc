@@ -6,6 +6,7 @@
 #include "copse/base/internal/hash.h"
 #include "copse/cli/batch_clashes.h"
 #include "copse/cli/batch_file.h"
+#include "copse/cli/parse_options.h"
 #include "copse/cli/ranks.h"
 #include "copse/cli/report.h"
 #include "copse/cli/run_job.h"

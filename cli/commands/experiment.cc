@@ -8,6 +8,7 @@
 
 #include "copse/base/internal/workers.h"
 #include "copse/cli/job.h"
+#include "copse/cli/parse_options.h"
 #include "copse/cli/report.h"
 #include "copse/cli/signals.h"
 #include "copse/experiments/internal/setting.h"

@@ -1,14 +1,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <filesystem>
 #include <utility>
 
 #include "copse/cli/checkpoints.h"
 #include "copse/cli/kernel_command.h"
+#include "copse/cli/loader.h"
 #include "copse/comm/collectives.h"
-#include "copse/io/internal/file_list.h"
-#include "copse/io/internal/open_table.h"
 #include "copse/io/internal/words.h"
 #include "copse/kernels/leapfrog.h"
 
@@ -62,7 +60,7 @@ class GravityCommand final : public KernelCommand {
     if (dt_ && (*dt_ == 0 || std::isinf(*dt_))) {
       throw InputError("--dt must be finite and not 0");
     }
-    if (velocities_ && !std::filesystem::exists(*velocities_) &&
+    if (velocities_ && !common.loader->Has(*velocities_) &&
         common.input.is_given() &&
         (velocities_->find(',') != std::string::npos ||
          velocities_->find_first_of("./") == std::string::npos)) {
@@ -113,8 +111,8 @@ class GravityCommand final : public KernelCommand {
   // The energy covers all steps, those before a checkpoint too.
   Orbits Move(KernelRun& work, const GravityParameters& gravity) const {
     Input& input = work.inputs.input;
-    Matrix<double> velocities = StartingVelocities(work.context, input);
-    internal::OrbitState state{std::move(input.set.points),
+    Matrix<double> velocities = StartingVelocities(work);
+    internal::OrbitState state{std::move(input.OwnPoints(work.context)),
                                std::move(velocities)};
     LeapfrogParameters leapfrog{steps_.value_or(0), dt_.value_or(0), gravity};
     std::optional<Checkpoints> checkpoints;
@@ -186,24 +184,14 @@ class GravityCommand final : public KernelCommand {
     work.AddRows("potentials", std::move(field.potentials));
   }
 
-  Matrix<double> StartingVelocities(const Context& context,
-                                    Input& input) const {
+  Matrix<double> StartingVelocities(KernelRun& work) const {
+    Input& input = work.inputs.input;
     if (!velocity_columns_.empty()) return std::move(input.set.extras);
     if (!velocities_)
-      return Matrix<double>::Zero(input.set.points.rows(), input.dimensions);
-    Words columns;
-    Together(context, [&] {
-      if (velocities_->find(":/") != std::string::npos) return;
-      const auto table =
-          internal::OpenTable(internal::ExpandGlobs({*velocities_})[0]);
-      for (const char* name : {"vx", "vy", "vz"}) {
-        for (const internal::TableColumn& column : table->schema().columns) {
-          if (internal::Lowered(column.name) == name)
-            columns.push_back(column.name);
-        }
-      }
-    });
-    return ReadBeside(context, input, {{*velocities_}, columns});
+      return Matrix<double>::Zero(input.points().rows(), input.dimensions);
+    return work.inputs.LoadBeside(
+        work.context, input,
+        {.name = *velocities_, .usual_columns = {"vx", "vy", "vz"}});
   }
 
   std::optional<double> softening_;

@@ -15,14 +15,7 @@ class IndexCommand final : public KernelCommand {
             "--input points.npy --output points.index"};
   }
 
-  Abilities abilities() const override {
-    return {.weights = true,
-            .sphere = true,
-            .row_order = false,
-            .metric = true,
-            .index = false,
-            .results = false};
-  }
+  Abilities abilities() const override { return kAbilitiesOfIndex; }
 
   std::vector<Option> Options() override {
     return {{"output", "FILE", "Where the tree is saved", &output_}};

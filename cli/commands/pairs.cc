@@ -62,7 +62,7 @@ class PairsCommand final : public KernelCommand {
     if ((saves_rr_ || rr_) && !has_randoms)
       throw InputError(
           fmt::format("--{} needs --randoms", rr_ ? "rr" : "save-rr"));
-    if (saves_rr_ && !common.output)
+    if (saves_rr_ && common.joins_shares && !common.output)
       throw InputError("--save-rr needs --output DIR");
     if (rr_ && !std::filesystem::is_regular_file(*rr_) &&
         !rr_->ends_with(kStoredCountsName))
@@ -180,9 +180,10 @@ class PairsCommand final : public KernelCommand {
       throw InputError("a line of sight needs the Euclidean --metric");
     if (common.standardize && (pi_edges_ || mu_bins_))
       throw InputError("--standardize would move the line of sight");
-    bins_ = {.edges = BinEdges("bins", edges_.value_or("")),
+    bins_ = {.edges = BinEdges(*common.loader, "bins", edges_.value_or("")),
              .mu_bins = mu_bins_.value_or(0)};
-    if (pi_edges_) bins_.pi_edges = BinEdges("pi-bins", *pi_edges_);
+    if (pi_edges_)
+      bins_.pi_edges = BinEdges(*common.loader, "pi-bins", *pi_edges_);
     if (!line_) return;
     bins_.line_of_sight = static_cast<LineOfSight>(
         1 + ChoiceOf("line-of-sight", *line_, {"x", "y", "z", "midpoint"}));

@@ -32,13 +32,13 @@ class PointsCommand final : public KernelCommand {
 
   void Compute(KernelRun& work) const override {
     Input& input = work.inputs.input;
-    work.owned_points = input.set.points.rows();
+    work.owned_points = input.points().rows();
     const Words& names = input.set.columns;
     const bool has_names = !is_converted_ && !names.empty() &&
                            std::ranges::none_of(names, [](const auto& name) {
                              return internal::ParseInteger(name).has_value();
                            });
-    work.AddRows("points", std::move(input.set.points),
+    work.AddRows("points", std::move(input.OwnPoints(work.context)),
                  has_names ? names : work.AxisNames());
     // Otherwise a table has them already.
     if (!is_converted_) work.listed.clear();

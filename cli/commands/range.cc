@@ -56,13 +56,16 @@ class RangeCommand final : public KernelCommand {
         offsets[row + 1] =
             offsets[row] + std::max<std::int64_t>(counts(row), 0);
     }
-    // The offsets of all ranks run on, and only the first rank has the first.
-    const int rank = work.context.rank();
-    const std::int64_t first = ShareOffsets(work.context, indices.size())[rank];
-    work.Add("offsets",
-             internal::Evaluated<Numbers>(
-                 work.context,
-                 offsets.tail(rows + (rank == 0 ? 1 : 0)).array() + first));
+    if (work.joins_shares) {
+      // The offsets of all ranks run on, and only the first rank has the first.
+      const int rank = work.context.rank();
+      const std::int64_t first =
+          ShareOffsets(work.context, indices.size())[rank];
+      offsets = internal::Evaluated<Numbers>(
+          work.context,
+          offsets.tail(rows + (rank == 0 ? 1 : 0)).array() + first);
+    }
+    work.Add("offsets", std::move(offsets));
     work.Add("indices", work.AsInputRows(std::move(indices)));
     work.unit.Report(distances);
     work.Add("distances", std::move(distances)).unit = work.unit_name;

@@ -30,7 +30,8 @@ class TriplesCommand final : public KernelCommand {
 
   Words Prepare(const CommonOptions& common) override {
     RequireWithin("max-l", max_l_, 0, kMaxTripleOrder);
-    parameters_ = {BinEdges("bins", edges_.value_or("")), max_l_.value_or(0)};
+    parameters_ = {BinEdges(*common.loader, "bins", edges_.value_or("")),
+                   max_l_.value_or(0)};
     if (!common.randoms.is_given()) return {"bin_edges", "multipoles"};
     return {"bin_edges", "multipoles", "nnn", "rrr", "zeta"};
   }

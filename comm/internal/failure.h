@@ -14,7 +14,8 @@ Bytes FailureOf(const std::function<void()>& step);
 // Of a failure that is not empty.
 std::string MessageOf(const Bytes& failure);
 
-// Throws an InputError if the step threw one, and else an Error.
+// Throws an InputError if the step threw one, and else an Error. The kinds of
+// error_kinds.h are kept.
 void ThrowIfFailure(const Bytes& failure);
 
 }  // namespace copse::internal

@@ -6,12 +6,9 @@
 #include <memory>
 #include <vector>
 
-#include "copse/comm/internal/transport.h"
+#include "copse/comm/internal/mpi_messages.h"
 
 namespace copse::internal {
-
-// MPI counts bytes in an int, so a longer message travels in chunks.
-inline constexpr std::size_t kDefaultChunkBytes = std::size_t{1} << 30;
 
 // A transport on a duplicate of `communicator`. Starts MPI if the program has
 // not, and then also ends it when the program exits.

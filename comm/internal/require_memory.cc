@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "copse/base/internal/error_kinds.h"
 #include "copse/base/internal/host.h"
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/host_share.h"
@@ -23,9 +24,10 @@ std::string DescribeSize(double bytes, double (*round)(double)) {
 void RequireRoom(std::string_view what, double wanted, double available,
                  const std::string& where) {
   if (wanted <= available) return;
-  throw InputError(fmt::format("{} would take {} on {}, which has {} available",
-                               what, DescribeSize(wanted, std::ceil), where,
-                               DescribeSize(available, std::floor)));
+  throw internal::TooLargeError(
+      fmt::format("{} would take {} on {}, which has {} available", what,
+                  DescribeSize(wanted, std::ceil), where,
+                  DescribeSize(available, std::floor)));
 }
 
 struct Demand {

@@ -101,12 +101,18 @@ bool Derivation::ResolveByDistanceAlone() {
     return false;
   if (!condition->equals(1)) {
     const std::vector<Formula>& sides = condition->operands;
-    if (!condition->is(Operation::kLessOrEqual) || !is_distance(sides[0]) ||
-        !sides[1]->is_constant() || !(sides[1]->number >= 0)) {
+    if (!condition->is(Operation::kLessOrEqual) || !sides[1]->is_constant() ||
+        !(sides[1]->number >= 0)) {
       return false;
     }
-    squared_reach_ =
-        Radius(sides[1]->number).squared(pairs_.queries.space().on_sphere());
+    if (is_distance(sides[0])) {
+      squared_reach_ =
+          Radius(sides[1]->number).squared(pairs_.queries.space().on_sphere());
+    } else if (sides[0]->is(Operation::kSquaredDistance)) {
+      squared_reach_ = sides[1]->number;
+    } else {
+      return false;
+    }
   }
   std::ranges::fill(values, distance());
   return true;

@@ -84,17 +84,19 @@ void GrainLoop::Run(const Guard& guard,
                     double stop_at) {
   figures_.Start();
   runtime_.CountWorkingThreads(-1);
-  context_.workers().ForEach(context_.threads(), [&](auto /*worker*/) {
-    runtime_.CountWorkingThreads(1);
-    guard([&] {
-      try {
-        Work(on_grain, stop_at);
-      } catch (const PassCancelled&) {
-        // The error that caused it is the one to report.
-      }
-    });
-    runtime_.CountWorkingThreads(-1);
-  });
+  context_.workers().ForEachWithoutStop(context_.threads(),
+                                        [&](auto /*worker*/) {
+                                          runtime_.CountWorkingThreads(1);
+                                          guard([&] {
+                                            try {
+                                              Work(on_grain, stop_at);
+                                            } catch (const PassCancelled&) {
+                                              // The error that caused it is the
+                                              // one to report.
+                                            }
+                                          });
+                                          runtime_.CountWorkingThreads(-1);
+                                        });
   runtime_.CountWorkingThreads(1);
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "copse/base/internal/call_control.h"
 #include "copse/comm/internal/runtime.h"
 #include "copse/framework/pass/delivery.h"
 #include "copse/framework/pass/parked_pairs.h"
@@ -12,7 +13,7 @@ namespace copse::internal {
 struct PassCancelled {};
 
 // A traversal ticks this between node pairs, so that its rank goes on answering
-// other ranks' requests.
+// other ranks' requests, and so that it can be stopped.
 class Poller {
  public:
   Poller(Runtime& runtime, const std::atomic<bool>& cancelled)
@@ -21,6 +22,7 @@ class Poller {
   void Tick() {
     if (++ticks_ % kTicksPerPoll != 0) return;
     if (cancelled_) throw PassCancelled();
+    if (control_ != nullptr) control_->ThrowIfStopped();
     runtime_.Poll();
   }
 
@@ -29,6 +31,7 @@ class Poller {
 
   Runtime& runtime_;
   const std::atomic<bool>& cancelled_;
+  const CallControl* const control_ = CallControl::current;
   unsigned ticks_ = 0;
 };
 

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::string_view kCheckpointMagic = "COPSECKP";
 constexpr std::int64_t kCheckpointVersion = 1;
-constexpr std::int64_t kWordBytes = 8;
+constexpr std::int64_t kCheckpointWordBytes = 8;
 constexpr std::int64_t kWordsPerTask = 1 << 20;
 constexpr std::int64_t kHeaderWords = 13;
 
@@ -29,7 +29,7 @@ struct StoredHeader {
     return DigestOfWords(words.data(), kHeaderWords - 1);
   }
 
-  std::array<char, kWordBytes> magic;
+  std::array<char, kCheckpointWordBytes> magic;
   std::int64_t version;
   CheckpointHeader header;
   std::uint64_t checksum;
@@ -52,7 +52,7 @@ struct BodyLayout {
 };
 
 std::int64_t ByteOfBodyWord(std::int64_t word) {
-  return (kHeaderWords + word) * kWordBytes;
+  return (kHeaderWords + word) * kCheckpointWordBytes;
 }
 
 template <class Dense>
@@ -93,7 +93,7 @@ std::uint64_t DigestOfBody(const Context& context, const BodyLayout& layout,
 
 CheckpointHeader HeaderOfCheckpoint(const File& file) {
   const std::string bytes = file.Read(0, sizeof(StoredHeader));
-  if (!kCheckpointMagic.starts_with(bytes.substr(0, kWordBytes)))
+  if (!kCheckpointMagic.starts_with(bytes.substr(0, kCheckpointWordBytes)))
     file.Refuse("it is no checkpoint of Copse, or its start is damaged");
   StoredHeader stored{};
   std::memcpy(&stored, bytes.data(), bytes.size());
@@ -125,9 +125,10 @@ void ReadBodyWords(const Context& context, const File& file, std::int64_t first,
   context.workers().ForRanges(
       std::ssize(values), kWordsPerTask,
       [&](std::int64_t begin, std::int64_t end) {
-        const std::string bytes = file.Read(ByteOfBodyWord(first + begin),
-                                            (end - begin) * kWordBytes);
-        if (std::ssize(bytes) < (end - begin) * kWordBytes)
+        const std::string bytes =
+            file.Read(ByteOfBodyWord(first + begin),
+                      (end - begin) * kCheckpointWordBytes);
+        if (std::ssize(bytes) < (end - begin) * kCheckpointWordBytes)
           file.Refuse("the ranks see different files under this name");
         std::memcpy(&values[begin], bytes.data(), bytes.size());
       });
@@ -149,7 +150,7 @@ void WriteCheckpoint(const Context& context, const std::filesystem::path& path,
                      const Eigen::VectorXd& energy) {
   StoredHeader stored{
       {}, kCheckpointVersion, {conditions, energy.size() - 1, 0}, 0};
-  kCheckpointMagic.copy(stored.magic.data(), kWordBytes);
+  kCheckpointMagic.copy(stored.magic.data(), kCheckpointWordBytes);
   const BodyLayout layout(context, stored.header, positions.rows());
   stored.header.digest =
       DigestOfBody(context, layout, positions, velocities, energy);
@@ -157,12 +158,12 @@ void WriteCheckpoint(const Context& context, const std::filesystem::path& path,
 
   const auto bytes_of = [](const auto& values) {
     return std::string_view(reinterpret_cast<const char*>(values.data()),
-                            values.size() * kWordBytes);
+                            values.size() * kCheckpointWordBytes);
   };
   std::string head(reinterpret_cast<const char*>(&stored), sizeof stored);
   head += bytes_of(energy);
   WriteShared(
-      context, path, head, 2 * positions.size() * kWordBytes,
+      context, path, head, 2 * positions.size() * kCheckpointWordBytes,
       [&](const File& file, std::int64_t /*offset*/) {
         file.Write(ByteOfBodyWord(layout.positions), bytes_of(positions));
         file.Write(ByteOfBodyWord(layout.velocities), bytes_of(velocities));

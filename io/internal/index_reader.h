@@ -6,6 +6,7 @@
 
 #include "copse/io/internal/index_format.h"
 #include "copse/trees/internal/node.h"
+#include "copse/trees/kd_tree.h"
 
 namespace copse::internal {
 
@@ -57,5 +58,9 @@ class IndexReader {
   std::string table_;
   std::vector<ChunkStart> starts_;
 };
+
+// As `OpenTree`. Unless it `keeps_file`, it reads all at once and closes that.
+KdTree OpenIndex(const Context& context, const std::filesystem::path& path,
+                 bool keeps_file);
 
 }  // namespace copse::internal

@@ -33,7 +33,7 @@ StagedFile::StagedFile(const Context& context,
         path_ =
             std::filesystem::weakly_canonical(std::filesystem::absolute(path));
         staged_ = path_.parent_path() /
-                  ("." + path_.filename().string() + ".copse-partial");
+                  ('.' + path_.filename().string() + ".copse-partial");
         if (context.rank() == 0) Claim();
       } catch (const std::system_error& error) {
         throw InputError(fmt::format("cannot write {}: {}", path.string(),

@@ -70,7 +70,7 @@ python_test(
     src = "compile_errors_test.py",
     data = [
         "//base:base_headers",
-        "//comm:comm_headers",
+        "//comm:common_headers",
         "//formulas:common_headers",
         "//framework:run_headers",
         "//scheduler:scheduler_headers",

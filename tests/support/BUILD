@@ -8,6 +8,7 @@ copse_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//comm",
         "//framework",
         "@googletest",
     ],

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <utility>
+
+#include "copse/base/internal/error_kinds.h"
+
+namespace copse::internal {
+
+class Workers;
+
+// Lets a front stop one call into Copse, or give it fewer threads. It follows
+// the call into the tasks of its parallel loops.
+struct CallControl {
+  // While one lives, this thread's calls are under the control.
+  class Scope {
+   public:
+    explicit Scope(const CallControl* control)
+        : outer_(std::exchange(current, control)) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { current = outer_; }
+
+   private:
+    const CallControl* outer_;
+  };
+
+  void ThrowIfStopped() const {
+    if (stop) throw StoppedError("the call was interrupted");
+  }
+
+  // Any thread may set it. A traversal then throws StoppedError, on all ranks.
+  std::atomic<bool> stop = false;
+  // So does every other loop. That is only for a context of one rank, since it
+  // would take several out of step.
+  bool stops_any_loop = false;
+  // Loops run on these, if they are fewer than the context's.
+  Workers* workers = nullptr;
+
+  static inline thread_local const CallControl* current = nullptr;
+};
+
+}  // namespace copse::internal

@@ -1,0 +1,382 @@
+"""SciPy's KDTree, on Copse's engine. Change the import, and keep the rest.
+
+>>> from copse.spatial import KDTree
+>>> distances, indices = KDTree([[0, 0], [3, 4], [9, 9]]).query([[3, 3]], k=2)
+>>> indices.tolist()
+[[1, 0]]
+
+SciPy's conventions hold here: a point is its own neighbour, and a missing neighbour has the index
+n. Answers are always exact, whatever `eps` allows.
+"""
+
+import copy
+import math
+import operator
+import os
+from typing import Any, Optional
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import Array, as_table
+from ._calls import is_small, run
+from ._formula import Formula
+from ._loading import core
+from ._over import Axis, PairSet, over
+from ._tree import Tree
+
+__all__ = ["KDTree", "cKDTree"]
+
+_DISTANCE = core.operations.distance()
+_SQUARED_DISTANCE = core.operations.squared(_DISTANCE)
+_MOST_METRICS_KEPT = 4
+_PAIR_RECORD = np.dtype([("i", np.intp), ("j", np.intp), ("v", np.float64)], align=True)
+
+
+def _real_array(name: str, given: ArrayLike) -> Array:
+    array = np.asarray(given)
+    if array.dtype.kind == "c":
+        raise TypeError(f"KDTree does not work with complex data, and {name} is complex")
+    return array.astype(np.float64, copy=False)
+
+
+def _require_finite(name: str, array: Array) -> None:
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, and has NaN or an infinity") from None
+
+
+def _threads_for(workers: Optional[int]) -> int:
+    workers = 1 if workers is None else operator.index(workers)
+    if workers == -1 and os.cpu_count() is None:
+        raise NotImplementedError("Cannot determine the number of cores, for workers=-1")
+    if workers < 1 and workers != -1:
+        raise ValueError(f"workers must be -1 or more than 0, not {workers}")
+    return max(0, min(workers, int(core.most_threads)))
+
+
+def _widened(radius: Any, eps: float) -> Any:
+    """An `eps` forgives a radius that rounding has left just too short, and no more."""
+    if not eps >= 0:
+        raise ValueError(f"eps must be 0 or more, not {eps}")
+    return radius * (1 + min(eps, 1e-14)) if eps else radius
+
+
+def _limit(radius: Any, p: float) -> Any:
+    """For p = 2, SciPy compares the squares, which can round the other way."""
+    return radius * abs(radius) if p == 2 else radius
+
+
+def _length(p: float) -> Any:
+    """What is compared with a `_limit`."""
+    return _SQUARED_DISTANCE if p == 2 else _DISTANCE
+
+
+def _at_most(limit: float, p: float) -> Any:
+    return core.operations.less_equal(_length(p), core.operations.real(limit))
+
+
+def _as_lists(offsets: Array, indices: Array) -> list[list[int]]:
+    ends, flat = offsets.tolist(), indices.tolist()
+    return [flat[start:end] for start, end in zip(ends, ends[1:])]
+
+
+def _query_of_each(offsets: Array) -> Array:
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+class KDTree:
+    """As `scipy.spatial.KDTree`, whose documentation applies. It has no nodes to inspect.
+
+    `leafsize`, `compact_nodes` and `balanced_tree` change no answer, and Copse makes its own
+    choices. The first search with each `p` builds a tree for that metric.
+    """
+
+    _single_index: Any = np.intp
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        leafsize: int = 10,
+        compact_nodes: bool = True,
+        copy_data: bool = False,
+        balanced_tree: bool = True,
+        boxsize: Optional[ArrayLike] = None,
+    ) -> None:
+        points = _real_array("data", data)
+        if points.ndim != 2:
+            raise ValueError(f"data must have the shape (n, m), not {points.shape}")
+        if leafsize < 1:
+            raise ValueError(f"leafsize must be 1 or more, not {leafsize}")
+        self.data: Array = points.copy() if copy_data else np.ascontiguousarray(points)
+        self.n: int = points.shape[0]
+        self.m: int = points.shape[1]
+        self.leafsize = int(leafsize)
+        self.boxsize: Optional[Array] = None
+        if boxsize is not None:
+            self.boxsize = sides = np.broadcast_to(_real_array("boxsize", boxsize), self.m).copy()
+            if self.n > 0 and ((sides > 0) & ((self.mins < 0) | (self.maxes >= sides))).any():
+                raise ValueError("data must lie in the periodic box, from 0 to below boxsize")
+        self._start()
+
+    def _start(self) -> None:
+        self._by_metric: dict[float, tuple[Tree, Any]] = {}
+        try:
+            self._searcher(2)
+        except ValueError:
+            _require_finite("data", self.data)
+            raise
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_by_metric"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start()
+
+    @property
+    def mins(self) -> Array:
+        return np.asarray(self.data.min(axis=0) if self.n else np.zeros(self.m))
+
+    @property
+    def maxes(self) -> Array:
+        return np.asarray(self.data.max(axis=0) if self.n else np.zeros(self.m))
+
+    def _build(self, points: Array, p: float, threads: int = 0) -> Tree:
+        if not p >= 1:
+            raise ValueError(f"p must be from 1 to infinity, not {p}")
+        metric = "chebyshev" if p == math.inf else f"minkowski:{float(p)!r}"
+        return Tree(points, box=self.boxsize, metric=metric, threads=threads or None)
+
+    def _searcher(self, p: float, threads: int = 0) -> tuple[Tree, Any]:
+        """The tree for this metric, and the library's set of all its pairs."""
+        found = self._by_metric.get(p)
+        if found is None:
+            tree = self._build(self.data, p, threads)
+            found = tree, core.Pairs(tree._built.native, tree._built.native, False, True, False)
+            # The dictionary is replaced whole, as other threads may be reading it.
+            kept = list(self._by_metric.items())[1 - _MOST_METRICS_KEPT:]
+            self._by_metric = dict([*kept, (p, found)])
+        return found
+
+    def _queries(self, x: ArrayLike) -> tuple[Array, tuple[int, ...]]:
+        points = _real_array("x", x)
+        if points.ndim == 0 or points.shape[-1] != self.m:
+            raise ValueError(f"x must have vectors of length {self.m}, not the shape {points.shape}")
+        return as_table("x", points.reshape(-1, self.m)), points.shape[:-1]
+
+    def _search(self, reduction: Any, points: Array, threads: int, *arguments: object) -> Any:
+        small = is_small(len(points), self.n, self.m)
+        try:
+            return run(reduction, points, *arguments, small=small, threads=threads)
+        except ValueError:
+            _require_finite("x", points)
+            raise
+
+    def query(
+        self,
+        x: ArrayLike,
+        k: Any = 1,
+        eps: float = 0.0,
+        p: float = 2.0,
+        distance_upper_bound: float = math.inf,
+        workers: int = 1,
+    ) -> tuple[Any, Any]:
+        """Gives the distances and the indices of the k nearest points. k may be a list of ranks."""
+        places = None if type(k) is int else _places_in(k)
+        depth = k if places is None else int(places.max())
+        if depth < 1:
+            raise ValueError(f"k must be 1 or more, not {k}")
+        _widened(0, eps)
+        points, shape = self._queries(x)
+        threads = 1 if workers == 1 else _threads_for(workers)
+        pairs = self._searcher(p, threads)[1]
+        is_bounded = distance_upper_bound != math.inf
+        if is_bounded:
+            below = math.nextafter(_limit(float(distance_upper_bound), p), -math.inf)
+            pairs = pairs.where(_at_most(below, p))
+        found = min(depth, self.n) or 1
+        indices, distances = self._search(pairs.smallest, points, threads, found, _DISTANCE)
+        if is_bounded or depth > self.n:
+            indices[indices < 0] = self.n
+        if places is not None or found < depth:
+            wanted = np.arange(depth) if places is None else places - 1
+            held = np.minimum(wanted, found - 1)
+            indices = np.where(wanted < found, indices[:, held], self.n)
+            distances = np.where(wanted < found, distances[:, held], np.inf)
+        if depth > 1 or np.ndim(k) > 0:
+            shape += indices.shape[1:]
+        elif not shape:
+            return distances.item(), self._single_index(indices.item())
+        return distances.reshape(shape), indices.reshape(shape)
+
+    def query_ball_point(
+        self,
+        x: ArrayLike,
+        r: ArrayLike,
+        p: float = 2.0,
+        eps: float = 0.0,
+        workers: int = 1,
+        return_sorted: Optional[bool] = None,
+        return_length: bool = False,
+    ) -> Any:
+        """Gives the indices within r of each point, always sorted, or only their number."""
+        points, shape = self._queries(x)
+        threads = 1 if workers == 1 else _threads_for(workers)
+        tree, pairs = self._searcher(p, threads)
+        if isinstance(r, (int, float)):
+            pairs = pairs.where(_at_most(_limit(_widened(float(r), eps), p), p))
+            arguments = () if return_length else (_DISTANCE,)
+            reduction = pairs.count if return_length else pairs.list
+            found = self._search(reduction, points, threads, *arguments)
+        else:
+            _require_finite("x", points)
+            radii = np.broadcast_to(_real_array("r", r), shape).ravel()
+            near = _within_own_radii(tree, points, _limit(_widened(radii, eps), p), p, threads)
+            found = near.count() if return_length else list(vars(near.list()).values())
+        if return_length:
+            return found.reshape(shape)[()]
+        if not shape:
+            return found[1].tolist()
+        lists = np.fromiter(_as_lists(found[0], found[1]), dtype=object, count=len(points))
+        return lists.reshape(shape)
+
+    def _trees_with(self, other: "KDTree", p: float) -> tuple[Tree, Tree]:
+        """Both are in this tree's box. The other may also be one of SciPy's."""
+        if other.m != self.m:
+            raise ValueError(f"the trees have {self.m} and {other.m} dimensions")
+        mine = self._searcher(p)[0]
+        if isinstance(other, KDTree) and np.array_equal(_sides(self), _sides(other)):
+            return mine, other._searcher(p)[0]
+        return mine, self._build(other.data, p)
+
+    def _near(self, other: "KDTree", r: float, p: float, eps: float = 0) -> PairSet:
+        within = Formula(_at_most(_limit(_widened(float(r), eps), p), p), is_condition=True)
+        return over(*self._trees_with(other, p), self_pairs=True).where(within)
+
+    def query_ball_tree(
+        self, other: "KDTree", r: float, p: float = 2.0, eps: float = 0.0
+    ) -> list[list[int]]:
+        """For each point of this tree, the indices of the other's that are within r."""
+        found = self._near(other, r, p, eps).list()
+        return _as_lists(found.offsets, found.indices)
+
+    def query_pairs(
+        self, r: float, p: float = 2.0, eps: float = 0.0, output_type: str = "set"
+    ) -> Any:
+        """All pairs i < j that are within r, as a "set" or an "ndarray"."""
+        if output_type not in ("set", "ndarray"):
+            raise ValueError(f"output_type must be 'set' or 'ndarray', not {output_type!r}")
+        near = self._near(self, r, p, eps)
+        found = near.where(lambda pair: pair.query.id() < pair.reference.id()).list()
+        first = _query_of_each(found.offsets)
+        if output_type == "set":
+            return set(zip(first.tolist(), found.indices.tolist()))
+        return np.stack([first, found.indices], axis=1)
+
+    def count_neighbors(
+        self,
+        other: "KDTree",
+        r: ArrayLike,
+        p: float = 2.0,
+        weights: Any = None,
+        cumulative: bool = True,
+    ) -> Any:
+        """The number or the weight of the pairs within each r, or between each r and the last."""
+        radii = _real_array("r", r)
+        if radii.ndim > 1 or np.isnan(radii).any():
+            raise ValueError("r must be a number, or a flat array of numbers")
+        if not cumulative and (radii.ravel()[1:] < radii.ravel()[:-1]).any():
+            raise ValueError("r must not fall, unless the counts are cumulative")
+        if weights is not None and not isinstance(weights, tuple):
+            if other is not self:
+                raise ValueError("two trees need a tuple of two arrays of weights")
+            weights = weights, weights
+        limits, places = np.unique(_limit(radii.ravel(), p), return_inverse=True)
+        totals = _totals_by_bin(*self._trees_with(other, p), limits, p, *(weights or (None, None)))
+        if cumulative:
+            totals = totals.cumsum()[places]
+        else:
+            totals = totals[places] * (np.diff(places, prepend=-1) > 0)
+        return totals if radii.ndim else totals.item()
+
+    def sparse_distance_matrix(
+        self, other: "KDTree", max_distance: float, p: float = 2.0, output_type: str = "dok_matrix"
+    ) -> Any:
+        """The distances up to a limit, as a "dok_matrix", "coo_matrix", "dict" or "ndarray"."""
+        if output_type not in "dok_matrix coo_matrix dok_array coo_array dict ndarray".split():
+            raise ValueError(f"there is no output_type {output_type!r}")
+        found = self._near(other, max_distance, p).list()
+        rows, columns, values = _query_of_each(found.offsets), found.indices, found.values
+        if output_type == "dict":
+            return dict(zip(zip(rows.tolist(), columns.tolist()), values.tolist()))
+        if output_type == "ndarray":
+            records = np.empty(len(rows), _PAIR_RECORD)
+            records["i"], records["j"], records["v"] = rows, columns, values
+            return records
+        import scipy.sparse
+
+        layout, _, container = output_type.partition("_")
+        make = getattr(scipy.sparse, f"coo_{container}")
+        return make((values, (rows, columns)), shape=(self.n, other.n)).asformat(layout)
+
+
+class cKDTree(KDTree):
+    """As `scipy.spatial.cKDTree`. It differs only in giving a single index as a Python int."""
+
+    _single_index = int
+
+
+def _places_in(k: Any) -> Array:
+    places = np.asarray(k)
+    if places.dtype.kind not in "iuf" or places.ndim > 1 or places.size == 0 or (places % 1).any():
+        raise ValueError(f"k must be an integer or a list of integers, not {k!r}")
+    if places.min() < 1:
+        raise ValueError(f"k must be 1 or more, not {k}")
+    return places.astype(np.intp) if places.ndim else np.arange(1, int(places) + 1)
+
+
+def _sides(tree: KDTree) -> Array:
+    return np.zeros(tree.m) if tree.boxsize is None else tree.boxsize
+
+
+def _within_own_radii(tree: Tree, points: Array, limits: Array, p: float, threads: int) -> PairSet:
+    queries = tree._in_same_space(points)
+    queries.set_column("limit", limits)
+    longest = Formula(_at_most(float(np.fmax.reduce(limits, initial=0)), p), is_condition=True)
+    pairs = over(queries, tree, threads=threads or None).where(longest)
+    return pairs.where(lambda pair: Formula(_length(p)) <= pair.query["limit"])
+
+
+def _totals_by_bin(
+    first: Tree, second: Tree, limits: Array, p: float, first_weights: Any, second_weights: Any
+) -> Array:
+    """Of all ordered pairs. Each bin ends at its limit, which it includes."""
+    is_weighted = first_weights is not None or second_weights is not None
+    if limits.size == 0:
+        return np.zeros(0, float if is_weighted else np.intp)
+    is_one_set = first is second
+    axis = Axis(Formula(_length(p)), np.r_[0, np.maximum(np.nextafter(limits, np.inf), 0)])
+    own_bin = np.arange(len(limits)) == np.searchsorted(limits, 0)
+    if not is_weighted:
+        counts = over(first, second).histogram(axis).counts
+        return 2 * counts + len(first) * own_bin if is_one_set else counts
+
+    first = copy.copy(first)
+    second = first if is_one_set else copy.copy(second)
+    v = np.ones(len(first)) if first_weights is None else _real_array("weights", first_weights)
+    w = np.ones(len(second)) if second_weights is None else _real_array("weights", second_weights)
+    if v.shape != (len(first),) or w.shape != (len(second),):
+        raise ValueError("weights must have one number for each point")
+    first.set_column("v", v)
+    second.set_column("w", w)
+    pairs = over(first, second)
+    query, reference = pairs.pair().query, pairs.pair().reference
+    if not is_one_set:
+        return pairs.histogram(axis, weight=query["v"] * reference["w"]).weights
+    # One set's pairs are visited once each, and no point with itself.
+    if first_weights is second_weights:
+        sums = 2 * pairs.histogram(axis, weight=query["v"] * reference["v"]).weights
+    else:
+        both_ways = query["v"] * reference["w"] + query["w"] * reference["v"]
+        sums = pairs.histogram(axis, weight=both_ways).weights
+    return np.asarray(sums + np.where(own_bin, v @ w, 0))
