@@ -185,10 +185,15 @@ class Peers:
         return _driver("ENCORE", self._programs["encore"], _as_table(points, weights), *arguments)
 
     def python(self, module: str, function: str, *arguments: object) -> Contender:
+        return self._with_module(module, ROOT / "bench/peers/python_peers.py", function, *arguments)
+
+    def in_python(self, module: str, function: str, *arguments: object) -> Contender:
+        return self._with_module(module, ROOT / "bench/in_python.py", function, *arguments)
+
+    def _with_module(self, module: str, script: Path, *arguments: object) -> Contender:
         """In the first interpreter that has the module."""
-        script = ROOT / "bench/peers/python_peers.py"
         for python in self._pythons:
             if subprocess.run([python, "-c", f"import {module}"], capture_output=True).returncode:
                 continue
-            return Contender(module, [python, "-B", script, function, *arguments, "."])
+            return Contender(module, [python, "-B", script, *arguments, "."])
         return Contender(module, [])

@@ -8,7 +8,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import correlation_jobs, formula_jobs, own_jobs, peer_jobs, scan_jobs, search_jobs
+from bench import (
+    correlation_jobs,
+    formula_jobs,
+    own_jobs,
+    peer_jobs,
+    python_jobs,
+    scan_jobs,
+    search_jobs,
+)
 from bench.contenders import THREADS, Peers
 from bench.data import Data
 
@@ -43,6 +51,7 @@ def main() -> int:
             search_jobs.comparisons(data, peers),
             scan_jobs.comparisons(data, peers),
             formula_jobs.comparisons(data),
+            python_jobs.comparisons(data, peers),
             own_jobs.comparisons(data),
         )
         for comparison in everything:

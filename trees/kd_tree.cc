@@ -139,6 +139,10 @@ KdTree::KdTree(const Context& context, const Points& points,
   Together(context, [&] {
     tree.geometry = internal::ResolveSpace(options.space, points.cols());
     CheckArguments(points, options, context.rank());
+    // Before the points are read, where that takes no further message. They may
+    // be a mapped file that is far larger than the memory.
+    if (context.size() == 1)
+      internal::RequireMemoryToBuild(tree, rows.count, 0);
     rows = internal::Embed(rows, tree.geometry, context.workers(), embedded);
   });
   internal::BuildFromRows(rows, tree);

@@ -140,8 +140,8 @@ void Workers::RunUnderControl(std::int64_t count,
     task(i);
   };
   Workers* const lent = control->workers;
-  (lent != nullptr && lent->threads_ < threads_ ? lent : this)
-      ->Run(count, std::cref(controlled));
+  const bool are_fewer = lent != nullptr && lent->threads_ < threads_;
+  (are_fewer && count > 1 ? lent : this)->Run(count, std::cref(controlled));
 }
 
 void Workers::Run(std::int64_t count,

@@ -26,6 +26,24 @@ struct PairCountRule : FormulaRule<PairCountRule<Basis>, Basis> {
   }
 };
 
+// For a list of the distances within a reach, in flat space.
+struct DistanceListRule : FormulaRule<DistanceListRule, ReachBasis> {
+  using Record = double;
+
+  PairCountRule<ReachBasis> CountingRule() const { return {{*this}}; }
+
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(
+        filter.Prunes(query, reference, MinDistance(query, reference)));
+  }
+
+  void LeafCase(const auto& query, const auto& leaf, auto& list) const {
+    filter.ForEachPair(query, leaf, [&](const Mask& lanes, const auto& pair) {
+      if (Any(lanes)) list.EmitIf(lanes, pair, Sqrt(pair.distance.squared()));
+    });
+  }
+};
+
 struct ListRule : FormulaRule<ListRule> {
   using Record = double;
 
@@ -61,6 +79,9 @@ Eigen::VectorX<std::int64_t> CountOver(const PairSelection& pairs) {
 Lists<Eigen::VectorXd> ListOver(const PairSelection& pairs,
                                 const Formula& value) {
   Derivation derivation(pairs, "List", {value});
+  if (derivation.is_reach_alone() && !pairs.queries.space().on_sphere() &&
+      AreSame(derivation.values()[0], derivation.distance()))
+    return derivation.Run(DistanceListRule{{derivation.reach_basis()}});
   PairProgram program({derivation.Lower(derivation.values()[0])});
   return derivation.Run(
       ListRule{{derivation.MakeBasis(false, true)}, std::move(program)});

@@ -26,7 +26,9 @@ void RunLonePass(const Pass& pass, const RunOptions& options) {
 
   double shown_at = Now();
   const auto show_progress = [&](const Statistics& so_far) {
-    if (!options.progress || Now() < shown_at + kSecondsBetweenProgress) return;
+    if (!options.progress || so_far.queries == tree.own().size ||
+        Now() < shown_at + kSecondsBetweenProgress)
+      return;
     shown_at = Now();
     options.progress(static_cast<double>(so_far.queries) /
                      static_cast<double>(tree.own().size));

@@ -34,6 +34,8 @@ def as_table(name: str, given: Any, keeps_integers: bool = False) -> Array:
 def _as_numbers(name: str, given: Any, keeps_integers: bool) -> Array:
     if isinstance(given, (str, bytes, os.PathLike)):
         raise ValueError(f"{name} takes an array, not the name {given!r}")
+    if hasattr(given, "_built"):
+        raise ValueError(f"{name} takes an array here, and not a Tree")
     if names := _fields_of(given):
         return _side_by_side([as_table(f"{name}[{key!r}]", given[key]) for key in names])
     try:
@@ -100,8 +102,9 @@ def as_queries(name: str, given: Any, names: Optional[list[str]], dimensions: in
     if names and set(names) <= set(names_in(given)):
         return choose_columns(name, given, names)
     table = as_table(name, given)
-    is_one_point = table.shape == (dimensions, 1) and np.ndim(given) == 1
-    return table.T if is_one_point else table
+    if table.shape == (dimensions, 1) and np.ndim(given) == 1:
+        return table.T
+    return table
 
 
 @contextlib.contextmanager

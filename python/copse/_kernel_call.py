@@ -3,7 +3,10 @@
 import contextlib
 import difflib
 import functools
+import itertools
 import os
+import sys
+import traceback
 import warnings
 from typing import Any, NamedTuple, Optional
 
@@ -17,7 +20,12 @@ from ._ranks import Ranks
 from ._result import Result
 
 STORED_RR = "saved_rr"
+SEARCHES = ("knn", "range")
 
+# The results by name, and any remarks on them.
+Outcome = tuple[dict[str, Any], list[str]]
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
 _keywords_of = functools.cache(keywords_of)
 
 
@@ -44,6 +52,9 @@ class KernelCall:
         self._arrays: dict[str, Array] = {}
         self._stored_rr: Optional[Array] = None
         self._threads = 0
+        self._is_lone_search = bool(self._tree) and ranks.size == 1 and kernel in SEARCHES
+        self._tree_size = self._tree.native.size if self._tree else 0
+        self._tree_dimensions = self._tree.given_dimensions if self._tree else 0
         self.names = self._tree.names if self._tree else None
         with ranks.together():
             self._keywords = _keywords_of(kernel)
@@ -115,14 +126,11 @@ class KernelCall:
             self._settings[option] = text_of(name, keyword, value)
 
     def _other_set(self, name: str, value: Any) -> Array:
-        if hasattr(value, "_built"):
-            raise ValueError(f"{name} takes an array. Only the points may be a Tree")
         columns = self._given.get(name + "_columns", self._given.get("columns"))
         if columns is not None:
             return choose_columns(name, value, columns)
-        if self._tree:
-            return as_queries(name, value, self.names, self._tree.given_dimensions)
-        dimensions = self._arrays["points"].shape[1] if "points" in self._arrays else 0
+        points = self._arrays.get("points")
+        dimensions = self._tree_dimensions if points is None else points.shape[1]
         return as_queries(name, value, self.names, dimensions)
 
     def _take_rr(self, value: Any) -> None:
@@ -133,41 +141,48 @@ class KernelCall:
         else:
             raise ValueError("rr takes the result of a call with save_rr=True, or a file's name")
 
-    def _is_small(self) -> bool:
-        if self._ranks.size > 1 or not self._tree or self._kernel not in ("knn", "range"):
-            return False
-        tree = self._tree.native
-        queries = self._arrays.get("query")
-        return queries is not None and is_small(len(queries), tree.size, queries.shape[1])
-
-    def run(self, progress: Progress = False) -> tuple[dict[str, Any], list[str]]:
-        """Collective. Gives the results by name, and any remarks on them."""
-        if self._stored_rr is None:
-            return self._run(progress)
-        with file_in_memory(self._stored_rr) as self._settings["rr"]:
-            return self._run(progress)
-
-    def _run(self, progress: Progress) -> tuple[dict[str, Any], list[str]]:
+    def run(self, progress: Progress = False) -> Outcome:
+        """Collective. It lets go of the arrays."""
+        arrays, self._arrays, self._given = self._arrays, {}, {}
         tree = self._tree and self._tree.native
+        if tree and "weights" in arrays:
+            del self._settings["weights-file"]
+            tree = run(tree.with_column, "weight", arrays.pop("weights"))
+        with contextlib.ExitStack() as files:
+            if self._stored_rr is not None:
+                self._settings["rr"] = files.enter_context(file_in_memory(self._stored_rr))
+            self._native = core.Kernel(self._ranks.native, self._kernel, self._settings, tree)
+            return self._run(arrays, self._ranks.progress_here(progress))
+
+    def run_again(self, query: Any) -> Outcome:
+        """For a search of a tree on one rank, which has gone well once."""
+        table = as_queries("query", query, self.names, self._tree_dimensions)
+        return self._run({"query": table}, False)
+
+    def _run(self, arrays: dict[str, Array], progress: Progress) -> Outcome:
+        query = arrays.get("query") if self._is_lone_search else None
         try:
-            if tree and "weights" in self._arrays:
-                del self._settings["weights-file"]
-                tree = run(tree.with_column, "weight", self._arrays.pop("weights"))
             results, notes, remarks = run(
-                core.run_kernel,
-                *(self._ranks.native, self._kernel, self._settings, self._arrays, tree),
-                small=self._is_small(),
+                self._native.run,
+                arrays,
+                small=query is not None and is_small(len(query), self._tree_size, query.shape[1]),
                 threads=self._threads,
-                progress=self._ranks.progress_here(progress),
+                progress=progress,
                 label=self._kernel,
             )
         except ValueError as error:
             raise ValueError(in_python_terms(str(error))) from None
         for note in notes if self._ranks.rank == 0 else []:
-            warnings.warn(in_python_terms(note), stacklevel=4)
+            warnings.warn(in_python_terms(note), stacklevel=_depth_of_caller())
         if "rr.copse" in results:
             results[STORED_RR] = results.pop("rr.copse")
-        return results, [in_python_terms(remark) for remark in remarks]
+        return results, remarks and [in_python_terms(remark) for remark in remarks]
+
+
+def _depth_of_caller() -> int:
+    """As `warnings.warn` counts it: that of the first frame outside this package."""
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return 1 + len(list(itertools.takewhile(lambda file: file.startswith(_PACKAGE), files)))
 
 
 def _columns_named(value: Any, separator: str) -> list[str]:

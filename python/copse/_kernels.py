@@ -39,7 +39,7 @@ def _kernel(documented: Callable[[], None]) -> Callable[..., Result]:
         if isinstance(points, Tree):
             if comm is not None and ranks_of(comm) is not points._built.ranks:
                 raise ValueError("the Tree was not built with this comm")
-            return Result(*KernelCall(name, points._built.ranks, points._built, given).run(progress))
+            return Result(*points._run(name, given, progress))
         if comm is not None:
             return Result(*KernelCall(name, ranks_of(comm), points, given).run(progress))
         with spare_ranks() as ranks:

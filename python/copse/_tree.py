@@ -8,12 +8,14 @@ from typing import Any, Optional, Union
 from numpy.typing import ArrayLike
 
 from ._arrays import as_queries, as_table, file_in_memory
-from ._calls import run
-from ._kernel_call import Built, KernelCall
+from ._calls import Progress, run
+from ._kernel_call import SEARCHES, Built, KernelCall, Outcome
 from ._loading import core
 from ._ranks import ranks_of
 
 Path = Union[str, "os.PathLike[str]"]
+
+_MOST_SEARCHES = 8
 
 
 class Tree:
@@ -30,6 +32,8 @@ class Tree:
     the column "weight", which kernels use. The other keywords are those of the kernels. With
     `comm`, each rank gives its share of the points, and all ranks make every call on the tree.
     """
+
+    _searches: Mapping[tuple[Any, ...], KernelCall] = {}  # It is replaced, and never changed.
 
     def __init__(
         self,
@@ -90,6 +94,7 @@ class Tree:
                 raise ValueError(f"a column's name must be a string, not {name!r}")
             table = as_table(f"the column {name!r}", values, keeps_integers=name != "weight")
         self._built = built._replace(native=run(built.native.with_column, name, table))
+        self._searches = {}
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -127,6 +132,24 @@ class Tree:
         with file_in_memory(state["index"]) as path:
             native = run(core.Tree.open, ranks.native, path, False)
         self._built = Built(native, ranks, state["names"])
+
+    def _run(self, kernel: str, given: dict[str, Any], progress: Progress) -> Outcome:
+        """A search that differs from a recent one only in its queries is not prepared again."""
+        built, query = self._built, given.get("query")
+        if query is None or progress or kernel not in SEARCHES or built.ranks.size > 1:
+            return KernelCall(kernel, built.ranks, built, given).run(progress)
+        key = (kernel, *{**given, "query": None}.items())
+        try:
+            recent = self._searches.get(key)
+        except TypeError:  # A keyword has a list or an array.
+            return KernelCall(kernel, built.ranks, built, given).run()
+        if recent:
+            return recent.run_again(query)
+        call = KernelCall(kernel, built.ranks, built, given)
+        outcome = call.run()
+        if "columns" not in given and "query_columns" not in given:
+            self._searches = dict([*list(self._searches.items())[-_MOST_SEARCHES:], (key, call)])
+        return outcome
 
     def _facts(self) -> dict[str, Any]:
         """How its points were read. See cli/index_facts.cc."""

@@ -29,15 +29,18 @@ __all__ = ["KDTree", "cKDTree"]
 
 _DISTANCE = core.operations.distance()
 _SQUARED_DISTANCE = core.operations.squared(_DISTANCE)
+_DOUBLE = np.dtype(np.float64)
 _MOST_METRICS_KEPT = 4
 _PAIR_RECORD = np.dtype([("i", np.intp), ("j", np.intp), ("v", np.float64)], align=True)
 
 
 def _real_array(name: str, given: ArrayLike) -> Array:
     array = np.asarray(given)
+    if array.dtype is _DOUBLE:
+        return array
     if array.dtype.kind == "c":
         raise TypeError(f"KDTree does not work with complex data, and {name} is complex")
-    return array.astype(np.float64, copy=False)
+    return array.astype(_DOUBLE, copy=False)
 
 
 def _require_finite(name: str, array: Array) -> None:
@@ -120,6 +123,7 @@ class KDTree:
 
     def _start(self) -> None:
         self._by_metric: dict[float, tuple[Tree, Any]] = {}
+        self._last_within: tuple[Any, Any] = None, None
         try:
             self._searcher(2)
         except ValueError:
@@ -127,7 +131,8 @@ class KDTree:
             raise
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_by_metric"}
+        built = ("_by_metric", "_last_within")
+        return {key: value for key, value in vars(self).items() if key not in built}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -160,9 +165,20 @@ class KDTree:
 
     def _queries(self, x: ArrayLike) -> tuple[Array, tuple[int, ...]]:
         points = _real_array("x", x)
-        if points.ndim == 0 or points.shape[-1] != self.m:
-            raise ValueError(f"x must have vectors of length {self.m}, not the shape {points.shape}")
-        return as_table("x", points.reshape(-1, self.m)), points.shape[:-1]
+        shape = points.shape
+        if not shape or shape[-1] != self.m:
+            raise ValueError(f"x must have vectors of length {self.m}, not the shape {shape}")
+        if points.strides == (8,) and points.flags.aligned:
+            return points[np.newaxis], ()
+        return as_table("x", points.reshape(-1, self.m)), shape[:-1]
+
+    def _within(self, limit: float, p: float, threads: int) -> Any:
+        """The library's set of the pairs up to a `_limit`. The last is kept, for small calls."""
+        key, pairs = self._last_within
+        if key != (limit, p):
+            pairs = self._searcher(p, threads)[1].where(_at_most(limit, p))
+            self._last_within = (limit, p), pairs
+        return pairs
 
     def _search(self, reduction: Any, points: Array, threads: int, *arguments: object) -> Any:
         small = is_small(len(points), self.n, self.m)
@@ -189,11 +205,12 @@ class KDTree:
         _widened(0, eps)
         points, shape = self._queries(x)
         threads = 1 if workers == 1 else _threads_for(workers)
-        pairs = self._searcher(p, threads)[1]
         is_bounded = distance_upper_bound != math.inf
         if is_bounded:
             below = math.nextafter(_limit(float(distance_upper_bound), p), -math.inf)
-            pairs = pairs.where(_at_most(below, p))
+            pairs = self._within(below, p, threads)
+        else:
+            pairs = self._searcher(p, threads)[1]
         found = min(depth, self.n) or 1
         indices, distances = self._search(pairs.smallest, points, threads, found, _DISTANCE)
         if is_bounded or depth > self.n:
@@ -203,7 +220,7 @@ class KDTree:
             held = np.minimum(wanted, found - 1)
             indices = np.where(wanted < found, indices[:, held], self.n)
             distances = np.where(wanted < found, distances[:, held], np.inf)
-        if depth > 1 or np.ndim(k) > 0:
+        if depth > 1 or (places is not None and np.ndim(k) > 0):
             shape += indices.shape[1:]
         elif not shape:
             return distances.item(), self._single_index(indices.item())
@@ -222,14 +239,17 @@ class KDTree:
         """Gives the indices within r of each point, always sorted, or only their number."""
         points, shape = self._queries(x)
         threads = 1 if workers == 1 else _threads_for(workers)
-        tree, pairs = self._searcher(p, threads)
         if isinstance(r, (int, float)):
-            pairs = pairs.where(_at_most(_limit(_widened(float(r), eps), p), p))
-            arguments = () if return_length else (_DISTANCE,)
-            reduction = pairs.count if return_length else pairs.list
-            found = self._search(reduction, points, threads, *arguments)
+            pairs = self._within(_limit(_widened(float(r), eps), p), p, threads)
+            if return_length:
+                found = self._search(pairs.count, points, threads)
+            elif shape:
+                found = self._search(pairs.list, points, threads, _DISTANCE)
+            else:
+                return self._search(pairs.list_indices, points, threads, _DISTANCE)
         else:
             _require_finite("x", points)
+            tree = self._searcher(p, threads)[0]
             radii = np.broadcast_to(_real_array("r", r), shape).ravel()
             near = _within_own_radii(tree, points, _limit(_widened(radii, eps), p), p, threads)
             found = near.count() if return_length else list(vars(near.list()).values())
@@ -266,12 +286,14 @@ class KDTree:
         """All pairs i < j that are within r, as a "set" or an "ndarray"."""
         if output_type not in ("set", "ndarray"):
             raise ValueError(f"output_type must be 'set' or 'ndarray', not {output_type!r}")
-        near = self._near(self, r, p, eps)
-        found = near.where(lambda pair: pair.query.id() < pair.reference.id()).list()
-        first = _query_of_each(found.offsets)
+        # To list both orders and drop one is quicker than to test the ids of each pair.
+        found = self._near(self, r, p, eps).list()
+        queries = _query_of_each(found.offsets)
+        is_in_order = queries < found.indices
+        first, second = queries[is_in_order], found.indices[is_in_order]
         if output_type == "set":
-            return set(zip(first.tolist(), found.indices.tolist()))
-        return np.stack([first, found.indices], axis=1)
+            return set(zip(first.tolist(), second.tolist()))
+        return np.stack([first, second], axis=1)
 
     def count_neighbors(
         self,

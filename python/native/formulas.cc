@@ -132,6 +132,17 @@ py::tuple List(const Pairs& pairs, Control& control, const MaybePoints& points,
                         ToNumpy(std::move(values)));
 }
 
+// Those of all queries end to end, as a list of Python's.
+py::list ListIndices(const Pairs& pairs, Control& control,
+                     const MaybePoints& points, const Formula& value) {
+  const auto lists = pairs.Reduce(
+      control, points, [&](const auto& some) { return ListOver(some, value); });
+  py::list indices(lists.indices.size());
+  for (std::int64_t i = 0; i < lists.indices.size(); ++i)
+    indices[i] = lists.indices[i];
+  return indices;
+}
+
 py::tuple SmallestKeys(const Pairs& pairs, Control& control,
                        const MaybePoints& points, std::int64_t k,
                        const Formula& key) {
@@ -176,6 +187,7 @@ void BindFormulas(py::module_& module) {
       .def("count", Count)
       .def("link", Link)
       .def("list", List)
+      .def("list_indices", ListIndices)
       .def("smallest", SmallestKeys)
       .def("sum", Sum)
       .def("histogram", Bin);

@@ -32,40 +32,6 @@ std::unique_ptr<cli::KernelCommand> CommandNamed(const std::string& name) {
   return cli::KernelNamed(name);
 }
 
-void Configure(cli::KernelCall& call, const Settings& settings) {
-  for (const cli::Option& option : call.options()) {
-    if (const auto given = settings.find(option.name);
-        given != settings.end()) {
-      option.Set(given->second);
-    } else if (!option.fallback.empty()) {
-      option.Set(option.fallback);
-    }
-  }
-  call.Prepare();
-}
-
-// Collective.
-cli::KernelRun Perform(const Context& context, cli::KernelCall& call,
-                       const Settings& settings, const ArrayLoader& loader,
-                       Control& control) {
-  const internal::Runtime::Call whole(context.runtime());
-  if (context.size() > 1) {
-    std::string text = loader.Describe();
-    for (const auto& [name, value] : settings) {
-      if (!loader.Has(value) && name != "rr")
-        text += fmt::format(", --{} = {}", name, value);
-    }
-    RequireSame(context, call.name(), text);
-  }
-  Together(context, [&] { Configure(call, settings); });
-  const cli::CommonOptions& common = call.common();
-  cli::KernelRun work(context, LoadInputs(context, common, {}), common,
-                      common.ForRun());
-  control.Watch(work.run);
-  call.kernel().Compute(work);
-  return work;
-}
-
 py::list NotesOf(const cli::KernelRun& work) {
   py::list notes;
   for (const cli::Input* input : work.inputs.all()) {
@@ -75,30 +41,86 @@ py::list NotesOf(const cli::KernelRun& work) {
   return notes;
 }
 
-// Gives the results by name, the notes on the input, and any remarks.
-py::tuple RunKernel(Control& control, Ranks& ranks, const std::string& name,
-                    const Settings& settings, const py::dict& arrays,
-                    const KeptTree* tree) {
-  const ArrayLoader loader(arrays, tree);
-  cli::KernelCall call(CommandNamed(name), loader, /*joins_shares=*/false);
-  const bool builds_or_searches =
-      name == "Tree" ||
-      ((name == "knn" || name == "range") && settings.contains("query"));
-  cli::KernelRun work = ranks.Compute(
-      control, builds_or_searches ? Access::kShared : Access::kAlone, [&] {
-        return Perform(ranks.context(), call, settings, loader, control);
-      });
-  py::dict results;
-  for (internal::Array& result : work.results) {
-    const py::str key = result.name;
-    results[key] = ToNumpy(std::move(result));
+// A kernel with its settings. It can be run again on other arrays, which spares
+// a small search the checking of its options.
+class ConfiguredKernel {
+ public:
+  ConfiguredKernel(Ranks& ranks, std::string name, Settings settings,
+                   std::optional<KeptTree> tree)
+      : ranks_(ranks),
+        name_(std::move(name)),
+        settings_(std::move(settings)),
+        tree_(std::move(tree)) {
+    const bool searches =
+        (name_ == "knn" || name_ == "range") && settings_.contains("query");
+    access_ = searches || name_ == "Tree" ? Access::kShared : Access::kAlone;
   }
-  if (const cli::Input& input = work.inputs.input; name == "Tree") {
-    results["tree"] = KeptTree{&ranks, input.saved.value(),
-                               NoteForIndex(call.common(), input)};
+
+  // Gives the results by name, the notes on the input, and any remarks. After
+  // the first has gone well, several threads may call it.
+  py::tuple Run(Control& control, const py::dict& arrays) {
+    const ArrayLoader loader(arrays, tree_ ? &*tree_ : nullptr);
+    cli::KernelRun work = ranks_.Compute(
+        control, access_, [&] { return Perform(loader, control); });
+    py::dict results;
+    for (internal::Array& result : work.results) {
+      const py::str key = result.name;
+      results[key] = ToNumpy(std::move(result));
+    }
+    if (const cli::Input& input = work.inputs.input; name_ == "Tree") {
+      results["tree"] = KeptTree{&ranks_, input.saved.value(),
+                                 NoteForIndex(call_->common(), input)};
+    }
+    return py::make_tuple(results, NotesOf(work), work.remarks);
   }
-  return py::make_tuple(results, NotesOf(work), work.remarks);
-}
+
+ private:
+  // Collective.
+  cli::KernelRun Perform(const ArrayLoader& loader, Control& control) {
+    const Context& context = ranks_.context();
+    const internal::Runtime::Call whole(context.runtime());
+    if (context.size() > 1) RequireSame(context, name_, Describe(loader));
+    if (!call_) Together(context, [&] { Configure(loader); });
+    cli::CommonOptions common = call_->common();
+    common.loader = &loader;
+    cli::KernelRun work(context, LoadInputs(context, common, {}), common,
+                        common.ForRun());
+    control.Watch(work.run);
+    call_->kernel().Compute(work);
+    return work;
+  }
+
+  // Each rank has the stored counts under a name of its own.
+  std::string Describe(const ArrayLoader& loader) const {
+    std::string text = loader.Describe();
+    for (const auto& [option, value] : settings_) {
+      if (!loader.Has(value))
+        text += fmt::format(", --{} = {}", option, option == "rr" ? "" : value);
+    }
+    return text;
+  }
+
+  void Configure(const ArrayLoader& loader) {
+    call_ = std::make_unique<cli::KernelCall>(CommandNamed(name_), loader,
+                                              /*joins_shares=*/false);
+    for (const cli::Option& option : call_->options()) {
+      const auto given = settings_.find(option.name);
+      if (given != settings_.end()) {
+        option.Set(given->second);
+      } else if (!option.fallback.empty()) {
+        option.Set(option.fallback);
+      }
+    }
+    call_->Prepare();
+  }
+
+  Ranks& ranks_;
+  std::string name_;
+  Settings settings_;
+  std::optional<KeptTree> tree_;
+  Access access_;
+  std::unique_ptr<cli::KernelCall> call_;
+};
 
 // For each: its name, the kind of its value, that value as the help shows it,
 // the help, its default, and whether it is required.
@@ -121,7 +143,9 @@ py::list OptionsOf(const std::string& kernel) {
 }  // namespace
 
 void BindKernels(py::module_& module) {
-  module.def("run_kernel", RunKernel);
+  py::class_<ConfiguredKernel>(module, "Kernel", py::module_local())
+      .def(py::init<Ranks&, std::string, Settings, std::optional<KeptTree>>())
+      .def("run", &ConfiguredKernel::Run);
   module.def("options_of", OptionsOf);
 }
 

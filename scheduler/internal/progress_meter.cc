@@ -35,7 +35,9 @@ void ProgressMeter::Add(std::int64_t points) {
   told_at_ = Now();
   const int rank = session_.membership().rank;
   if (rank == 0) {
-    report_(static_cast<double>(done) / static_cast<double>(total_));
+    // The end of the pass reports 1.
+    if (done < total_)
+      report_(static_cast<double>(done) / static_cast<double>(total_));
   } else {
     session_.Call((rank - 1) / 2, procedure_, Pack(done));
   }
