@@ -24,6 +24,10 @@ dependencies:
   - libparquet
   - laszip
   - python
+  - pip
+  - pybind11
+  - mpi4py
+  - tqdm
   - numpy
   - matplotlib-base
   - h5py

@@ -17,6 +17,16 @@ def same_bytes(own: Outcome, other: Outcome) -> bool:
     return bool(filecmp.cmpfiles(own.folder, other.folder, files, shallow=False)[0] == files)
 
 
+def same_results(share: float) -> Callable[[Outcome, Outcome], bool]:
+    """All those that the other, a run of the command, has written."""
+
+    def agree(own: Outcome, other: Outcome) -> bool:
+        names = [Path(file).stem for file in other.report["files"]]
+        return all(np.allclose(own[name], other[name], share, share, True) for name in names)
+
+    return agree
+
+
 def same_jobs(own: Outcome, other: Outcome) -> bool:
     jobs = [job.name for job in own.folder.iterdir()]
     return bool(jobs) and all(

@@ -7,6 +7,7 @@ import ast
 import importlib
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -43,12 +44,13 @@ def one_query(points: Array, file: str, module: str, job: str) -> Timed:
     """The seconds of one call, on a tree that is built already."""
     library, queries = importlib.import_module(module), np.load(file)
     tree = library.Tree(points) if module == "copse" else library.KDTree(points)
-    call = {
+    calls: dict[str, Callable[[Array], Any]] = {
         "knn": lambda x: library.knn(tree, query=x, k=10).distances,
         "nearest": lambda x: tree.query(x)[0],
         "10 nearest": lambda x: tree.query(x, 10)[0],
         "ball": lambda x: sum(tree.query_ball_point(x, 0.015)),
-    }[job]
+    }
+    call = calls[job]
     call(points[0])
     start = time.perf_counter()
     answers = [call(x) for x in queries]

@@ -9,25 +9,27 @@ from bench.data import Data
 
 
 def kernels(data: Data, peers: Peers) -> Iterator[Comparison]:
-    for name, points, keywords, agree in [
-        ("knn", "galaxies", {"k": 10}, agreement.same_bytes),
-        ("range", "galaxies", {"radius": 5, "count_only": True}, agreement.same_bytes),
-        ("pairs", "galaxies", {"bins": "log:0.1:25:14", "box": 420}, agreement.same_counts),
-        ("triples", "galaxies", {"bins": "lin:0:8:4", "box": 420, "max_l": 3}, None),
-        ("kde", "towns", {"bandwidth": 1}, agreement.same_density),
-        ("gravity", "Plummer", {"theta": 0.65}, None),
-        ("fof", "galaxies", {"link_length": 0.78}, agreement.same_labels),
-        ("dbscan", "galaxies", {"eps": 2, "min_samples": 5}, agreement.same_bytes),
-        ("emst", "galaxies", {}, agreement.same_bytes),
-        ("hdbscan", "galaxies", {"min_cluster_size": 10}, agreement.same_bytes),
-        ("normals", "galaxies", {"k": 20}, None),
-        ("outliers", "galaxies", {"k": 20}, agreement.same_bytes),
-    ]:
+    jobs: list[tuple[str, str, dict[str, object], float]] = [
+        ("knn", "galaxies", {"k": 10}, 0),
+        ("range", "galaxies", {"radius": 5, "count_only": True}, 0),
+        ("pairs", "galaxies", {"bins": "log:0.1:25:14", "box": 420}, 1e-12),
+        ("triples", "galaxies", {"bins": "lin:0:8:4", "box": 420, "max_l": 3}, 1e-9),
+        ("kde", "towns", {"bandwidth": 1}, 2e-3),
+        ("gravity", "Plummer", {"theta": 0.65}, 1e-6),
+        ("fof", "galaxies", {"link_length": 0.78}, 1e-12),
+        ("dbscan", "galaxies", {"eps": 2, "min_samples": 5}, 0),
+        ("emst", "galaxies", {}, 0),
+        ("hdbscan", "galaxies", {"min_cluster_size": 10}, 0),
+        ("normals", "galaxies", {"k": 20}, 1e-6),
+        ("outliers", "galaxies", {"k": 20}, 0),
+    ]
+    for name, points, keywords, error in jobs:
         words: list[object] = [name, "--input", data[points]]
-        for key, value in dict(keywords).items():
+        for key, value in keywords.items():
             words += ["--" + key.replace("_", "-"), *([] if value is True else [value])]
         subject = peers.in_python("copse", "kernel", data[points], name, keywords)
-        yield Comparison(f"python: {name}", subject, [copse(*words, name="C++")], agree, 1 / 1.1)
+        rival, agree = copse(*words, name="C++"), agreement.same_results(error)
+        yield Comparison(f"python: {name}", subject, [rival], agree, 1 / 1.1)
 
 
 def comparisons(data: Data, peers: Peers) -> Iterator[Comparison | Limit]:

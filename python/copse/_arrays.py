@@ -46,8 +46,8 @@ def _as_numbers(name: str, given: Any, keeps_integers: bool) -> Array:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must be an array of real numbers, not of {array.dtype}")
-    if np.ma.is_masked(given):
-        return np.where(np.ma.getmaskarray(given), np.nan, array.astype(_DOUBLE))
+    if isinstance(given, np.ma.MaskedArray) and given.mask.any():
+        return np.where(given.mask, np.nan, array.astype(_DOUBLE))
     if not keeps_integers or array.dtype.kind == "f":
         return array.astype(_DOUBLE, copy=False)
     if array.dtype.kind == "u" and array.max(initial=0) > np.uint64(2**63 - 1):
@@ -73,15 +73,16 @@ def choose_columns(name: str, given: Any, columns: Columns) -> Array:
     """By their names, or by their numbers from 0."""
     keys = [key.strip() for key in columns.split(",")] if isinstance(columns, str) else columns
     names = names_in(given)
-    table = None if names else as_table(name, given)
-    names = names if table is None else list(range(table.shape[1]))
+    if not names:
+        given = as_table(name, given).T
+        names = list(range(len(given)))
     parts = []
     for key in keys:
         if isinstance(key, numbers.Integral) and 0 <= int(key) < len(names):
             key = names[int(key)]
         if key not in names:
             raise ValueError(f"{name} has no column {key!r}. Its columns are {names}")
-        parts.append(as_table(f"{name}[{key!r}]", given[key] if table is None else table[:, key]))
+        parts.append(as_table(f"{name}[{key!r}]", given[key]))
     if not parts:
         raise ValueError(f"no column of {name} was chosen")
     return _side_by_side(parts)
@@ -92,7 +93,8 @@ def coordinate_names(given: Any, others: list[str], is_on_sky: bool) -> Optional
     names = [key for key in names_in(given) if key not in others]
     if not names or not all(isinstance(key, str) for key in names):
         return None
-    if is_on_sky and names[0].lower() in _LATITUDES and names[1 % len(names)].lower() in _LONGITUDES:
+    first, second = (name.lower() for name in (names * 2)[:2])
+    if is_on_sky and first in _LATITUDES and second in _LONGITUDES:
         names[:2] = names[1], names[0]
     return names
 

@@ -44,8 +44,8 @@ def ranks_on(comm: Any) -> Ranks:
         # MPI_Finalize deletes the attributes of MPI_COMM_SELF before all else.
         MPI.COMM_SELF.Set_attr(MPI.Comm.Create_keyval(None, lambda *_: _end_all()), True)
         atexit.register(_end_all)
-    ranks: Ranks = comm.Get_attr(_keys[0]) or _start(comm)
-    return ranks
+    known = comm.Get_attr(_keys[0])
+    return known if isinstance(known, Ranks) else _start(comm)
 
 
 def _start(comm: Any) -> Ranks:

@@ -56,16 +56,16 @@ class Formula:
     __ne__: Any = _operator("not_equal")
 
     def __neg__(self) -> "Formula":
-        return _FUNCTIONS["negative"](self)
+        return as_formula(_FUNCTIONS["negative"](self))
 
     def __pos__(self) -> "Formula":
         return self
 
     def __abs__(self) -> "Formula":
-        return _FUNCTIONS["absolute"](self)
+        return as_formula(_FUNCTIONS["absolute"](self))
 
     def __invert__(self) -> "Formula":
-        return _FUNCTIONS["invert"](self)
+        return as_formula(_FUNCTIONS["invert"](self))
 
     def __bool__(self) -> NoReturn:
         raise TracingError(
@@ -135,7 +135,7 @@ def _wrapped(value: Any) -> Any:
 def _of_formulas(name: str) -> Callable[..., Formula]:
     if name not in _FUNCTIONS:
         _refuse(name)
-    return lambda *values: _FUNCTIONS[name](*map(as_formula, values))
+    return lambda *values: as_formula(_FUNCTIONS[name](*map(as_formula, values)))
 
 
 def _apply(name: str, *inputs: Any) -> Any:
@@ -176,7 +176,7 @@ def _test(name: str) -> Callable[..., Formula]:
 
 
 def _truth(value: Formula) -> Formula:
-    return value if value._is_condition else value != 0
+    return value if value._is_condition else as_formula(value != 0)
 
 
 def _logical(name: str) -> Callable[..., Formula]:
@@ -186,7 +186,7 @@ def _logical(name: str) -> Callable[..., Formula]:
 def _bitwise(name: str) -> Callable[..., Formula]:
     def function(*values: Formula) -> Formula:
         if all(value._is_condition for value in values):
-            return _FUNCTIONS[name](*values)
+            return _of_formulas(name)(*values)
         raise TracingError(
             "&, |, ^ and ~ take conditions, and bind more tightly than a comparison: write "
             "(a < b) & (c < d)"
@@ -221,7 +221,7 @@ def _extreme(name: str, skips_nan: bool) -> Callable[[Formula, Formula], Formula
 _LOG, _EXP, _SQRT = _number("log"), _number("exp", keeps_numbers=True), _number("sqrt")
 
 # By NumPy's names.
-_FUNCTIONS: dict[str, Callable[..., Formula]] = {
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: _number(name) for name in "add subtract multiply divide power arctan2".split()},
     **{name: _number(name) for name in "sin cos tan arcsin arccos arctan".split()},
     **{name: _number(name, keeps_numbers=True) for name in ["negative", "absolute"]},

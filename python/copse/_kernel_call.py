@@ -152,7 +152,8 @@ class KernelCall:
             if self._stored_rr is not None:
                 self._settings["rr"] = files.enter_context(file_in_memory(self._stored_rr))
             self._native = core.Kernel(self._ranks.native, self._kernel, self._settings, tree)
-            return self._run(arrays, self._ranks.progress_here(progress))
+            outcome = self._run(arrays, self._ranks.progress_here(progress))
+        return outcome
 
     def run_again(self, query: Any) -> Outcome:
         """For a search of a tree on one rank, which has gone well once."""

@@ -204,8 +204,9 @@ class PairSet:
         >>> copse.over([0, 1, 3]).histogram(by_distance).counts.tolist()
         [1, 2]
         """
-        if weight is None and axes and (callable(axes[-1]) or isinstance(axes[-1], Formula)):
-            axes, weight = axes[:-1], axes[-1]
+        last = axes[-1] if axes else None
+        if weight is None and (callable(last) or isinstance(last, Formula)):
+            axes, weight = axes[:-1], last
         parts = []
         for axis in axes:
             if not isinstance(axis, tuple) or len(axis) != 2 or np.ndim(axis[1]) != 1:

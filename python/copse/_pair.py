@@ -68,7 +68,7 @@ class Pair:
         self.query = Point(queries, is_query=True)
         self.reference = Point(references, is_query=False)
         #: In the trees' metric. On the sphere, it is in degrees.
-        self.distance = Formula(_operations.distance(), is_never_nan=True)
+        self.distance: Any = Formula(_operations.distance(), is_never_nan=True)
 
     def offset(self, axis: Optional[int] = None) -> Any:
         """The reference's coordinate minus the query's, at the nearest periodic image.

@@ -381,7 +381,7 @@ def _totals_by_bin(
     own_bin = np.arange(len(limits)) == np.searchsorted(limits, 0)
     if not is_weighted:
         counts = over(first, second).histogram(axis).counts
-        return 2 * counts + len(first) * own_bin if is_one_set else counts
+        return np.asarray(2 * counts + len(first) * own_bin if is_one_set else counts)
 
     first = copy.copy(first)
     second = first if is_one_set else copy.copy(second)

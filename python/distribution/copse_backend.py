@@ -1,6 +1,6 @@
 """How pip builds the package: Bazel compiles, Hatchling packs, and auditwheel adds the libraries.
 
-COPSE_BUILDS names the instruction sets, such as "avx2" or "native". COPSE_BAZEL_FLAGS are passed on.
+docs/installing.md describes the variables that it reads.
 """
 
 import importlib.util
@@ -18,7 +18,11 @@ import hatchling.build
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 _ROOT = Path(__file__).resolve().parents[2]
-_CONFIGS = {"avx2": ["--config=wheel_avx2"], "avx512": ["--config=wheel_avx512"], "native": []}
+_CONFIGS: dict[str, list[str]] = {
+    "avx2": ["--config=wheel_avx2"],
+    "avx512": ["--config=wheel_avx512"],
+    "native": [],
+}
 
 build_sdist = hatchling.build.build_sdist
 
@@ -65,12 +69,12 @@ def _environment_of_bazel() -> dict[str, str]:
     return environment
 
 
-class BazelHook(BuildHookInterface):
+class BazelHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
         build_data.update(pure_python=False, infer_tag=True)
         for build in _builds():
-            flags = [*_CONFIGS[build], *shlex.split(os.environ.get("COPSE_BAZEL_FLAGS", ""))]
+            flags = _CONFIGS[build] + shlex.split(os.environ.get("COPSE_BAZEL_FLAGS", ""))
             self._bazel("build", *flags, "//python")
             built = Path(self._bazel("info", *flags, "bazel-bin"), "python/copse/_builds/native")
             for name in ["_core.so", "probe.so"]:

@@ -75,7 +75,8 @@ class AllPairs:
 
     def smallest(self, k, key, sign=1):
         empty = [(np.inf, -1)] * k
-        best = [(sorted((sign * key(p), j) for j, p in row.items()) + empty)[:k] for row in self.rows]
+        ordered = [sorted((sign * key(p), j) for j, p in row.items()) for row in self.rows]
+        best = [(row + empty)[:k] for row in ordered]
         keys, indices = np.moveaxis(np.array(best), 2, 0)
         return SimpleNamespace(indices=indices.astype(int), distances=sign * keys)
 

@@ -52,9 +52,9 @@ def test_the_gallery():
 
 
 NUMBERS = np.array([0, 1e-9, -2e-4, 0.3, -0.7, 1, -1, 2.5, 40, np.inf, -np.inf, np.nan])
-OF_ONE = """negative positive absolute fabs sqrt square reciprocal sign exp exp2 expm1 log log2 log10
-    log1p sin cos tan arcsin arccos arctan sinh cosh tanh radians deg2rad degrees rad2deg isnan
-    isinf isfinite logical_not""".split()
+OF_ONE = """negative positive absolute fabs sqrt square reciprocal sign exp exp2 expm1 log log2
+    log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh radians deg2rad degrees rad2deg
+    isnan isinf isfinite logical_not""".split()
 OF_TWO = """add subtract multiply divide power float_power arctan2 minimum maximum fmin fmax less
     less_equal greater greater_equal equal not_equal logical_and logical_or logical_xor
     heaviside""".split()

@@ -89,7 +89,8 @@ def test_finds_columns_by_name():
         (frame, dict(columns="x, y, z", weights_file=2 * frame.w)),
         (frame.drop(columns="name"), dict(weights="w * two")),
     ]:
-        assert_alike(copse.kde(points, query=queries, bandwidth=0.1, **keywords).log_density, expected)
+        found = copse.kde(points, query=queries, bandwidth=0.1, **keywords)
+        assert_alike(found.log_density, expected)
     places = pd.DataFrame({"Lat": SKY[:, 1], "Lon": SKY[:, 0] - 100})
     found = copse.knn(places, sphere=True, k=1).distances
     assert_alike(found, copse.knn(places[["Lon", "Lat"]].to_numpy(), sphere=True, k=1).distances)

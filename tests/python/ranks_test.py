@@ -26,7 +26,9 @@ def passes(folder, script, ranks, **variables):
     return output_of(folder, START + script + ending, ranks, **variables) == "passed\n"
 
 
-@pytest.mark.parametrize("ranks, variables", [(0, {}), (2, {"COPSE_SYNCHRONOUS_SENDS": "1"}), (3, {})])
+@pytest.mark.parametrize(
+    "ranks, variables", [(0, {}), (2, {"COPSE_SYNCHRONOUS_SENDS": "1"}), (3, {})]
+)
 def test_kernels_give_the_same_answers(tmp_path, ranks, variables):
     script = """
 for kernel, points, keywords in JOBS:
@@ -59,8 +61,9 @@ assert_alike(together.histogram(axis).counts, alone.histogram(axis).counts)
 first = copse.pairs(tree, randoms=share(OTHERS), bins=EDGES, save_rr=True)
 assert_alike(copse.pairs(tree, randoms=share(OTHERS), bins=EDGES, rr=first).xi, first.xi)
 tree.save("tree.index")
-for opened, join in [(copse.Tree.open("tree.index", comm=comm), joined), (copse.Tree.open("tree.index"), np.asarray)]:
-    assert_alike(join(copse.knn(opened, k=2).indices), copse.knn(whole, k=2).indices)
+expected = copse.knn(whole, k=2).indices
+assert_alike(joined(copse.knn(copse.Tree.open("tree.index", comm=comm), k=2).indices), expected)
+assert_alike(copse.knn(copse.Tree.open("tree.index"), k=2).indices, expected)
 with pytest.raises(TypeError, match="save"):
     pickle.dumps(tree)
 with pytest.raises(ValueError, match="same comm"):

@@ -17,7 +17,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import copse.sklearn as ours
 
-POINTS, BLOBS = make_blobs(400, centers=[[0, 0], [0.5, 0], [0, 0.6]], cluster_std=0.1, random_state=1)
+CENTERS = [[0, 0], [0.5, 0], [0, 0.6]]
+POINTS, BLOBS = make_blobs(400, centers=CENTERS, cluster_std=0.1, random_state=1)
 QUERIES = np.random.default_rng(1).uniform(-0.3, 0.8, (50, 2))
 WEIGHTS = np.random.default_rng(2).uniform(0, 2, len(POINTS))
 METRICS = [

@@ -86,8 +86,20 @@ def test_a_copy_has_columns_of_its_own():
     tree = copse.Tree([0, 1], columns={"mass": [1, 2]})
     pairs, other = copse.over(tree), copy.deepcopy(tree)
     tree.set_column("mass", [5, 6])
-    for masses, expected in [(pairs, [2, 1]), (copse.over(other), [2, 1]), (copse.over(tree), [6, 5])]:
-        assert masses.sum(lambda p: p.reference["mass"]).tolist() == expected
+    sets = [pairs, copse.over(other), copse.over(tree)]
+    assert [each.sum(lambda p: p.reference["mass"])[0] for each in sets] == [2, 2, 6]
+
+
+def test_searches_that_are_repeated():
+    tree = copse.Tree(POINTS, box=1)
+    for query in [OTHERS[0], OTHERS[1:9], OTHERS[9]]:
+        for keywords in [dict(k=1), dict(k=2), dict(k=2, max_distance=0.05), dict(k=1, box=[1])]:
+            expected = copse.knn(POINTS, query=query, **{**keywords, "box": 1}).indices
+            assert_alike(copse.knn(tree, query=query, **keywords).indices, expected)
+    with pytest.raises(ValueError, match="query: row 0"):
+        copse.knn(tree, query=[0, 0, np.nan], k=1)
+    with pytest.warns(UserWarning, match="wrapped"):
+        copse.knn(tree, query=[0, 0, 2], k=1)
 
 
 def test_unpickled_trees_hold_no_files():

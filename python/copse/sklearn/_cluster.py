@@ -158,7 +158,7 @@ class HDBSCAN(OnCopse, ClusterMixin, BaseEstimator):
         members = np.split(order, starts)[1:]
         clusters = [(data[rows], self.probabilities_[rows]) for rows in members]
         if self.store_centers != "medoid":
-            means = [np.average(points, axis=0, weights=strengths) for points, strengths in clusters]
+            means = [np.average(points, 0, strengths) for points, strengths in clusters]
             self.centroids_ = np.reshape(means, (-1, data.shape[1]))
         if self.store_centers != "centroid":
             medoids = [self._medoid(*cluster) for cluster in clusters]
@@ -167,7 +167,8 @@ class HDBSCAN(OnCopse, ClusterMixin, BaseEstimator):
     def _medoid(self, points: Array, strengths: Array) -> Array:
         tree = self._tree_of(self._metric, points, columns={"strength": strengths})
         pairs = over(tree, threads=self._threads())
-        return np.asarray(points[pairs.sum(lambda p: p.distance * p.reference["strength"]).argmin()])
+        sums = pairs.sum(lambda p: p.distance * p.reference["strength"])
+        return np.asarray(points[sums.argmin()])
 
     def dbscan_clustering(self, cut_distance: float, min_cluster_size: int = 5) -> Array:
         """The labels that DBSCAN would give at this distance, without its border points."""

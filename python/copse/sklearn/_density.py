@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Optional
 
 import numpy as np
 import sklearn.neighbors
+from scipy.special import roots_legendre
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _kernels
@@ -65,9 +66,13 @@ class KernelDensity(OnCopse, sklearn.neighbors.KernelDensity):
         check_is_fitted(self)
         queries, tolerance = self._checked(X, reset=False), min(self.rtol, 0.5)
         if self.kernel in ("gaussian", "epanechnikov"):
-            options = {"kernel_function": self.kernel, "tolerance": tolerance}
-            found = _kernels.kde(self._copse_tree, query=queries, bandwidth=self.bandwidth_, **options)
-            return found.log_density
+            return _kernels.kde(
+                self._copse_tree,
+                query=queries,
+                bandwidth=self.bandwidth_,
+                kernel_function=self.kernel,
+                tolerance=tolerance,
+            ).log_density
         data, weights = self.tree_
         total = len(data) if weights is None else weights.sum()
         with np.errstate(divide="ignore"):
@@ -96,7 +101,7 @@ class KernelDensity(OnCopse, sklearn.neighbors.KernelDensity):
         ball = half * math.log(math.pi * self.bandwidth_**2) - math.lgamma(half + 1)
         if self.kernel not in _COMPACT_KERNELS:
             return ball + math.lgamma(dimensions + 1)
-        nodes, shares = np.polynomial.legendre.leggauss(dimensions // 2 + 16)
+        nodes, shares = roots_legendre(dimensions // 2 + 16)
         r = (nodes + 1) / 2
         mean = shares / 2 @ (dimensions * r ** (dimensions - 1) * _COMPACT_KERNELS[self.kernel](r))
         return ball + math.log(mean)
