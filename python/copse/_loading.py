@@ -28,8 +28,8 @@ def _load() -> Any:
         if missing is None:
             return importlib.import_module(f"._builds.{build}._core", __package__)
     raise ImportError(
-        f"this processor lacks {missing}, which Copse's {build} build uses: "
-        "install Copse from its source on this machine, with COPSE_BUILDS=native"
+        f"this processor lacks {missing}, which this copy of Copse needs: "
+        "install it from its source on this machine, with COPSE_BUILDS=native"
     )
 
 

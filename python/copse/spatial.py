@@ -10,10 +10,12 @@ n. Answers are always exact, whatever `eps` allows.
 """
 
 import copy
+import functools
+import importlib.util
 import math
 import operator
 import os
-from typing import Any, Optional
+from typing import Any, NoReturn, Optional
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,6 +43,21 @@ def _real_array(name: str, given: ArrayLike) -> Array:
     if array.dtype.kind == "c":
         raise TypeError(f"KDTree does not work with complex data, and {name} is complex")
     return array.astype(_DOUBLE, copy=False)
+
+
+def _read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@functools.cache
+def _scipy_gives_data_itself() -> bool:
+    """Before 1.18 it did, and then came a view that cannot be written. Programs rely on either."""
+    if not importlib.util.find_spec("scipy"):
+        return False
+    version = importlib.import_module("scipy").__version__
+    return [int(part) for part in version.split(".")[:2]] < [1, 18]
 
 
 def _require_finite(name: str, array: Array) -> None:
@@ -110,14 +127,13 @@ class KDTree:
             raise ValueError(f"data must have the shape (n, m), not {points.shape}")
         if leafsize < 1:
             raise ValueError(f"leafsize must be 1 or more, not {leafsize}")
-        self.data: Array = points.copy() if copy_data else np.ascontiguousarray(points)
-        self.n: int = points.shape[0]
-        self.m: int = points.shape[1]
-        self.leafsize = int(leafsize)
-        self.boxsize: Optional[Array] = None
+        self._data: Array = points.copy() if copy_data else np.ascontiguousarray(points)
+        self._n, self._m = points.shape
+        self._leafsize = int(leafsize)
+        self._sides: Optional[Array] = None
         if boxsize is not None:
-            self.boxsize = sides = np.broadcast_to(_real_array("boxsize", boxsize), self.m).copy()
-            if self.n > 0 and ((sides > 0) & ((self.mins < 0) | (self.maxes >= sides))).any():
+            self._sides = sides = np.broadcast_to(_real_array("boxsize", boxsize), self._m).copy()
+            if self._n > 0 and ((sides > 0) & ((self.mins < 0) | (self.maxes >= sides))).any():
                 raise ValueError("data must lie in the periodic box, from 0 to below boxsize")
         self._start()
 
@@ -127,7 +143,7 @@ class KDTree:
         try:
             self._searcher(2)
         except ValueError:
-            _require_finite("data", self.data)
+            _require_finite("data", self._data)
             raise
 
     def __getstate__(self) -> dict[str, Any]:
@@ -139,24 +155,58 @@ class KDTree:
         self._start()
 
     @property
+    def data(self) -> Array:
+        return self._data if _scipy_gives_data_itself() else _read_only(self._data)
+
+    @property
+    def n(self) -> int:
+        return self._n
+
+    @property
+    def m(self) -> int:
+        return self._m
+
+    @property
+    def leafsize(self) -> int:
+        return self._leafsize
+
+    @property
+    def boxsize(self) -> Optional[Array]:
+        return None if self._sides is None else _read_only(self._sides)
+
+    @property
     def mins(self) -> Array:
-        return np.asarray(self.data.min(axis=0) if self.n else np.zeros(self.m))
+        return _read_only(self._data.min(axis=0) if self._n else np.zeros(self._m))
 
     @property
     def maxes(self) -> Array:
-        return np.asarray(self.data.max(axis=0) if self.n else np.zeros(self.m))
+        return _read_only(self._data.max(axis=0) if self._n else np.zeros(self._m))
+
+    @property
+    def indices(self) -> Array:
+        """The points in the order of the tree, where near points lie together."""
+        return _read_only(run(self._searcher(2)[0]._built.native.ids_in_tree_order))
+
+    @property
+    def size(self) -> int:
+        """The number of nodes."""
+        return int(self._searcher(2)[0]._built.native.nodes)
+
+    @property
+    def tree(self) -> NoReturn:
+        raise AttributeError("Copse's KDTree has no nodes to inspect")
 
     def _build(self, points: Array, p: float, threads: int = 0) -> Tree:
         if not p >= 1:
             raise ValueError(f"p must be from 1 to infinity, not {p}")
         metric = "chebyshev" if p == math.inf else f"minkowski:{float(p)!r}"
-        return Tree(points, box=self.boxsize, metric=metric, threads=threads or None)
+        return Tree(points, box=self._sides, metric=metric, threads=threads or None)
 
     def _searcher(self, p: float, threads: int = 0) -> tuple[Tree, Any]:
         """The tree for this metric, and the library's set of all its pairs."""
         found = self._by_metric.get(p)
         if found is None:
-            tree = self._build(self.data, p, threads)
+            tree = self._build(self._data, p, threads)
             found = tree, core.Pairs(tree._built.native, tree._built.native, False, True, False)
             # The dictionary is replaced whole, as other threads may be reading it.
             kept = list(self._by_metric.items())[1 - _MOST_METRICS_KEPT:]
@@ -166,11 +216,11 @@ class KDTree:
     def _queries(self, x: ArrayLike) -> tuple[Array, tuple[int, ...]]:
         points = _real_array("x", x)
         shape = points.shape
-        if not shape or shape[-1] != self.m:
-            raise ValueError(f"x must have vectors of length {self.m}, not the shape {shape}")
+        if not shape or shape[-1] != self._m:
+            raise ValueError(f"x must have vectors of length {self._m}, not the shape {shape}")
         if points.strides == (8,) and points.flags.aligned:
             return points[np.newaxis], ()
-        return as_table("x", points.reshape(-1, self.m)), shape[:-1]
+        return as_table("x", points.reshape(-1, self._m)), shape[:-1]
 
     def _within(self, limit: float, p: float, threads: int) -> Any:
         """The library's set of the pairs up to a `_limit`. The last is kept, for small calls."""
@@ -181,7 +231,7 @@ class KDTree:
         return pairs
 
     def _search(self, reduction: Any, points: Array, threads: int, *arguments: object) -> Any:
-        small = is_small(len(points), self.n, self.m)
+        small = is_small(len(points), self._n, self._m)
         try:
             return run(reduction, points, *arguments, small=small, threads=threads)
         except ValueError:
@@ -211,14 +261,14 @@ class KDTree:
             pairs = self._within(below, p, threads)
         else:
             pairs = self._searcher(p, threads)[1]
-        found = min(depth, self.n) or 1
+        found = min(depth, self._n) or 1
         indices, distances = self._search(pairs.smallest, points, threads, found, _DISTANCE)
-        if is_bounded or depth > self.n:
-            indices[indices < 0] = self.n
+        if is_bounded or depth > self._n:
+            indices[indices < 0] = self._n
         if places is not None or found < depth:
             wanted = np.arange(depth) if places is None else places - 1
             held = np.minimum(wanted, found - 1)
-            indices = np.where(wanted < found, indices[:, held], self.n)
+            indices = np.where(wanted < found, indices[:, held], self._n)
             distances = np.where(wanted < found, distances[:, held], np.inf)
         if depth > 1 or (places is not None and np.ndim(k) > 0):
             shape += indices.shape[1:]
@@ -262,8 +312,8 @@ class KDTree:
 
     def _trees_with(self, other: "KDTree", p: float) -> tuple[Tree, Tree]:
         """Both are in this tree's box. The other may also be one of SciPy's."""
-        if other.m != self.m:
-            raise ValueError(f"the trees have {self.m} and {other.m} dimensions")
+        if other.m != self._m:
+            raise ValueError(f"the trees have {self._m} and {other.m} dimensions")
         mine = self._searcher(p)[0]
         if isinstance(other, KDTree) and np.array_equal(_sides(self), _sides(other)):
             return mine, other._searcher(p)[0]
@@ -339,7 +389,7 @@ class KDTree:
 
         layout, _, container = output_type.partition("_")
         make = getattr(scipy.sparse, f"coo_{container}")
-        return make((values, (rows, columns)), shape=(self.n, other.n)).asformat(layout)
+        return make((values, (rows, columns)), shape=(self._n, other.n)).asformat(layout)
 
 
 class cKDTree(KDTree):

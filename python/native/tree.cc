@@ -56,6 +56,12 @@ KeptTree QueriesFor(const KeptTree& kept, Control& control,
   });
 }
 
+py::object IdsInTreeOrder(const KeptTree& kept, Control& control) {
+  return ToNumpy(kept.ranks->Compute(control, Access::kShared, [&] {
+    return Eigen::VectorX<std::int64_t>(kept.tree.owned_ids());
+  }));
+}
+
 std::map<std::string, int> WidthsOfColumns(const KeptTree& kept) {
   std::map<std::string, int> widths;
   for (const auto& [name, column] : kept.tree.columns())
@@ -71,12 +77,14 @@ void BindTrees(py::module_& module) {
       .def("save", Save)
       .def("with_column", WithColumn)
       .def("queries", QueriesFor)
+      .def("ids_in_tree_order", IdsInTreeOrder)
       .def("columns", WidthsOfColumns)
       .def_readonly("note", &KeptTree::note)
       .def_property_readonly(
           "size", [](const KeptTree& kept) { return kept.tree.size(); })
       .def_property_readonly(
-          "rows", [](const KeptTree& kept) { return kept.tree.rows(); })
+          "nodes",
+          [](const KeptTree& kept) { return kept.tree.outline().node_count(); })
       .def_property_readonly(
           "dimensions",
           [](const KeptTree& kept) { return kept.tree.dimensions(); })

@@ -17,6 +17,7 @@ OF_INTERNAL_NODES = {
     "test_kdtree_duplicated_inputs",
     "test_kdtree_tree_access",
     "test_kdtree_weights",  # It begins with the weights of the nodes.
+    "test_multithreaded_tree_access",
 }
 
 
@@ -30,9 +31,11 @@ def test_scipys_own_tests(tmp_path):
         timeout=200,
     )
     failed = set(re.findall(r"^(?:FAILED|ERROR) .*::(\w+)", done.stdout, re.M))
+    source = tests.read_text()
     # Later versions of this test demand the very refusal that Copse makes.
-    of_old_scipy = {"test_kdtree_nan"} if "must be finite" not in tests.read_text() else set()
-    assert failed == OF_INTERNAL_NODES | of_old_scipy, done.stdout + done.stderr
+    outdated = {"test_kdtree_nan"} if "must be finite" not in source else set()
+    expected = OF_INTERNAL_NODES | outdated
+    assert failed == {name for name in expected if name in source}, done.stdout + done.stderr
     assert int(re.search(r"(\d+) passed", done.stdout)[1]) > 200
 
 
@@ -94,6 +97,7 @@ def test_shapes_of_single_answers():
             for mine, expected in zip(ours.query(x, k), theirs.query(x, k)):
                 assert type(mine) is type(expected)
                 same(mine, expected)
+    assert sorted(ours.indices) == list(range(30))
     assert ours.count_neighbors(theirs, 0.3) == theirs.count_neighbors(theirs, 0.3)
 
 
