@@ -6,6 +6,7 @@ package(default_visibility = ["//:above_kernels"])
 _COMMON = glob(["internal/index_*.cc"]) + [
     "generate.cc",
     "internal/checkpoint_file.cc",
+    "internal/coordinate_names.cc",
     "internal/file.cc",
     "internal/plots.cc",
     "internal/result_folder.cc",

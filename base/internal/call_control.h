@@ -1,8 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <limits>
 #include <utility>
 
+#include "copse/base/internal/clock.h"
 #include "copse/base/internal/error_kinds.h"
 
 namespace copse::internal {
@@ -26,13 +28,20 @@ struct CallControl {
   };
 
   void ThrowIfStopped() const {
-    if (stop) throw StoppedError("the call was interrupted");
+    if (stop || (deadline < kNoDeadline && CoarseNow() > deadline)) Throw();
   }
+  [[noreturn, gnu::cold, gnu::noinline]] static void Throw() {
+    throw StoppedError("the call was interrupted");
+  }
+
+  static constexpr double kNoDeadline = std::numeric_limits<double>::infinity();
 
   // Any thread may set it. A traversal then throws StoppedError, on all ranks.
   std::atomic<bool> stop = false;
-  // So does every other loop. That is only for a context of one rank, since it
-  // would take several out of step.
+  // The call stops by itself when `CoarseNow` has passed this.
+  double deadline = kNoDeadline;
+  // Whether every other loop stops too. That is only for a context of one rank,
+  // since it would take several out of step.
   bool stops_any_loop = false;
   // Loops run on these, if they are fewer than the context's.
   Workers* workers = nullptr;

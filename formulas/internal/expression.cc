@@ -8,6 +8,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "copse/base/internal/call_control.h"
+
 namespace copse::internal {
 namespace {
 
@@ -91,6 +93,9 @@ std::uint64_t HashOf(const Expression& of) {
 }  // namespace
 
 Formula Intern(Expression expression) {
+  // To derive the bounds of a long formula can take seconds.
+  const CallControl* const control = CallControl::current;
+  if (control != nullptr && control->stops_any_loop) control->ThrowIfStopped();
   for (const Formula& operand : expression.operands)
     expression.reads = static_cast<Reads>(expression.reads | operand->reads);
   expression.hash = HashOf(expression);

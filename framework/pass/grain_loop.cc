@@ -106,9 +106,8 @@ void GrainLoop::Run(const Guard& guard,
 // or if its last grain was short.
 void GrainLoop::Work(const std::function<void(std::int64_t)>& on_grain,
                      double stop_at) {
-  // A short pass may never poll.
-  if (const auto* control = CallControl::current) control->ThrowIfStopped();
   Poller poller(runtime_, cancelled_);
+  poller.ThrowIfStopped();  // This rank may have no leaf to visit.
   Delivery::Writer writer(delivery_);
   std::list<GrainRun> in_progress;
   const auto ready = [&] {

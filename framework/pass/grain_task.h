@@ -22,8 +22,13 @@ class Poller {
   void Tick() {
     if (++ticks_ % kTicksPerPoll != 0) return;
     if (cancelled_) throw PassCancelled();
-    if (control_ != nullptr) control_->ThrowIfStopped();
+    ThrowIfStopped();
     runtime_.Poll();
+  }
+
+  // Quick enough for each leaf, as one block may meet all the references.
+  void ThrowIfStopped() const {
+    if (control_ != nullptr) control_->ThrowIfStopped();
   }
 
  private:

@@ -310,6 +310,7 @@ class Traversal final : public GrainTask {
         continue;
       }
       if (descends) {
+        poller_.ThrowIfStopped();
         VisitLeaf(space.Within(query_node, node), block,
                   State::kMayBeSieved ? unresolved : lanes.active(),
                   references_.tree(), node, visited());

@@ -1,20 +1,16 @@
 """Turns what users pass into tables of numbers that the library can read in place."""
 
 import contextlib
-import numbers
 import os
-from collections.abc import Iterator, Sequence
-from typing import Any, Optional, Union
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Columns = Union[str, Sequence[Union[str, int]]]
 
 _DOUBLE = np.dtype(np.float64)
-_LATITUDES = {"lat", "latitude", "dec"}
-_LONGITUDES = {"lon", "lng", "long", "longitude", "ra"}
 
 
 def as_table(name: str, given: Any, keeps_integers: bool = False) -> Array:
@@ -37,7 +33,7 @@ def _as_numbers(name: str, given: Any, keeps_integers: bool) -> Array:
     if hasattr(given, "_built"):
         raise ValueError(f"{name} takes an array here, and not a Tree")
     if names := _fields_of(given):
-        return _side_by_side([as_table(f"{name}[{key!r}]", given[key]) for key in names])
+        return side_by_side([as_table(f"{name}[{key!r}]", given[key]) for key in names])
     try:
         array = np.asarray(given)
         if array.dtype == object:
@@ -55,7 +51,7 @@ def _as_numbers(name: str, given: Any, keeps_integers: bool) -> Array:
     return array.astype(np.int64, copy=False)
 
 
-def _side_by_side(parts: list[Array]) -> Array:
+def side_by_side(parts: list[Array]) -> Array:
     return np.concatenate([part.T for part in parts]).T
 
 
@@ -69,44 +65,10 @@ def names_in(given: Any) -> list[Any]:
     return _fields_of(given) or list(getattr(given, "column_names", getattr(given, "columns", [])))
 
 
-def choose_columns(name: str, given: Any, columns: Columns) -> Array:
-    """By their names, or by their numbers from 0."""
-    keys = [key.strip() for key in columns.split(",")] if isinstance(columns, str) else columns
-    names = names_in(given)
-    if not names:
-        given = as_table(name, given).T
-        names = list(range(len(given)))
-    parts = []
-    for key in keys:
-        if isinstance(key, numbers.Integral) and 0 <= int(key) < len(names):
-            key = names[int(key)]
-        if key not in names:
-            raise ValueError(f"{name} has no column {key!r}. Its columns are {names}")
-        parts.append(as_table(f"{name}[{key!r}]", given[key]))
-    if not parts:
-        raise ValueError(f"no column of {name} was chosen")
-    return _side_by_side(parts)
-
-
-def coordinate_names(given: Any, others: list[str], is_on_sky: bool) -> Optional[list[str]]:
-    """All named columns but the `others`, with longitude before latitude."""
-    names = [key for key in names_in(given) if key not in others]
-    if not names or not all(isinstance(key, str) for key in names):
-        return None
-    first, second = (name.lower() for name in (names * 2)[:2])
-    if is_on_sky and first in _LATITUDES and second in _LONGITUDES:
-        names[:2] = names[1], names[0]
-    return names
-
-
-def as_queries(name: str, given: Any, names: Optional[list[str]], dimensions: int) -> Array:
-    """For references of so many coordinates. Columns are matched by name where both have some."""
-    if names and set(names) <= set(names_in(given)):
-        return choose_columns(name, given, names)
-    table = as_table(name, given)
-    if table.shape == (dimensions, 1) and np.ndim(given) == 1:
-        return table.T
-    return table
+def pieces(values: Any, offsets: Array) -> Iterator[Any]:
+    """The slices between the offsets."""
+    ends = offsets.tolist()
+    return (values[start:end] for start, end in zip(ends, ends[1:]))
 
 
 @contextlib.contextmanager

@@ -15,14 +15,15 @@ Progress = Union[bool, Callable[[float], object]]
 _SECONDS_BETWEEN_LOOKS = 0.05
 # A call that takes longer to stop is left to do so in the background.
 _SECONDS_TO_STOP = 0.4
-# Brute force on so many coordinates of pairs takes a fraction of a second.
-_MOST_WORK_OF_SMALL_CALL = 2**28
+_MOST_ROWS_OF_SMALL_CALL = 256
 
-atexit.register(core.end_all_calls)
+_exiting = threading.Event()
 
 
-def is_small(queries: int, references: int, dimensions: int) -> bool:
-    return queries <= 1 or queries * references * dimensions <= _MOST_WORK_OF_SMALL_CALL
+@atexit.register
+def _exit() -> None:
+    _exiting.set()
+    core.end_all_calls()
 
 
 def thread_limit(threads: Optional[int]) -> int:
@@ -37,7 +38,7 @@ def thread_limit(threads: Optional[int]) -> int:
 def run(
     call: Callable[..., Any],
     *arguments: object,
-    small: bool = False,
+    rows: Optional[int] = None,
     threads: int = 0,
     progress: Progress = False,
     label: str = "",
@@ -45,13 +46,15 @@ def run(
     """Gives `call(control, *arguments)`, on at most so many threads unless that is 0.
 
     Python handles signals only between its own steps. So the call gets a thread of its own, and
-    this one waits. A small call is over before anyone would notice, and is spared that cost.
+    this one waits. A call on one rank that says it has few `rows` is first tried without that cost.
     """
-    if small and not progress:
+    if rows is not None and rows <= _MOST_ROWS_OF_SMALL_CALL and not progress:
         try:
             return call(core.Control(threads, False, False), *arguments)
-        except core.Busy:
+        except core.NotQuick:
             pass
+    if _exiting.is_set():
+        return call(core.Control(threads, True, False), *arguments)
     control = core.Control(threads, True, bool(progress))
     results: list[Any] = []
     errors: list[BaseException] = []

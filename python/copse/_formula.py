@@ -1,5 +1,6 @@
 """Numbers and conditions that depend on a pair, and NumPy's functions of them."""
 
+import functools
 import math
 import numbers
 from collections.abc import Callable, Iterable
@@ -71,7 +72,8 @@ class Formula:
         raise TracingError(
             "a formula stands for all pairs at once, so `if`, `and`, `or`, `not`, `min`, `max` and "
             "`a < x < b` cannot test it. Use np.where(condition, yes, no), np.minimum or "
-            "np.maximum, and join conditions as in (a < x) & (x < b)"
+            "np.maximum, and join conditions as in (a < x) & (x < b). Make a list of formulas an "
+            "array with np.stack"
         )
 
     def __float__(self) -> NoReturn:
@@ -89,6 +91,12 @@ class Formula:
         if function.__name__ not in _ARRAY_FUNCTIONS:
             _refuse(function.__name__)
         return _ARRAY_FUNCTIONS[function.__name__](*given, **options)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """NumPy calls `x.exp()` for each x in an array of objects."""
+        if name not in _FUNCTIONS:
+            raise AttributeError(f"a formula has no attribute {name!r}")
+        return lambda *others: _apply(name, self, *others)
 
     def __repr__(self) -> str:
         return f"<a {'condition' if self._is_condition else 'number'} for each pair>"
@@ -121,6 +129,8 @@ def as_formula(value: Any) -> Formula:
         return Formula(_operations.integer(int(value)), is_never_nan=True)
     if isinstance(value, numbers.Real):
         return Formula(_operations.real(float(value)), is_never_nan=not math.isnan(value))
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        raise TracingError("one formula is needed here: reduce the array, as by np.all or np.sum")
     raise TracingError(f"a formula or a number is needed here, not {value!r}")
 
 
@@ -143,21 +153,28 @@ def _apply(name: str, *inputs: Any) -> Any:
 
 
 def _apply_ufunc(name: str, method: str, inputs: Any, options: dict[str, Any]) -> Any:
+    if name == "vecdot":
+        return np.sum(_apply("multiply", *inputs), axis=options.get("axis", -1))
     if name == "matmul":
         return _wrapped(np.dot(_objects(inputs[0]), _objects(inputs[1])))
     function = _of_formulas(name)
-    # `total += term` binds the name anew, and changes no array that others may hold.
-    options = {key: value for key, value in options.items() if key not in ("out", "dtype")}
+    (out,) = options.pop("out", [None])
+    options.pop("dtype", None)
     if options.pop("where", True) is not True:
         raise TracingError(f"np.{name} takes no `where` in a formula: use np.where")
     if method == "__call__" and not any(isinstance(x, (np.ndarray, list, tuple)) for x in inputs):
         return function(*inputs)
     ufunc = np.frompyfunc(function, len(inputs) if method == "__call__" else 2, 1)
-    return _wrapped(getattr(ufunc, method)(*map(_objects, inputs), **options))
+    result = _wrapped(getattr(ufunc, method)(*map(_objects, inputs), **options))
+    # An array of plain numbers cannot take formulas, so there `total += term` binds the name anew.
+    if out is None or out.dtype != object:
+        return result
+    out[...] = result
+    return _wrapped(out)
 
 
 def _refuse(name: str) -> NoReturn:
-    known = ", ".join(sorted(key for key in _FUNCTIONS if not key.startswith("bitwise")))
+    known = ", ".join(sorted(key for key in {*_FUNCTIONS, *_ARRAY_FUNCTIONS} if "bit" not in key))
     raise TracingError(f"a formula cannot use np.{name}. It can use {known}")
 
 
@@ -189,7 +206,7 @@ def _bitwise(name: str) -> Callable[..., Formula]:
             return _of_formulas(name)(*values)
         raise TracingError(
             "&, |, ^ and ~ take conditions, and bind more tightly than a comparison: write "
-            "(a < b) & (c < d)"
+            "(a < b) & (c < d). A column of truth values needs `== 1`"
         )
 
     return function
@@ -252,6 +269,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "reciprocal": lambda x: 1 / x,
     "square": lambda x: x * x,
     "sqrt": _SQRT,
+    "cbrt": lambda x: _FUNCTIONS["sign"](x) * abs(x) ** (1 / 3),
     "hypot": lambda a, b: _SQRT(a * a + b * b),
     "exp": _EXP,
     "exp2": lambda x: 2**x,
@@ -275,11 +293,38 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     return a
 
 
+def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+    if ord is not None and axis is None and np.ndim(_objects(x)) > 1:
+        _refuse("linalg.norm of a matrix")
+    sizes, over = abs(_wrapped(_objects(x))), {"axis": axis, "keepdims": keepdims}
+    if ord in (math.inf, -math.inf):
+        return np.max(sizes, **over) if ord > 0 else np.min(sizes, **over)
+    power = 2 if ord is None else ord
+    return np.sum(sizes**power, **over) ** (1 / power) if power else np.sum(sizes != 0, **over)
+
+
+def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    for test, choice in reversed(list(zip(condlist, choicelist))):
+        default = _apply("where", test, choice, default)
+    return default
+
+
+def _of_truths(name: str) -> Callable[..., Any]:
+    return lambda parts, axis=None: _apply_ufunc(
+        name, "reduce", [_apply("logical_or", parts, False)], {"axis": axis}
+    )
+
+
 # NumPy's functions that are no ufuncs.
 _ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "where": lambda test, yes, no: _apply("where", test, yes, no),
+    "select": _select,
     "clip": _clip,
+    "polyval": lambda p, x: functools.reduce(lambda total, factor: total * x + factor, p),
+    "zeros_like": lambda x: _apply("where", False, x, 0),
+    "ones_like": lambda x: _apply("where", False, x, 1),
     "stack": lambda parts, axis=0: _wrapped(np.stack(list(map(_objects, parts)), axis)),
-    "all": lambda parts, axis=None: _apply_ufunc("logical_and", "reduce", [parts], {"axis": axis}),
-    "any": lambda parts, axis=None: _apply_ufunc("logical_or", "reduce", [parts], {"axis": axis}),
+    "norm": _norm,
+    "all": _of_truths("logical_and"),
+    "any": _of_truths("logical_or"),
 }

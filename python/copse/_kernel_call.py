@@ -3,19 +3,17 @@
 import contextlib
 import difflib
 import functools
-import itertools
 import os
-import sys
-import traceback
-import warnings
 from typing import Any, NamedTuple, Optional
 
 import numpy as np
 
-from ._arrays import Array, as_queries, as_table, choose_columns, coordinate_names, file_in_memory
-from ._calls import Progress, is_small, run, thread_limit
+from ._arrays import Array, as_table, file_in_memory, names_in
+from ._calls import Progress, run, thread_limit
+from ._coordinates import Layout, choose_columns, coordinates_of, names_given
 from ._keywords import Keyword, in_python_terms, keywords_of, text_of
 from ._loading import core
+from ._notes import warn
 from ._ranks import Ranks
 from ._result import Result
 
@@ -25,7 +23,6 @@ SEARCHES = ("knn", "range")
 # The results by name, and any remarks on them.
 Outcome = tuple[dict[str, Any], list[str]]
 
-_PACKAGE = os.path.dirname(__file__) + os.sep
 _keywords_of = functools.cache(keywords_of)
 
 
@@ -34,11 +31,7 @@ class Built(NamedTuple):
 
     native: Any
     ranks: Ranks
-    names: Optional[list[str]]  # Of its coordinates, if they came from a table.
-
-    @property
-    def given_dimensions(self) -> int:
-        return 2 if self.native.on_sphere else int(self.native.dimensions)
+    layout: Layout
 
 
 class KernelCall:
@@ -53,15 +46,32 @@ class KernelCall:
         self._stored_rr: Optional[Array] = None
         self._threads = 0
         self._is_lone_search = bool(self._tree) and ranks.size == 1 and kernel in SEARCHES
-        self._tree_size = self._tree.native.size if self._tree else 0
-        self._tree_dimensions = self._tree.given_dimensions if self._tree else 0
-        self.names = self._tree.names if self._tree else None
+        self.layout = self._tree.layout if self._tree else Layout()
         with ranks.together():
             self._keywords = _keywords_of(kernel)
             self._given = {self._known(key): v for key, v in given.items() if v is not None}
             self._take_points(points)
             for name, value in self._given.items():
                 self._take(name, self._keywords[name], value, points)
+        if ranks.size > 1:
+            self._match_other_ranks()
+        # A saved tree keeps them, as the command's does.
+        if kernel == "Tree" and self.layout.names and "," not in "".join(self.layout.names):
+            self._settings["columns"] = ",".join(self.layout.names)
+
+    def _match_other_ranks(self) -> None:
+        given = self._ranks.gather((self.layout.names, sorted(self._arrays)))
+        if any(arrays != given[0][1] for _, arrays in given):
+            raise ValueError("the ranks have given arrays for different keywords")
+        named = [names for names, _ in given if names]
+        for names in named:
+            if names != named[0]:
+                raise ValueError(f"one rank has the columns {named[0]}, and another {names}")
+        for name in sorted(self._arrays):
+            self._arrays[name] = self._ranks.shaped_alike(self._arrays[name])
+        dimensions = self._arrays["points"].shape[1] if "points" in self._arrays else 0
+        if dimensions:
+            self.layout = Layout(self.layout.angles, named[0] if named else None, dimensions)
 
     def _known(self, name: str) -> str:
         if name in self._keywords:
@@ -77,21 +87,21 @@ class KernelCall:
         if self._tree:
             if self._kernel == "points":
                 raise ValueError("points() takes an array, and not a Tree")
+            if "columns" in self._given and not {"query", "randoms"} & self._given.keys():
+                raise ValueError("a Tree has its coordinates already, so columns cannot choose any")
             self._settings["index"] = "the Tree"
             return
+        angles = "sphere" if self._given.get("sphere") else self._given.get("sky")
+        self.layout = Layout(angles and str(angles).lower())
         if points is None:
             if "generate" not in self._given:
                 raise TypeError(f"{self._kernel}() needs points")
             return
+        others = names_given(self._given.get("weights"), "*")
+        others += names_given(self._given.get("velocities"), ",")
         columns = self._given.get("columns")
-        if columns is None and (type(points) is not np.ndarray or points.dtype.names):
-            others = _columns_named(self._given.get("weights"), "*")
-            others += _columns_named(self._given.get("velocities"), ",")
-            is_on_sky = bool(self._given.get("sphere") or self._given.get("sky"))
-            columns = self.names = coordinate_names(points, others, is_on_sky)
-        elif columns is not None:
-            self.names = _columns_named(columns, ",") or None
-        self._add("input", "points", _table_of("points", points, columns))
+        table, self.layout = coordinates_of("points", points, self.layout, columns, others)
+        self._add("input", "points", table)
 
     def _add(self, option: str, name: str, array: Array) -> None:
         self._settings[option] = name
@@ -106,7 +116,7 @@ class KernelCall:
             table = self._given.get(owner) if owner else points
             self._add(option + "-file", name, _weights_of(name, value, owner or "points", table))
         elif kind == "velocities":
-            are_named = _columns_named(value, ",")
+            are_named = names_given(value, ",")
             array = choose_columns("points", points, value) if are_named else as_table(name, value)
             self._add(option, name, array)
         elif kind == "regions" and (option != "regions" or np.ndim(value) > 0):
@@ -126,12 +136,13 @@ class KernelCall:
             self._settings[option] = text_of(name, keyword, value)
 
     def _other_set(self, name: str, value: Any) -> Array:
-        columns = self._given.get(name + "_columns", self._given.get("columns"))
-        if columns is not None:
-            return choose_columns(name, value, columns)
-        points = self._arrays.get("points")
-        dimensions = self._tree_dimensions if points is None else points.shape[1]
-        return as_queries(name, value, self.names, dimensions)
+        columns = self._given.get(name + "_columns")
+        # `columns` is for this set too, unless that is a plain array of just the coordinates.
+        if columns is None and "columns" in self._given:
+            if names_in(value) or np.shape(value)[-1:] not in [(self.layout.dimensions,), (0,)]:
+                columns = self._given["columns"]
+        others = names_given(self._given.get(name + "_weights"), "*")
+        return coordinates_of(name, value, self.layout, columns, others)[0]
 
     def _take_rr(self, value: Any) -> None:
         if isinstance(value, (str, os.PathLike)):
@@ -157,8 +168,7 @@ class KernelCall:
 
     def run_again(self, query: Any) -> Outcome:
         """For a search of a tree on one rank, which has gone well once."""
-        table = as_queries("query", query, self.names, self._tree_dimensions)
-        return self._run({"query": table}, False)
+        return self._run({"query": coordinates_of("query", query, self.layout)[0]}, False)
 
     def _run(self, arrays: dict[str, Array], progress: Progress) -> Outcome:
         query = arrays.get("query") if self._is_lone_search else None
@@ -166,7 +176,7 @@ class KernelCall:
             results, notes, remarks = run(
                 self._native.run,
                 arrays,
-                small=query is not None and is_small(len(query), self._tree_size, query.shape[1]),
+                rows=None if query is None else len(query),
                 threads=self._threads,
                 progress=progress,
                 label=self._kernel,
@@ -174,38 +184,23 @@ class KernelCall:
         except ValueError as error:
             raise ValueError(in_python_terms(str(error))) from None
         for note in notes if self._ranks.rank == 0 else []:
-            warnings.warn(in_python_terms(note), stacklevel=_depth_of_caller())
+            warn(in_python_terms(note))
         if "rr.copse" in results:
             results[STORED_RR] = results.pop("rr.copse")
         return results, remarks and [in_python_terms(remark) for remark in remarks]
 
 
-def _depth_of_caller() -> int:
-    """As `warnings.warn` counts it: that of the first frame outside this package."""
-    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
-    return 1 + len(list(itertools.takewhile(lambda file: file.startswith(_PACKAGE), files)))
-
-
-def _columns_named(value: Any, separator: str) -> list[str]:
-    """Empty if it is no name, and no list of names."""
-    if isinstance(value, str):
-        return [name.strip() for name in value.split(separator)]
-    is_list = isinstance(value, (list, tuple)) and all(isinstance(name, str) for name in value)
-    return list(value) if is_list else []
-
-
-def _table_of(name: str, given: Any, columns: Any) -> Array:
-    return as_table(name, given) if columns is None else choose_columns(name, given, columns)
-
-
 def _weights_of(name: str, value: Any, owner: str, table: Any) -> Array:
     if not isinstance(value, str):
-        return as_table(name, value)
+        weights = as_table(name, value)
+        if weights.shape[1] != 1:
+            raise ValueError(f"{name} has {weights.shape[1]} numbers a row, and needs one")
+        return weights
     if table is None or isinstance(table, Built):
         raise ValueError(f"{name} names a column, so {owner} must be a table")
     with contextlib.suppress(ValueError):
         return choose_columns(owner, table, [value])
-    factors = choose_columns(owner, table, _columns_named(value, "*"))
+    factors = choose_columns(owner, table, names_given(value, "*"))
     return as_table(name, functools.reduce(np.multiply, factors.T))
 
 

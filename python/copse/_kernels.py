@@ -37,8 +37,7 @@ def _kernel(documented: Callable[[], None]) -> Callable[..., Result]:
         points: Any = None, *, comm: Any = None, progress: Progress = False, **given: Any
     ) -> Result:
         if isinstance(points, Tree):
-            if comm is not None and ranks_of(comm) is not points._built.ranks:
-                raise ValueError("the Tree was not built with this comm")
+            points._built.ranks.require_same(comm)
             return Result(*points._run(name, given, progress))
         if comm is not None:
             return Result(*KernelCall(name, ranks_of(comm), points, given).run(progress))

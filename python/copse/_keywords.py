@@ -98,4 +98,5 @@ def in_python_terms(message: str) -> str:
         renamed = {"input": "points", "index": "a Tree"}
         return renamed.get(match[1]) or match[1].removesuffix("-file").replace("-", "_")
 
+    message = re.sub(r"( needs --[a-z-]+) [A-Z|]+\b", r"\1", message)
     return re.sub(r"(?<![\w'-])--([a-z][a-z-]*)", keyword, message).replace("the index", "the tree")

@@ -3,19 +3,18 @@
 import copy
 import numbers
 from collections.abc import Callable
-from typing import Any, NamedTuple, Optional, Union
+from typing import Any, ContextManager, NamedTuple, Optional, Union
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Array, as_table
-from ._calls import Progress, is_small, run, thread_limit
+from ._calls import Progress, run, thread_limit
 from ._formula import Formula, TracingError, as_formula
 from ._loading import core
 from ._pair import Pair
-from ._ranks import ranks_of
 from ._result import Result
-from ._tree import Tree
+from ._tree import Tree, facts_of
 
 Value = Union[Callable[[Pair], Any], Formula, float]
 
@@ -49,6 +48,8 @@ def over(
     point is paired with itself unless `self_pairs` is true. With `prune=False` every pair is
     computed, to check an answer. `comm` is needed only if neither set is a Tree.
     """
+    if not isinstance(self_pairs, (bool, np.bool_)) or not isinstance(prune, (bool, np.bool_)):
+        raise ValueError("self_pairs and prune take True or False")
     references = queries if references is None else references
     if isinstance(references, Tree):
         second = references
@@ -56,8 +57,7 @@ def over(
         second = queries._in_same_space(references)
     else:
         second = Tree(references, threads=threads, comm=comm)
-    if comm is not None and ranks_of(comm) is not second._built.ranks:
-        raise ValueError("the Tree was not built with this comm")
+    second._built.ranks.require_same(comm)
     first = second if queries is references else _as_queries(queries, second)
     native = core.Pairs(_for_formulas(first), _for_formulas(second), self_pairs, prune, True)
     return PairSet(native, first, second, thread_limit(threads), progress)
@@ -72,7 +72,7 @@ def _as_queries(queries: Union[Tree, ArrayLike], references: Tree) -> Tree:
 
 
 def _for_formulas(tree: Tree) -> Any:
-    if "input_rows" in tree._facts():
+    if "input_rows" in facts_of(tree._built.native):
         raise ValueError("formulas cannot take a tree that was saved with --drop-invalid")
     return tree._built.native
 
@@ -100,9 +100,12 @@ class PairSet:
 
     def where(self, condition: Value) -> "PairSet":
         """Those of these pairs for which the condition holds."""
-        test = as_formula(self._trace(condition))
-        if not test._is_condition:
-            raise TracingError("`where` takes a condition, such as lambda p: p.distance <= 2")
+        with self._together():
+            test = as_formula(self._trace(condition))
+            if not test._is_condition:
+                raise TracingError(
+                    '`where` takes a condition, such as p.distance <= 2 or p.query["flag"] == 1'
+                )
         fewer = copy.copy(self)
         fewer._native = self._native.where(test._native)
         return fewer
@@ -137,7 +140,8 @@ class PairSet:
         >>> found.offsets.tolist(), found.indices.tolist(), found.values.tolist()
         ([0, 1, 2, 2], [2, 2], [3.0, 2.0])
         """
-        number = self._number(self.pair().distance if value is None else value)
+        with self._together():
+            number = self._number(self.pair().distance if value is None else value)
         return Result(dict(zip(["offsets", "indices", "values"], self._run("list", None, number))))
 
     def link(self) -> Array:
@@ -159,14 +163,16 @@ class PairSet:
         >>> copse.over([0, 1, 3]).smallest(1, lambda p: p.distance).indices.tolist()
         [[1], [0], [1]]
         """
-        if not isinstance(k, numbers.Integral) or abs(int(k)) >= 2**63:
-            raise ValueError(f"k must be a whole number from 1 to 1000000, not {k!r}")
-        indices, keys = self._run("smallest", None, int(k), self._number(key))
+        with self._together():
+            if not isinstance(k, numbers.Integral) or abs(int(k)) >= 2**63:
+                raise ValueError(f"k must be a whole number from 1 to 1000000, not {k!r}")
+            number = self._number(key)
+        indices, keys = self._run("smallest", None, int(k), number)
         return Result({"indices": indices, "distances": keys})
 
     def largest(self, k: int, key: Value) -> Result:
         """As `smallest`, with the greatest keys first."""
-        best = self.smallest(k, -as_formula(self._trace(key)))
+        best = self.smallest(k, lambda pair: -as_formula(self._trace(key)))
         np.negative(best.distances, out=best.distances)
         return best
 
@@ -179,10 +185,12 @@ class PairSet:
         >>> copse.over([0, 1, 3]).sum(lambda p: [p.offset(0), 1]).tolist()
         [[4.0, 2.0], [1.0, 2.0], [-5.0, 2.0]]
         """
-        if not isinstance(tolerance, numbers.Real):
-            raise ValueError(f"the tolerance must be a number, not {tolerance!r}")
-        parts = np.asarray(self._trace(value), dtype=object)
-        sums: Array = self._run("sum", [as_formula(x)._native for x in parts.flat], tolerance)
+        with self._together():
+            if not isinstance(tolerance, numbers.Real):
+                raise ValueError(f"the tolerance must be a number, not {tolerance!r}")
+            parts = np.asarray(self._trace(value), dtype=object)
+            formulas = [as_formula(part)._native for part in parts.flat]
+        sums: Array = self._run("sum", formulas, tolerance)
         return sums.reshape(len(sums), *parts.shape)
 
     def total_count(self) -> int:
@@ -207,14 +215,20 @@ class PairSet:
         last = axes[-1] if axes else None
         if weight is None and (callable(last) or isinstance(last, Formula)):
             axes, weight = axes[:-1], last
-        parts = []
-        for axis in axes:
-            if not isinstance(axis, tuple) or len(axis) != 2 or np.ndim(axis[1]) != 1:
-                raise ValueError("each axis is a copse.Axis(value, edges), with flat edges")
-            parts.append((self._number(axis[0]), as_table("edges", axis[1]).ravel().tolist()))
-        totals = self._run("histogram", parts, None if weight is None else self._number(weight))
+        with self._together():
+            parts = [self._axis(axis) for axis in axes]
+            factor = None if weight is None else self._number(weight)
+        totals = self._run("histogram", parts, factor)
         shape = [len(edges) - 1 for _, edges in parts]
         return Result({name: t.reshape(shape) for name, t in zip(["counts", "weights"], totals)})
+
+    def _together(self) -> ContextManager[None]:
+        return self._references._built.ranks.together()
+
+    def _axis(self, axis: Any) -> tuple[Any, Any]:
+        if not isinstance(axis, tuple) or len(axis) != 2 or np.ndim(axis[1]) != 1:
+            raise ValueError("each axis is a copse.Axis(value, edges), with flat edges")
+        return self._number(axis[0]), as_table("edges", axis[1]).ravel().tolist()
 
     def _trace(self, value: Value) -> Any:
         return value(self.pair()) if callable(value) else value
@@ -224,12 +238,10 @@ class PairSet:
 
     def _run(self, reduction: str, *arguments: object) -> Any:
         ranks = self._references._built.ranks
-        # A formula may cost much more than a coordinate.
-        cost = 64 * self._references.dimensions
         return run(
             getattr(self._native, reduction),
             *arguments,
-            small=ranks.size == 1 and is_small(len(self._queries), len(self._references), cost),
+            rows=ranks.small(len(self._queries)),
             threads=self._threads,
             progress=ranks.progress_here(self._progress),
             label=reduction,

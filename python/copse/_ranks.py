@@ -4,6 +4,9 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, ContextManager, Optional
 
+import numpy as np
+
+from ._arrays import Array
 from ._calls import Progress, run
 from ._loading import core
 
@@ -19,7 +22,7 @@ class Ranks:
         self.rank: int = 0 if comm is None else comm.rank
         self.size: int = 1 if comm is None else comm.size
         if comm is None:
-            run(self.native.start_alone, small=True)
+            run(self.native.start_alone, rows=0)
 
     def together(self) -> ContextManager[None]:
         """Collective. If the block raises on any rank, it raises on all, so that none waits."""
@@ -35,6 +38,25 @@ class Ranks:
             raise
         run(self.native.agree, "")
 
+    def gather(self, mine: Any) -> list[Any]:
+        """Collective. For small things that must agree."""
+        return [mine] if self.size == 1 else list(self.comm.allgather(mine))
+
+    def shaped_alike(self, array: Array) -> Array:
+        """Collective. A share with no rows, such as [], takes the others' width and type."""
+        for rows, width, kind in self.gather((*array.shape, array.dtype)):
+            if rows > 0 and len(array) == 0:
+                return np.empty((0, width), kind)
+        return array
+
+    def small(self, rows: int) -> Optional[int]:
+        """As `run` takes the rows of a call."""
+        return rows if self.size == 1 else None
+
+    def require_same(self, comm: Optional[Any]) -> None:
+        if comm is not None and ranks_of(comm) is not self:
+            raise ValueError("the Tree was not built with this comm")
+
     def progress_here(self, progress: Progress) -> Progress:
         """All ranks report their progress, and only the first shows it."""
         return progress if self.rank == 0 or not progress else lambda passes: None
@@ -45,7 +67,7 @@ class Ranks:
 
 
 # Two trees can meet only if they are of one context.
-_of_kept_trees: dict[None, Ranks] = {}
+_of_kept_trees: list[Ranks] = []
 _spare: list[Ranks] = []
 
 
@@ -55,7 +77,9 @@ def ranks_of(comm: Optional[Any]) -> Ranks:
         from ._communicators import ranks_on
 
         return ranks_on(comm)
-    return _of_kept_trees.get(None) or _of_kept_trees.setdefault(None, Ranks())
+    if not _of_kept_trees:
+        _of_kept_trees.append(Ranks())  # If two threads race, the first wins.
+    return _of_kept_trees[0]
 
 
 @contextlib.contextmanager

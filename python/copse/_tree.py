@@ -7,11 +7,12 @@ from typing import Any, Optional, Union
 
 from numpy.typing import ArrayLike
 
-from ._arrays import as_queries, as_table, file_in_memory
+from ._arrays import as_table, file_in_memory
 from ._calls import Progress, run
+from ._coordinates import Layout, coordinates_of
 from ._kernel_call import SEARCHES, Built, KernelCall, Outcome
 from ._loading import core
-from ._ranks import ranks_of
+from ._ranks import Ranks, ranks_of
 
 Path = Union[str, "os.PathLike[str]"]
 
@@ -57,7 +58,7 @@ class Tree:
         space = dict(box=box, sphere=sphere, metric=metric, standardize=standardize, sky=sky)
         others = dict(omega_m=omega_m, weights=weights, leaf_size=leaf_size, threads=threads)
         call = KernelCall("Tree", ranks, points, {**space, **others})
-        self._built = Built(call.run()[0]["tree"], ranks, call.names)
+        self._built = Built(call.run()[0]["tree"], ranks, call.layout)
         if columns is not None:
             for name in columns.keys():
                 self.set_column(name, columns[name])
@@ -69,9 +70,7 @@ class Tree:
         Each rank counts as having given an even share of the points. A single rank reads each
         part of the file when a search first needs it.
         """
-        ranks = ranks_of(comm)
-        native = run(core.Tree.open, ranks.native, os.fsencode(path), True)
-        return cls._of(Built(native, ranks, None))
+        return cls._of(_opened(ranks_of(comm), path, keeps_file=True))
 
     @classmethod
     def _of(cls, built: Built) -> "Tree":
@@ -81,7 +80,7 @@ class Tree:
 
     def save(self, path: Path) -> None:
         """Writes the points, their space and their columns. It replaces only another saved tree."""
-        run(self._built.native.save, os.fsencode(path), False)
+        run(self._built.native.save, _name_of(path), False)
 
     def set_column(self, name: str, values: ArrayLike) -> None:
         """Gives each point a number, or a row of numbers. Integers stay exact.
@@ -93,6 +92,7 @@ class Tree:
             if not isinstance(name, str):
                 raise ValueError(f"a column's name must be a string, not {name!r}")
             table = as_table(f"the column {name!r}", values, keeps_integers=name != "weight")
+        table = built.ranks.shaped_alike(table)
         self._built = built._replace(native=run(built.native.with_column, name, table))
         self._searches = {}
 
@@ -104,7 +104,7 @@ class Tree:
     @property
     def dimensions(self) -> int:
         """How many coordinates a point was given with."""
-        return self._built.given_dimensions
+        return self._built.layout.dimensions
 
     def __len__(self) -> int:
         """The number of points on all ranks together."""
@@ -125,13 +125,12 @@ class Tree:
         with file_in_memory() as path:
             run(self._built.native.save, path, True)
             with open(path, "rb") as file:
-                return {"index": file.read(), "names": self._built.names}
+                return {"index": file.read(), "names": self._built.layout.names}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        ranks = ranks_of(None)
         with file_in_memory(state["index"]) as path:
-            native = run(core.Tree.open, ranks.native, path, False)
-        self._built = Built(native, ranks, state["names"])
+            built = _opened(ranks_of(None), path, keeps_file=False)
+        self._built = built._replace(layout=built.layout._replace(names=state["names"]))
 
     def _run(self, kernel: str, given: dict[str, Any], progress: Progress) -> Outcome:
         """A search that differs from a recent one only in its queries is not prepared again."""
@@ -151,18 +150,34 @@ class Tree:
             self._searches = dict([*list(self._searches.items())[-_MOST_SEARCHES:], (key, call)])
         return outcome
 
-    def _facts(self) -> dict[str, Any]:
-        """How its points were read. See cli/index_facts.cc."""
-        return dict(json.loads(self._built.native.note or "{}"))
-
     def _in_same_space(self, points: ArrayLike) -> "Tree":
         """A tree of other points, which are taken as this one's were."""
-        native, ranks, names = self._built
+        native, ranks, layout = self._built
         with ranks.together():
-            table = as_queries("the queries", points, names, self.dimensions)
-        facts = self._facts()
-        if "sky" in facts:
-            sky = {"sky": facts["sky"], "omega_m": facts.get("omega_m")}
+            table = coordinates_of("the queries", points, layout)[0]
+        if layout.angles not in (None, "sphere"):
+            sky = {"sky": layout.angles, "omega_m": facts_of(native).get("omega_m")}
             table = KernelCall("points", ranks, table, sky).run()[0]["points"]
-        small = ranks.size == 1 and table.size < 2**16
-        return self._of(Built(run(native.queries, table, small=small), ranks, names))
+        queries = run(native.queries, table, rows=ranks.small(len(table)))
+        return self._of(Built(queries, ranks, layout))
+
+
+def facts_of(native: Any) -> dict[str, Any]:
+    """How its points were read. See cli/index_facts.cc."""
+    return dict(json.loads(native.note or "{}"))
+
+
+def _name_of(path: Path) -> bytes:
+    if b"\0" in os.fsencode(path):
+        raise ValueError(f"{path!r} is no file's name")
+    return os.fsencode(path)
+
+
+def _opened(ranks: Ranks, path: Path, keeps_file: bool) -> Built:
+    native = run(core.Tree.open, ranks.native, _name_of(path), keeps_file)
+    facts = facts_of(native)
+    names = [name.strip() for name in facts.get("columns", "").split(",")]
+    has_names = all(name and not name.isdigit() for name in names)
+    angles = "sphere" if native.on_sphere else facts.get("sky")
+    dimensions = 2 if native.on_sphere else native.dimensions
+    return Built(native, ranks, Layout(angles, names if has_names else None, dimensions))

@@ -20,8 +20,8 @@ from typing import Any, NoReturn, Optional
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Array, as_table
-from ._calls import is_small, run
+from ._arrays import Array, as_table, pieces
+from ._calls import run
 from ._formula import Formula
 from ._loading import core
 from ._over import Axis, PairSet, over
@@ -74,10 +74,14 @@ def _threads_for(workers: Optional[int]) -> int:
     return max(0, min(workers, int(core.most_threads)))
 
 
-def _widened(radius: Any, eps: float) -> Any:
-    """An `eps` forgives a radius that rounding has left just too short, and no more."""
+def _check_eps(eps: float) -> None:
     if not eps >= 0:
         raise ValueError(f"eps must be 0 or more, not {eps}")
+
+
+def _widened(radius: Any, eps: float) -> Any:
+    """An `eps` forgives a radius that rounding has left just too short, and no more."""
+    _check_eps(eps)
     return radius * (1 + min(eps, 1e-14)) if eps else radius
 
 
@@ -95,28 +99,23 @@ def _at_most(limit: float, p: float) -> Any:
     return core.operations.less_equal(_length(p), core.operations.real(limit))
 
 
-def _as_lists(offsets: Array, indices: Array) -> list[list[int]]:
-    ends, flat = offsets.tolist(), indices.tolist()
-    return [flat[start:end] for start, end in zip(ends, ends[1:])]
-
-
 def _query_of_each(offsets: Array) -> Array:
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
-class KDTree:
-    """As `scipy.spatial.KDTree`, whose documentation applies. It has no nodes to inspect.
+class cKDTree:
+    """As `scipy.spatial.cKDTree`, whose documentation applies. It has no nodes to inspect.
 
     `leafsize`, `compact_nodes` and `balanced_tree` change no answer, and Copse makes its own
     choices. The first search with each `p` builds a tree for that metric.
     """
 
-    _single_index: Any = np.intp
+    _single_index: Any = int
 
     def __init__(
         self,
         data: ArrayLike,
-        leafsize: int = 10,
+        leafsize: int = 16,
         compact_nodes: bool = True,
         copy_data: bool = False,
         balanced_tree: bool = True,
@@ -215,8 +214,8 @@ class KDTree:
 
     def _queries(self, x: ArrayLike) -> tuple[Array, tuple[int, ...]]:
         points = _real_array("x", x)
-        shape = points.shape
-        if not shape or shape[-1] != self._m:
+        shape = points.shape or (1,)
+        if shape[-1] != self._m:
             raise ValueError(f"x must have vectors of length {self._m}, not the shape {shape}")
         if points.strides == (8,) and points.flags.aligned:
             return points[np.newaxis], ()
@@ -231,9 +230,8 @@ class KDTree:
         return pairs
 
     def _search(self, reduction: Any, points: Array, threads: int, *arguments: object) -> Any:
-        small = is_small(len(points), self._n, self._m)
         try:
-            return run(reduction, points, *arguments, small=small, threads=threads)
+            return run(reduction, points, *arguments, rows=len(points), threads=threads)
         except ValueError:
             _require_finite("x", points)
             raise
@@ -252,7 +250,7 @@ class KDTree:
         depth = k if places is None else int(places.max())
         if depth < 1:
             raise ValueError(f"k must be 1 or more, not {k}")
-        _widened(0, eps)
+        _check_eps(eps)
         points, shape = self._queries(x)
         threads = 1 if workers == 1 else _threads_for(workers)
         is_bounded = distance_upper_bound != math.inf
@@ -302,33 +300,36 @@ class KDTree:
             tree = self._searcher(p, threads)[0]
             radii = np.broadcast_to(_real_array("r", r), shape).ravel()
             near = _within_own_radii(tree, points, _limit(_widened(radii, eps), p), p, threads)
-            found = near.count() if return_length else list(vars(near.list()).values())
+            if return_length:
+                found = near.count()
+            else:
+                lists = near.list()
+                found = lists.offsets, lists.indices
         if return_length:
             return found.reshape(shape)[()]
         if not shape:
             return found[1].tolist()
-        lists = np.fromiter(_as_lists(found[0], found[1]), dtype=object, count=len(points))
-        return lists.reshape(shape)
+        return np.fromiter(pieces(found[1].tolist(), found[0]), object, len(points)).reshape(shape)
 
-    def _trees_with(self, other: "KDTree", p: float) -> tuple[Tree, Tree]:
+    def _trees_with(self, other: "cKDTree", p: float) -> tuple[Tree, Tree]:
         """Both are in this tree's box. The other may also be one of SciPy's."""
         if other.m != self._m:
             raise ValueError(f"the trees have {self._m} and {other.m} dimensions")
         mine = self._searcher(p)[0]
-        if isinstance(other, KDTree) and np.array_equal(_sides(self), _sides(other)):
+        if isinstance(other, cKDTree) and np.array_equal(_sides(self), _sides(other)):
             return mine, other._searcher(p)[0]
         return mine, self._build(other.data, p)
 
-    def _near(self, other: "KDTree", r: float, p: float, eps: float = 0) -> PairSet:
+    def _near(self, other: "cKDTree", r: float, p: float, eps: float = 0) -> PairSet:
         within = Formula(_at_most(_limit(_widened(float(r), eps), p), p), is_condition=True)
         return over(*self._trees_with(other, p), self_pairs=True).where(within)
 
     def query_ball_tree(
-        self, other: "KDTree", r: float, p: float = 2.0, eps: float = 0.0
+        self, other: "cKDTree", r: float, p: float = 2.0, eps: float = 0.0
     ) -> list[list[int]]:
         """For each point of this tree, the indices of the other's that are within r."""
         found = self._near(other, r, p, eps).list()
-        return _as_lists(found.offsets, found.indices)
+        return list(pieces(found.indices.tolist(), found.offsets))
 
     def query_pairs(
         self, r: float, p: float = 2.0, eps: float = 0.0, output_type: str = "set"
@@ -347,7 +348,7 @@ class KDTree:
 
     def count_neighbors(
         self,
-        other: "KDTree",
+        other: "cKDTree",
         r: ArrayLike,
         p: float = 2.0,
         weights: Any = None,
@@ -372,7 +373,7 @@ class KDTree:
         return totals if radii.ndim else totals.item()
 
     def sparse_distance_matrix(
-        self, other: "KDTree", max_distance: float, p: float = 2.0, output_type: str = "dok_matrix"
+        self, other: "cKDTree", max_distance: float, p: float = 2.0, output_type: str = "dok_matrix"
     ) -> Any:
         """The distances up to a limit, as a "dok_matrix", "coo_matrix", "dict" or "ndarray"."""
         if output_type not in "dok_matrix coo_matrix dok_array coo_array dict ndarray".split():
@@ -392,10 +393,21 @@ class KDTree:
         return make((values, (rows, columns)), shape=(self._n, other.n)).asformat(layout)
 
 
-class cKDTree(KDTree):
-    """As `scipy.spatial.cKDTree`. It differs only in giving a single index as a Python int."""
+class KDTree(cKDTree):
+    """As `scipy.spatial.KDTree`. See `cKDTree`, from which it differs as little as SciPy's does."""
 
-    _single_index = int
+    _single_index = np.intp
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        leafsize: int = 10,
+        compact_nodes: bool = True,
+        copy_data: bool = False,
+        balanced_tree: bool = True,
+        boxsize: Optional[ArrayLike] = None,
+    ) -> None:
+        super().__init__(data, leafsize, compact_nodes, copy_data, balanced_tree, boxsize)
 
 
 def _places_in(k: Any) -> Array:
@@ -407,7 +419,7 @@ def _places_in(k: Any) -> Array:
     return places.astype(np.intp) if places.ndim else np.arange(1, int(places) + 1)
 
 
-def _sides(tree: KDTree) -> Array:
+def _sides(tree: cKDTree) -> Array:
     return np.zeros(tree.m) if tree.boxsize is None else tree.boxsize
 
 

@@ -41,17 +41,15 @@ void ArrayLoader::LoadSet(const Context& context, const cli::SetOptions& set,
     input.borrowed.emplace(arrays_.at(input.name).view());
     input.set.extras.resize(input.borrowed->rows(), 0);
     // So that one array is known if it is given for two sets.
-    input.set.files = {fmt::to_string(fmt::ptr(input.borrowed->data()))};
+    input.set.files = {fmt::format("{} {} {}", fmt::ptr(input.borrowed->data()),
+                                   input.borrowed->rows(),
+                                   input.borrowed->row_stride())};
   }
   if (!set.weights_file) return;
   const std::string& name = input.weights_origin = *set.weights_file;
   Together(context, [&] {
-    const cli::PointsView values = Beside(input, name);
-    if (values.cols() != 1) {
-      throw InputError(fmt::format("{} has {} numbers a row, and needs one",
-                                   name, values.cols()));
-    }
-    const Eigen::VectorXd& weights = input.weights.emplace(values.col(0));
+    const Eigen::VectorXd& weights =
+        input.weights.emplace(Beside(input, name).col(0));
     if (input.drops_invalid || weights.allFinite()) return;
     const auto bad = std::ranges::find_if(
         weights, [](double weight) { return !std::isfinite(weight); });

@@ -5,6 +5,7 @@
 #include "copse/cli/kernel_call.h"
 #include "copse/comm/collectives.h"
 #include "copse/comm/internal/runtime.h"
+#include "copse/io/internal/coordinate_names.h"
 #include "copse/python/native/array_loader.h"
 
 namespace copse::python {
@@ -147,6 +148,9 @@ void BindKernels(py::module_& module) {
       .def(py::init<Ranks&, std::string, Settings, std::optional<KeptTree>>())
       .def("run", &ConfiguredKernel::Run);
   module.def("options_of", OptionsOf);
+  module.attr("names_of_angles") =
+      internal::CoordinateNames(/*on_sphere=*/true);
+  module.def("radial_names", internal::RadialNames);
 }
 
 }  // namespace copse::python

@@ -18,7 +18,9 @@
 namespace copse::python {
 namespace {
 
-struct Busy : std::exception {};
+struct NotQuick : std::exception {};
+
+constexpr double kSecondsOfQuickCall = 0.1;
 
 // The interpreter's lock guards this.
 struct Process {
@@ -77,7 +79,7 @@ void RequireUsable(bool uses_mpi) {
 template <class Lock>
 Lock Acquire(std::shared_timed_mutex& mutex, const Control& control) {
   Lock lock(mutex, std::try_to_lock);
-  if (!lock && !control.may_wait) throw Busy();
+  if (!lock && !control.may_wait) throw NotQuick();
   while (!lock && !lock.try_lock_for(std::chrono::milliseconds(20)))
     control.call.ThrowIfStopped();
   return lock;
@@ -105,6 +107,7 @@ internal::LoadedMpi MpiIn(const py::dict& facts) {
 
 Control::Control(int threads, bool may_wait, bool has_progress)
     : may_wait(may_wait), has_progress(has_progress) {
+  if (!may_wait) call.deadline = internal::CoarseNow() + kSecondsOfQuickCall;
   if (threads > 0)
     call.workers =
         &ThisProcess().workers.try_emplace(threads, threads).first->second;
@@ -132,6 +135,9 @@ void Ranks::Run(Control& control, Access access,
     const py::gil_scoped_release unlocked;
     try {
       RunLocked(control, uses_mpi_ ? Access::kAlone : access, work);
+    } catch (const internal::StoppedError&) {
+      error = control.may_wait ? std::current_exception()
+                               : std::make_exception_ptr(NotQuick());
     } catch (...) {
       error = std::current_exception();
     }
@@ -158,7 +164,7 @@ void Ranks::RunLocked(Control& control, Access access,
 
 void BindRanks(py::module_& module) {
   pthread_atfork(nullptr, nullptr, NoteFork);
-  py::register_local_exception<Busy>(module, "Busy");
+  py::register_local_exception<NotQuick>(module, "NotQuick");
   module.attr("most_threads") = internal::kMaxThreads;
   module.def("end_all_calls", EndAllCalls);
 

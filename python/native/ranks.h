@@ -20,7 +20,8 @@ struct Control {
   void Watch(RunOptions& run);
 
   internal::CallControl call;
-  // If not, the call raises `Busy` when another thread has the context.
+  // If not, the call raises `NotQuick` when another thread has the context, or
+  // after a tenth of a second. It may then be made again.
   const bool may_wait;
   const bool has_progress;
   // The passes that have ended, plus the share of this one that is done.

@@ -71,6 +71,8 @@ OF_TWO = """add subtract multiply divide power float_power arctan2 minimum maxim
         lambda a, b: np.clip(a, b, 2) + np.clip(b, None, 1),
         lambda a, b: (~(a < b) & (a != 1)) | ((b >= 1) ^ (a <= 0)),
         lambda a, b: np.float32(2) * a - 3 / b + 2**a - abs(b) ** 3,
+        lambda a, b: np.select([a < 0, b < 1], [a, np.ones_like(b)], np.cbrt(b)),
+        lambda a, b: np.polyval([2, -1, 3], np.fmax(np.fmin(a, 9), -9)) + np.zeros_like(b),
         lambda a, b: np.hypot(np.fmin(a, 9), np.fmax(b, -9)),
     ],
 )
@@ -82,10 +84,24 @@ def test_functions_agree_with_numpy(function):
     np.testing.assert_allclose(found.values, expected.ravel().astype(float), rtol=1e-11)
 
 
+def changed_in_place(p):
+    direction = p.offset() * 1
+    alias, part = direction, direction[:2]
+    alias /= p.distance
+    part *= 2
+    np.abs(direction, out=direction)
+    total = np.zeros(3)
+    total += direction
+    return total
+
+
 @pytest.mark.parametrize(
     "value",
     [
         lambda p: np.linalg.norm(p.reference["velocity"] - p.query["velocity"]),
+        lambda p: [np.linalg.norm(p.offset(), power, axis=-1) for power in [None, 1, 3, np.inf]],
+        lambda p: np.exp([p.offset(0), p.offset(1)]) * np.any(p.offset()[:1]),
+        changed_in_place,
         lambda p: np.cross(p.offset(), p.reference["velocity"]),
         lambda p: np.max(abs(p.offset())) + np.dot([1, 2, 3], p.query[:]) + p.query[-1],
         lambda p: np.all(p.offset() > 0) * 2.0 + np.any(p.query["velocity"] < 0.1),

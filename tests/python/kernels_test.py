@@ -96,6 +96,38 @@ def test_finds_columns_by_name():
     assert_alike(found, copse.knn(places[["Lon", "Lat"]].to_numpy(), sphere=True, k=1).distances)
 
 
+def test_finds_angles_by_name_in_every_set(tmp_path):
+    towns = pd.DataFrame({"lat": [48.85, 51.5, 2.35], "lon": [2.35, -0.12, 48.85], "name": "town"})
+    copse.Tree(towns, sphere=True).save(tmp_path / "towns")
+    paris = pd.DataFrame({"Latitude": [48.8], "Longitude": [2.3]})
+    for points in [towns, towns[["lon", "lat"]].to_numpy(), copse.Tree.open(tmp_path / "towns")]:
+        for query in [paris, towns[:1], towns.iloc[0], [2.3, 48.8]]:
+            assert copse.knn(points, query=query, sphere=True, k=1).indices.tolist() == [[0]]
+    survey = pd.DataFrame({"z": SKY[:, 2], "DEJ2000": SKY[:, 1], "RAJ2000": SKY[:, 0], "mag": 1})
+    found, expected = (copse.points(x, sky="redshift", omega_m=0.3).points for x in [survey, SKY])
+    assert_alike(found, expected)
+    with pytest.raises(ValueError, match="which column of points has the redshift"):
+        copse.points(survey.assign(x=1), sky="redshift", omega_m=0.3)
+    with pytest.warns(UserWarning, match="look swapped"):
+        copse.knn(towns, columns=["lat", "lon"], sphere=True, k=1)
+
+
+def test_takes_no_column_for_another(tmp_path):
+    frame = pd.DataFrame(POINTS, columns=list("xyz"))
+    copse.Tree(frame).save(tmp_path / "tree")
+    for points in [frame, copse.Tree.open(tmp_path / "tree")]:
+        turned = frame[["z", "y", "x"]][:3].rename(columns=str.upper)
+        assert copse.knn(points, query=turned, k=1).indices.tolist() == [[0], [1], [2]]
+        with pytest.raises(ValueError, match="do not match"):
+            copse.knn(points, query=turned.rename(columns={"X": "w"}), k=1)
+    numbered = pd.DataFrame(POINTS, columns=[1, 2, 3])
+    assert_alike(copse.points(numbered, columns=[2, 3]).points, POINTS[:, 1:])
+    assert_alike(copse.points(numbered.assign(m=WEIGHTS), weights="m").points, POINTS)
+    for query in [POINTS[4, :2], POINTS[4:5, :2], frame[4:5]]:
+        assert copse.knn(frame, columns=["x", "y"], query=query, k=1).indices.tolist() == [[4]]
+    assert copse.knn(POINTS, query=[], k=2).indices.shape == (0, 2)
+
+
 def test_a_masked_value_is_missing():
     masked = np.ma.array([[0, 0], [1, 0], [2, 0]], mask=[[0, 0], [0, 1], [0, 0]])
     with pytest.raises(ValueError, match="row 1"):
@@ -115,7 +147,7 @@ def test_uses_counts_of_randoms_again():
 @pytest.mark.parametrize(
     "kernel, points, keywords, cause",
     [
-        ("knn", POINTS, {}, "knn needs k"),
+        ("knn", POINTS, {}, "knn needs k$"),
         ("knn", POINTS, dict(k=0), "k must be from 1"),
         ("knn", POINTS, dict(k=2.5), "k takes a whole number"),
         ("knn", POINTS, dict(k=True), "k takes a whole number"),
@@ -126,6 +158,9 @@ def test_uses_counts_of_randoms_again():
         ("knn", POINTS, dict(k=1, box=[1, 1]), "the box has 2 sides"),
         ("knn", POINTS, dict(k=1, query=OTHERS[:, :2]), "query: it has 2 coordinates"),
         ("knn", POINTS, dict(k=1, columns=[0, 3]), "no column 3"),
+        ("knn", POINTS, dict(k=1, columns=[True, False, True]), "names or numbers"),
+        ("knn", pd.DataFrame(POINTS, columns=list("aab")), dict(k=1, columns="a"), "more than one"),
+        ("knn", copse.Tree(POINTS), dict(k=1, columns=[0, 1]), "coordinates already"),
         ("knn", POINTS + 1j, dict(k=1), "real numbers, not of complex"),
         ("knn", [["1", "2"], ["3", "4"]], dict(k=1), "real numbers"),
         ("knn", [[1, 2], [3]], dict(k=1), "real numbers"),

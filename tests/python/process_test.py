@@ -15,6 +15,10 @@ import os, signal, threading, time
 random = np.random.default_rng(1)
 points = random.uniform(size=(300_000, 3))
 tree = copse.Tree(points)
+def nested(x, times):
+    for _ in range(times):
+        x = np.sin(x)
+    return x
 def endless():
     copse.over(tree).sum(lambda p: np.sin(p.distance))
 """
@@ -34,6 +38,7 @@ def test_needs_no_mpi_and_imports_little(tmp_path):
     "call",
     [
         "endless()",
+        "copse.over(points[:1], tree).sum(lambda p: nested(p.distance, 20_000))",
         "copse.kde(tree, bandwidth=1, tolerance=0)",
         "copse.gravity(points[:50], steps=10**7, dt=1e-9)",
         "copse.knn(random.normal(size=(400_000, 32)), k=5)",
@@ -64,6 +69,15 @@ time.sleep(0.3)
 """
     done = run_script(tmp_path, LONG_CALLS + script)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_works_in_a_later_handler_of_the_exit(tmp_path):
+    script = """
+    import subprocess, sys
+    code = "import atexit; atexit.register(lambda: print(copse.emst([0, 2]).lengths)); import copse"
+    subprocess.run([sys.executable, "-c", code])
+    """
+    assert output_of(tmp_path, script) == "[2.]\n"
 
 
 def test_works_after_fork(tmp_path):

@@ -49,7 +49,8 @@ for kernel, points, keywords in JOBS:
 def test_trees_and_formulas(tmp_path):
     script = """
 whole = copse.Tree(POINTS, box=1, columns={"mass": WEIGHTS})
-tree = copse.Tree(share(POINTS), box=1, columns={"mass": share(WEIGHTS)}, comm=comm)
+columns = {"mass": share(WEIGHTS), "number": share(np.arange(len(POINTS))).tolist()}
+tree = copse.Tree(share(POINTS).tolist(), box=1, columns=columns, comm=comm)
 alone, together = (copse.over(t).where(lambda p: p.distance < 0.07) for t in [whole, tree])
 mass = lambda p: p.reference["mass"]
 assert_alike(joined(together.sum(mass)), alone.sum(mass))
@@ -86,6 +87,9 @@ for call in [
     lambda: tree.set_column("mass", "heavy" if is_odd else mine[:, 0]),
     lambda: tree.set_column("mass", mine[comm.rank:, 0]),
     lambda: copse.over(tree).where(lambda p: p.distance < comm.rank).count(),
+    lambda: copse.over(tree).sum(lambda p: p.reference["mass" if is_odd else 0]),
+    lambda: copse.over(tree).histogram(copse.Axis(lambda p: p.distance, 5 if is_odd else EDGES)),
+    lambda: copse.Tree(np.rec.fromarrays(mine.T, names="z,y,x" if is_odd else "x,y,z"), comm=comm),
 ]:
     with pytest.raises(ValueError):
         call()

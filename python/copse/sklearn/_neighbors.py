@@ -8,7 +8,7 @@ import sklearn.neighbors
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _kernels
-from .._arrays import Array
+from .._arrays import Array, pieces
 from ._estimator import OnCopse
 
 
@@ -18,7 +18,11 @@ class _Searching(OnCopse):
     def _fit(self, X: Any, y: Any = None) -> Any:
         self._check_parameters()
         self._metric = self._chosen_metric()
-        self._fit_X = self._checked(X, reset=True)
+        # scikit-learn also takes an estimator or a tree that has been fitted, for its points.
+        is_tree = isinstance(X, (sklearn.neighbors.KDTree, sklearn.neighbors.BallTree))
+        data = np.asarray(X.data) if is_tree else getattr(X, "_fit_X", X)
+        self._fit_X = self._checked(data, reset=True)
+        self._tree, self._fit_method = None, "brute"  # For one of its own that is fitted to this.
         self._copse_tree = self._tree_of(self._metric, self._fit_X)
         self.n_samples_fit_ = len(self._fit_X)
         name, _, power = self._metric.name.partition(":")
@@ -89,9 +93,7 @@ class NearestNeighbors(_Searching, sklearn.neighbors.NearestNeighbors):
 
 
 def _split(values: Array, offsets: Array) -> Array:
-    ends = offsets.tolist()
-    parts = (values[start:end] for start, end in zip(ends, ends[1:]))
-    return np.fromiter(parts, dtype=object, count=len(ends) - 1)
+    return np.fromiter(pieces(values, offsets), object, len(offsets) - 1)
 
 
 class KNeighborsTransformer(_Searching, sklearn.neighbors.KNeighborsTransformer):
