@@ -13,11 +13,9 @@ void Raise(PyObject* type, const std::exception& error) {
   PyErr_SetObject(type, message.ptr());
 }
 
-// pybind11 fixes this signature.
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
 void TranslateError(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const internal::TooLargeError& error) {
     Raise(PyExc_MemoryError, error);
   } catch (const internal::OutOfMemoryError& error) {
