@@ -5,7 +5,10 @@ load("//tools:rules.bzl", "copse_binary", "python_test")
     testonly = True,
     srcs = [program + ".cc"],
     copts = ["-O1"],
-    deps = [library],
+    deps = [
+        "//comm",
+        library,
+    ],
 ) for program, library in {
     "faulty_copse": "//cli",
     "out_of_step": "//framework",
