@@ -35,10 +35,19 @@ def thread_limit(threads: Optional[int]) -> int:
     return min(int(threads), int(core.most_threads))
 
 
+def run_small(call: Callable[..., Any], rows: int, threads: int, arguments: tuple[Any, ...]) -> Any:
+    """As `run`, on one rank. A call with few rows is first tried without a thread of its own."""
+    if rows <= _MOST_ROWS_OF_SMALL_CALL:
+        try:
+            return call(core.Control(threads, False, False), *arguments)
+        except core.NotQuick:
+            pass
+    return run(call, *arguments, threads=threads)
+
+
 def run(
     call: Callable[..., Any],
     *arguments: object,
-    rows: Optional[int] = None,
     threads: int = 0,
     progress: Progress = False,
     label: str = "",
@@ -46,13 +55,8 @@ def run(
     """Gives `call(control, *arguments)`, on at most so many threads unless that is 0.
 
     Python handles signals only between its own steps. So the call gets a thread of its own, and
-    this one waits. A call on one rank that says it has few `rows` is first tried without that cost.
+    this one waits.
     """
-    if rows is not None and rows <= _MOST_ROWS_OF_SMALL_CALL and not progress:
-        try:
-            return call(core.Control(threads, False, False), *arguments)
-        except core.NotQuick:
-            pass
     if _exiting.is_set():
         return call(core.Control(threads, True, False), *arguments)
     control = core.Control(threads, True, bool(progress))

@@ -45,7 +45,7 @@ class KernelCall:
         self._arrays: dict[str, Array] = {}
         self._stored_rr: Optional[Array] = None
         self._threads = 0
-        self._is_lone_search = bool(self._tree) and ranks.size == 1 and kernel in SEARCHES
+        self._searches_a_tree = bool(self._tree) and kernel in SEARCHES
         self.layout = self._tree.layout if self._tree else Layout()
         with ranks.together():
             self._keywords = _keywords_of(kernel)
@@ -163,7 +163,7 @@ class KernelCall:
             if self._stored_rr is not None:
                 self._settings["rr"] = files.enter_context(file_in_memory(self._stored_rr))
             self._native = core.Kernel(self._ranks.native, self._kernel, self._settings, tree)
-            outcome = self._run(arrays, self._ranks.progress_here(progress))
+            outcome = self._run(arrays, progress)
         return outcome
 
     def run_again(self, query: Any) -> Outcome:
@@ -171,15 +171,10 @@ class KernelCall:
         return self._run({"query": coordinates_of("query", query, self.layout)[0]}, False)
 
     def _run(self, arrays: dict[str, Array], progress: Progress) -> Outcome:
-        query = arrays.get("query") if self._is_lone_search else None
+        rows = len(arrays["query"]) if self._searches_a_tree and "query" in arrays else None
         try:
-            results, notes, remarks = run(
-                self._native.run,
-                arrays,
-                rows=None if query is None else len(query),
-                threads=self._threads,
-                progress=progress,
-                label=self._kernel,
+            results, notes, remarks = self._ranks.run(
+                self._native.run, (arrays,), rows, self._threads, progress, self._kernel
             )
         except ValueError as error:
             raise ValueError(in_python_terms(str(error))) from None

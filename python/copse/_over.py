@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Array, as_table
-from ._calls import Progress, run, thread_limit
+from ._calls import Progress, thread_limit
 from ._formula import Formula, TracingError, as_formula
 from ._loading import core
 from ._pair import Pair
@@ -237,12 +237,6 @@ class PairSet:
         return as_formula(self._trace(value))._native
 
     def _run(self, reduction: str, *arguments: object) -> Any:
-        ranks = self._references._built.ranks
-        return run(
-            getattr(self._native, reduction),
-            *arguments,
-            rows=ranks.small(len(self._queries)),
-            threads=self._threads,
-            progress=ranks.progress_here(self._progress),
-            label=reduction,
-        )
+        call, ranks = getattr(self._native, reduction), self._references._built.ranks
+        rows = len(self._queries)
+        return ranks.run(call, arguments, rows, self._threads, self._progress, reduction)

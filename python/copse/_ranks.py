@@ -1,16 +1,20 @@
 """The ranks that a call runs on: this process alone, or those of a communicator."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ContextManager, Optional
 
 import numpy as np
 
 from ._arrays import Array
-from ._calls import Progress, run
+from ._calls import Progress, run, run_small
 from ._loading import core
 
 _NOTHING_TO_AGREE_ON = contextlib.nullcontext()
+
+
+def _ignore(passes: float) -> None:
+    pass
 
 
 class Ranks:
@@ -22,7 +26,7 @@ class Ranks:
         self.rank: int = 0 if comm is None else comm.rank
         self.size: int = 1 if comm is None else comm.size
         if comm is None:
-            run(self.native.start_alone, rows=0)
+            run_small(self.native.start_alone, 0, 0, ())
 
     def together(self) -> ContextManager[None]:
         """Collective. If the block raises on any rank, it raises on all, so that none waits."""
@@ -49,17 +53,25 @@ class Ranks:
                 return np.empty((0, width), kind)
         return array
 
-    def small(self, rows: int) -> Optional[int]:
-        """As `run` takes the rows of a call."""
-        return rows if self.size == 1 else None
+    def run(
+        self,
+        call: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        rows: Optional[int] = None,
+        threads: int = 0,
+        progress: Progress = False,
+        label: str = "",
+    ) -> Any:
+        """Collective. `rows` are given where the call's cost grows with them alone."""
+        if rows is not None and self.size == 1 and not progress:
+            return run_small(call, rows, threads, arguments)
+        if progress and self.rank > 0:  # All ranks report their progress, and the first shows it.
+            progress = _ignore
+        return run(call, *arguments, threads=threads, progress=progress, label=label)
 
     def require_same(self, comm: Optional[Any]) -> None:
         if comm is not None and ranks_of(comm) is not self:
             raise ValueError("the Tree was not built with this comm")
-
-    def progress_here(self, progress: Progress) -> Progress:
-        """All ranks report their progress, and only the first shows it."""
-        return progress if self.rank == 0 or not progress else lambda passes: None
 
     def total(self, mine: Any) -> Any:
         """Collective. The sum over the ranks."""

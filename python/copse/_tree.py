@@ -158,7 +158,7 @@ class Tree:
         if layout.angles not in (None, "sphere"):
             sky = {"sky": layout.angles, "omega_m": facts_of(native).get("omega_m")}
             table = KernelCall("points", ranks, table, sky).run()[0]["points"]
-        queries = run(native.queries, table, rows=ranks.small(len(table)))
+        queries = ranks.run(native.queries, (table,), len(table))
         return self._of(Built(queries, ranks, layout))
 
 

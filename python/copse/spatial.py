@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Array, as_table, pieces
-from ._calls import run
+from ._calls import run, run_small
 from ._formula import Formula
 from ._loading import core
 from ._over import Axis, PairSet, over
@@ -38,8 +38,6 @@ _PAIR_RECORD = np.dtype([("i", np.intp), ("j", np.intp), ("v", np.float64)], ali
 
 def _real_array(name: str, given: ArrayLike) -> Array:
     array = np.asarray(given)
-    if array.dtype is _DOUBLE:
-        return array
     if array.dtype.kind == "c":
         raise TypeError(f"KDTree does not work with complex data, and {name} is complex")
     return array.astype(_DOUBLE, copy=False)
@@ -213,7 +211,7 @@ class cKDTree:
         return found
 
     def _queries(self, x: ArrayLike) -> tuple[Array, tuple[int, ...]]:
-        points = _real_array("x", x)
+        points = x if type(x) is np.ndarray and x.dtype is _DOUBLE else _real_array("x", x)
         shape = points.shape or (1,)
         if shape[-1] != self._m:
             raise ValueError(f"x must have vectors of length {self._m}, not the shape {shape}")
@@ -221,19 +219,22 @@ class cKDTree:
             return points[np.newaxis], ()
         return as_table("x", points.reshape(-1, self._m)), shape[:-1]
 
-    def _within(self, limit: float, p: float, threads: int) -> Any:
-        """The library's set of the pairs up to a `_limit`. The last is kept, for small calls."""
+    def _within(self, radius: float, p: float, eps: float, threads: int, strictly: bool) -> Any:
+        """The library's set of the pairs within the radius. The last is kept, for small calls."""
         key, pairs = self._last_within
-        if key != (limit, p):
+        if key != (radius, p, eps, strictly):
+            limit = _limit(_widened(float(radius), eps), p)
+            limit = math.nextafter(limit, -math.inf) if strictly else limit
             pairs = self._searcher(p, threads)[1].where(_at_most(limit, p))
-            self._last_within = (limit, p), pairs
+            self._last_within = (radius, p, eps, strictly), pairs
         return pairs
 
-    def _search(self, reduction: Any, points: Array, threads: int, *arguments: object) -> Any:
+    def _search(self, reduction: Any, threads: int, *arguments: Any) -> Any:
+        """The first argument is the queries."""
         try:
-            return run(reduction, points, *arguments, rows=len(points), threads=threads)
+            return run_small(reduction, len(arguments[0]), threads, arguments)
         except ValueError:
-            _require_finite("x", points)
+            _require_finite("x", arguments[0])
             raise
 
     def query(
@@ -255,12 +256,11 @@ class cKDTree:
         threads = 1 if workers == 1 else _threads_for(workers)
         is_bounded = distance_upper_bound != math.inf
         if is_bounded:
-            below = math.nextafter(_limit(float(distance_upper_bound), p), -math.inf)
-            pairs = self._within(below, p, threads)
+            pairs = self._within(distance_upper_bound, p, 0, threads, True)
         else:
             pairs = self._searcher(p, threads)[1]
         found = min(depth, self._n) or 1
-        indices, distances = self._search(pairs.smallest, points, threads, found, _DISTANCE)
+        indices, distances = self._search(pairs.smallest, threads, points, found, _DISTANCE)
         if is_bounded or depth > self._n:
             indices[indices < 0] = self._n
         if places is not None or found < depth:
@@ -288,13 +288,13 @@ class cKDTree:
         points, shape = self._queries(x)
         threads = 1 if workers == 1 else _threads_for(workers)
         if isinstance(r, (int, float)):
-            pairs = self._within(_limit(_widened(float(r), eps), p), p, threads)
+            pairs = self._within(r, p, eps, threads, False)
             if return_length:
-                found = self._search(pairs.count, points, threads)
+                found = self._search(pairs.count, threads, points)
             elif shape:
-                found = self._search(pairs.list, points, threads, _DISTANCE)
+                found = self._search(pairs.list, threads, points, _DISTANCE)
             else:
-                return self._search(pairs.list_indices, points, threads, _DISTANCE)
+                return self._search(pairs.list_indices, threads, points, _DISTANCE)
         else:
             _require_finite("x", points)
             tree = self._searcher(p, threads)[0]
