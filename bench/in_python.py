@@ -21,7 +21,11 @@ Timed = tuple[float, dict[str, Array]]
 
 
 def kernel(points: Array, name: str, keywords: str) -> Timed:
-    function = getattr(importlib.import_module("copse"), name)
+    """The command's time leaves out the start of its context too."""
+    copse = importlib.import_module("copse")
+    function = getattr(copse, name)
+    copse.points(points[:1])
+    time.sleep(0.2)  # The threads of NumPy's BLAS spin for a while after it is imported.
     start = time.perf_counter()
     found = function(points, threads=THREADS, **ast.literal_eval(keywords))
     return time.perf_counter() - start, vars(found)
