@@ -45,7 +45,7 @@ copse_binary(
 )
 
 # The package, as it is imported. The wheel has these libraries once for each
-# instruction set: see packaging/backend.py.
+# instruction set: see distribution/copse_backend.py.
 filegroup(
     name = "python",
     srcs = glob(["copse/**/*.py*"], exclude = ["**/__pycache__/**"]) + [

@@ -17,6 +17,7 @@
 #include "copse/base/internal/call_control.h"
 #include "copse/base/internal/parallel_for.h"
 #include "copse/base/internal/serial_time.h"
+#include "copse/base/interruption.h"
 
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
@@ -136,7 +137,7 @@ void Workers::RunUnderControl(std::int64_t count,
   if (control == nullptr) return Run(count, task);
   const auto controlled = [&](std::int64_t i) {
     const CallControl::Scope scope(control);
-    if (may_stop && control->stops_any_loop) control->ThrowIfStopped();
+    if (may_stop) ThrowIfInterrupted();
     task(i);
   };
   Workers* const lent = control->workers;

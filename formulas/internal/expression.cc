@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "copse/base/internal/call_control.h"
+#include "copse/base/interruption.h"
 
 namespace copse::internal {
 namespace {
@@ -94,8 +94,7 @@ std::uint64_t HashOf(const Expression& of) {
 
 Formula Intern(Expression expression) {
   // To derive the bounds of a long formula can take seconds.
-  const CallControl* const control = CallControl::current;
-  if (control != nullptr && control->stops_any_loop) control->ThrowIfStopped();
+  ThrowIfInterrupted();
   for (const Formula& operand : expression.operands)
     expression.reads = static_cast<Reads>(expression.reads | operand->reads);
   expression.hash = HashOf(expression);

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace copse {
+
+// For long work that runs no parallel loop and no traversal. Throws Error if
+// the present call has been interrupted, as by Ctrl-C in Python. It does
+// nothing on several ranks, where that would take them out of step. Not
+// collective.
+void ThrowIfInterrupted();
+
+}  // namespace copse
