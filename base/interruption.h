@@ -1,5 +1,7 @@
 #pragma once
 
+#include "copse/base/error.h"
+
 namespace copse {
 
 // For long work that runs no parallel loop and no traversal. Throws Error if
