@@ -2,6 +2,7 @@ exports_files([
     "correlations.md",
     "formula-gallery.md",
     "formulas.md",
+    "kernels.md",
     "python.md",
     "scans.md",
     "search.md",

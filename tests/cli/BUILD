@@ -5,6 +5,7 @@ load("//tools:rules.bzl", "python_test")
     src = src,
     data = [
         "//docs:correlations.md",
+        "//docs:kernels.md",
         "//docs:scans.md",
         "//docs:search.md",
         "//docs:tables.md",

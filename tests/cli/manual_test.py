@@ -8,12 +8,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from astropy.table import Table
 
 from tests.support import formats
-from tests.support.command import COPSE
+from tests.support.command import COPSE, run
 from tests.support.surveys import patch
 from tests.support.tables import loaded
+
+ENTRIES = dict(
+    re.findall(r"^## (\w+)\n(.*?)(?=^## |\Z)", Path("docs/kernels.md").read_text(), re.M | re.S)
+)
+# These two approximate, so their last digits may change with the threads. The accelerations in
+# the example are some hundreds.
+ABSOLUTE_ERRORS = {"kde": 2e-3, "gravity": 0.5}
 
 
 def follow(page, folder, note=None):
@@ -33,6 +41,32 @@ def follow(page, folder, note=None):
         )
         notes = [line for line in done.stderr.splitlines() if "note:" in line]
         assert done.returncode == 0 and all(note and note in line for line in notes), done.stderr
+
+
+def words_and_numbers(output):
+    """Leaves out the number of threads and the timings."""
+    output = re.sub(r" of \d+ threads?: read .*", "", output)
+    parts = re.split(r"(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)", output)
+    return [text.split() for text in parts[::2]], [float(number) for number in parts[1::2]]
+
+
+def test_every_kernel_has_an_entry():
+    commands = set(re.findall(r"^  (\w+)  ", run("--help").stdout, re.M))
+    assert set(ENTRIES) == commands - {"index", "scale", "simulate", "batch"}
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("kernel", ENTRIES)
+def test_a_kernels_example_prints_what_is_shown(kernel, threads):
+    [(line, shown)] = re.findall(r"```sh\n(.*)\n```\n\n```text\n([^`]*)```", ENTRIES[kernel])
+    assert line.startswith(f"copse {kernel} ")
+    done = run(*line.split()[1:], "--threads", threads)
+    assert done.returncode == 0 and "note:" not in done.stderr, done.stderr
+    words, numbers = words_and_numbers(done.stdout)
+    shown_words, shown_numbers = words_and_numbers(shown)
+    assert words == shown_words
+    # Seven digits are printed, and another processor may round the last one differently.
+    assert numbers == pytest.approx(shown_numbers, rel=2e-6, abs=ABSOLUTE_ERRORS.get(kernel, 1e-12))
 
 
 def test_searches(tmp_path):
