@@ -19,13 +19,15 @@ void AddSecondSet(const std::string& name, const std::string& help,
                   SetOptions& set, bool takes_weights,
                   std::vector<Option>& options) {
   options.push_back({name, "FILE", help, &set.files});
-  options.push_back(Rare({name + "-columns", "A,B",
-                          "Its coordinates, if not --columns", &set.columns}));
-  if (!takes_weights) return;
   options.push_back(
-      Rare({name + "-weights", "COLUMN", "Its weights", &set.weights}));
+      Rare({name + "-columns", "A,B",
+            "The coordinates of that set (default: --columns)", &set.columns}));
+  if (!takes_weights) return;
   options.push_back(Rare(
-      {name + "-weights-file", "FILE", "A file of them", &set.weights_file}));
+      {name + "-weights", "COLUMN", "The weights of that set", &set.weights}));
+  options.push_back(
+      Rare({name + "-weights-file", "FILE",
+            "A file with the weights of that set", &set.weights_file}));
 }
 
 void CheckSecondSet(const std::string& name, const SetOptions& set) {
@@ -36,16 +38,17 @@ void CheckSecondSet(const std::string& name, const SetOptions& set) {
 
 void AddTableOptions(const Abilities& abilities, CommonOptions& common,
                      std::vector<Option>& options) {
-  options.push_back({"table", "FILE",
-                     abilities.table_of_points
-                         ? "Write the input's columns and the results there"
-                         : "Write the results there, as one table",
-                     &common.table});
+  options.push_back(
+      {"table", "FILE",
+       abilities.table_of_points
+           ? "Write a table of the input's columns and the results"
+           : "Write the results as one table",
+       &common.table});
   options.back().is_rare = !abilities.table_of_points;
   if (abilities.table_of_points) {
-    options.push_back(
-        Rare({"keep", "A,B", "The input's columns for --table (all)",
-              &common.keep}));
+    options.push_back(Rare({"keep", "A,B",
+                            "Input columns to copy into --table (default: all)",
+                            &common.keep}));
   }
   if (abilities.neighbors) {
     options.push_back({"match", "A,B",
@@ -86,11 +89,13 @@ Scheduler SchedulerNamed(const std::string& name) {
 
 std::vector<Option> RankOptions::Options() {
   return {
-      {"ranks", "N", "Start N ranks on this host", &ranks},
-      {"threads", "T", "Threads a rank (its share of the cores)", &threads},
-      Rare({"timeout", "SECONDS", "How long a rank may stay silent; 0 for ever",
+      {"ranks", "N", "Run as N processes (MPI ranks) on this host", &ranks},
+      {"threads", "T", "Threads per rank (default: its share of the cores)",
+       &threads},
+      Rare({"timeout", "SECONDS", "Limit on a rank's silence; 0 for none",
             &timeout, "300"}),
-      Rare({"trace", "FILE", "Write a timeline there, for Perfetto", &trace}),
+      Rare({"trace", "FILE", "Write a timeline of the run, to view in Perfetto",
+            &trace}),
   };
 }
 
@@ -106,49 +111,53 @@ ContextOptions RankOptions::ForContext() const {
 
 std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
   std::vector<Option> options = {
-      {"input", "FILE", "The points, one a row; may repeat, or be a glob",
+      {"input", "FILE", "The points, one per row; may repeat, or be a glob",
        &input.files},
-      {"generate", "KIND:N[:D]", "Instead: uniform, clustered, plummer or grid",
-       &generate},
-      Rare({"seed", "S", "Of the generated points", &seed, "1"}),
-      {"columns", "A,B", "Coordinates, by name or number from 0 (x,y,z)",
+      {"generate", "KIND:N[:D]",
+       "Or use a sample: uniform, clustered, plummer or grid", &generate},
+      Rare({"seed", "S", "Random seed of the generated sample", &seed, "1"}),
+      {"columns", "A,B", "Coordinate names, or numbers from 0 (default: x,y,z)",
        &input.columns},
   };
   if (abilities.index) {
     options.push_back(
-        Rare({"index", "FILE", "Instead of --input: a tree from copse index",
-              &index}));
+        Rare({"index", "FILE",
+              "In place of --input, a tree saved by copse index", &index}));
   }
   if (abilities.weights) {
     options.push_back({"weights", "COLUMN",
-                       "Weights or masses; A*B for a product", &input.weights});
-    options.push_back(
-        Rare({"weights-file", "FILE", "A file of them, one a point",
-              &input.weights_file}));
+                       "Column of weights or masses; A*B multiplies two",
+                       &input.weights});
+    options.push_back(Rare({"weights-file", "FILE",
+                            "A separate file of weights, one for each point",
+                            &input.weights_file}));
   }
   if (abilities.query) {
-    AddSecondSet("query", "A second set, to look up in the input", query,
-                 abilities.weights && abilities.randoms, options);
+    AddSecondSet("query", "A second set of points, to compare with the input",
+                 query, abilities.weights && abilities.randoms, options);
   }
   if (abilities.randoms) {
-    AddSecondSet("randoms", "Random points, for the correlation function",
-                 randoms, true, options);
+    AddSecondSet("randoms",
+                 "Random points, to estimate the correlation function", randoms,
+                 true, options);
   }
   if (abilities.query && abilities.randoms) {
     const std::size_t first = options.size();
-    AddSecondSet("query-randoms", "Those of --query", query_randoms, true,
-                 options);
+    AddSecondSet("query-randoms", "Random points for --query", query_randoms,
+                 true, options);
     options[first].is_rare = true;
   }
   if (abilities.box)
-    options.push_back(
-        {"box", "L[,L]", "Periodic box; 0 leaves an axis open", &box});
+    options.push_back({"box", "L[,L]",
+                       "Sides of a periodic box; 0 for a non-periodic axis",
+                       &box});
   if (abilities.sphere) {
-    options.push_back(
-        {"sphere", "", "Longitude and latitude, in degrees", &sphere});
+    options.push_back({"sphere", "",
+                       "Coordinates are longitude and latitude, in degrees",
+                       &sphere});
     options.push_back(
         Rare({"unit", "NAME",
-              "Of lengths on it: deg, arcmin, arcsec, rad or km", &unit}));
+              "Length unit on --sphere: deg, arcmin, arcsec, rad, km", &unit}));
   }
   if (abilities.metric) {
     options.push_back(Rare(
@@ -156,12 +165,14 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
          "euclidean, manhattan, chebyshev, minkowski:P, cosine", &metric}));
   }
   if (abilities.standardize) {
-    options.push_back(Rare({"standardize", "",
-                            "Give each column the mean 0 and the deviation 1",
-                            &standardize}));
+    options.push_back(
+        Rare({"standardize", "",
+              "Scale each column to mean 0 and standard deviation 1",
+              &standardize}));
   }
   options.push_back(
-      Rare({"sky", "KIND", "RA and Dec, and a redshift or a distance", &sky}));
+      Rare({"sky", "KIND", "Columns are RA, Dec and KIND: redshift or distance",
+            &sky}));
   options.push_back(Rare(
       {"omega-m", "M", "The matter density, for --sky redshift", &omega_m}));
   options.push_back(
@@ -169,25 +180,27 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
             "Leave out rows with a missing or infinite value", &drop_invalid}));
   if (abilities.results) {
     AddTableOptions(abilities, *this, options);
+    options.push_back({"output", "DIR",
+                       "Write the results and report.json in this folder",
+                       &output});
     options.push_back(
-        {"output", "DIR", "Write the results and report.json there", &output});
-    options.push_back(
-        Rare({"format", "NAME", "Of the results: npy, csv or hdf5", &format,
+        Rare({"format", "NAME", "Save the results as npy, csv or hdf5", &format,
               "npy"}));
   }
   if (abilities.row_order) {
     options.push_back(Rare(
         {"row-order", "NAME",
-         "given, or any: quicker, with ids to say which (given)", &row_order}));
+         "given (default), or any, which is faster and adds ids", &row_order}));
   }
   for (const Option& option : ranks.Options()) options.push_back(option);
   for (const Option& option : std::vector<Option>{
            {"scheduler", "NAME", "centroid, static or simple", &scheduler,
             "centroid"},
-           {"granularity", "G", "Grains a thread, at least", &granularity,
-            "12"},
-           {"leaf-size", "N", "Most points in a leaf", &leaf_size},
-           {"cache-mib", "M", "A rank's cache of other ranks' points",
+           {"granularity", "G", "Minimum pieces of work per thread",
+            &granularity, "12"},
+           {"leaf-size", "N", "Most points in a leaf of the tree (default: 32)",
+            &leaf_size},
+           {"cache-mib", "M", "MiB of cache for other ranks' points",
             &cache_mib, "256"},
        }) {
     options.push_back(Rare(option));

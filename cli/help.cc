@@ -12,10 +12,10 @@ namespace {
 constexpr std::size_t kScreenWidth = 80;
 
 void PrintOption(const Option& option) {
-  const std::string note =
-      !option.fallback.empty()     ? " (" + option.fallback + ")"
-      : !option.for_sample.empty() ? " (required with --input)"
-                                   : "";
+  const std::string note = !option.fallback.empty()
+                               ? " (default: " + option.fallback + ")"
+                           : !option.for_sample.empty() ? " (required)"
+                                                        : "";
   fmt::print("  {:<24} {}{}\n", "--" + option.name + ' ' + option.value,
              option.help, note);
 }
@@ -65,9 +65,11 @@ void PrintOverview(const std::vector<Synopsis>& subcommands) {
     fmt::print("  {:<10} {}\n", subcommand.name, subcommand.summary);
   }
   fmt::print(
-      "\n`copse COMMAND --help` lists its options, and `copse --version` the "
-      "build.\n"
-      "\nExample:\n  copse knn --input points.npy --k 10 --ranks 2 --output "
+      "\n`copse COMMAND --help` lists its options. `copse --version` describes "
+      "the build.\n"
+      "Given no points, a kernel runs on a generated sample and requires no "
+      "options.\n"
+      "Example:\n  copse knn --input points.npy --k 10 --ranks 2 --output "
       "out\n");
 }
 

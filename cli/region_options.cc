@@ -20,16 +20,17 @@ std::string RegionsOptionOf(const std::string& role) {
 
 std::vector<Option> RegionOptions::Options() {
   std::vector<Option> options = {
-      {"regions", "N", "Jackknife errors, from N regions", &count}};
+      {"regions", "N", "Estimate jackknife errors from N regions", &count}};
   for (std::size_t i = 0; i < kRoles.size(); ++i) {
     options.push_back(
         Rare({RegionsOptionOf(kRoles[i]), "FILE",
-              fmt::format("Instead: a region, from 0, for each row of --{}",
+              fmt::format("Your own region, from 0, for each row of --{}",
                           kRoles[i]),
               &files_[i]}));
   }
-  options.push_back(Rare({"regions-column", "COLUMN",
-                          "Of those files, if they have several", &column_}));
+  options.push_back(
+      Rare({"regions-column", "COLUMN",
+            "The column to read from the files of regions", &column_}));
   return options;
 }
 

@@ -156,7 +156,7 @@ int RunListed(const Context& context, const std::string& file,
 }  // namespace
 
 Synopsis BatchSynopsis() {
-  return {"batch", "run a file of jobs, one KERNEL ARGS a line",
+  return {"batch", "run a file of jobs, with one KERNEL ARGS per line",
           "jobs.txt --ranks 4 --resume", "FILE [OPTIONS]"};
 }
 
@@ -166,12 +166,12 @@ int RunBatchFile(const Words& arguments, const Words& command_line) {
   bool resumes = false;
   std::optional<std::int64_t> group_size;
   std::vector<Option> options = {
-      {"resume", "", "Skip jobs whose output is complete and current",
+      {"resume", "", "Skip the jobs whose output is complete and up to date",
        &resumes},
-      {"fixed-groups", "", "Let no rank help another's job",
+      {"fixed-groups", "", "Do not let idle ranks help with other jobs",
        &batch.fixed_groups},
-      {"group-size", "N", "The fewest ranks that hold a job's points",
-       &group_size, "1"}};
+      {"group-size", "N", "Fewest ranks to hold one job's points", &group_size,
+       "1"}};
   for (const Option& option : ranks.Options()) options.push_back(option);
   if (AnswerHelp(arguments, BatchSynopsis(), options)) return 0;
   const Words files = ParseOptions(arguments, options, 1);

@@ -11,7 +11,7 @@ namespace {
 class DbscanCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"dbscan", "clusters of dense points, and noise",
+    return {"dbscan", "find clusters of dense points, and label the noise",
             "--input points.npy --eps 2 --min-samples 5 --output out"};
   }
   Abilities abilities() const override {
@@ -19,9 +19,10 @@ class DbscanCommand final : public KernelCommand {
   }
 
   std::vector<Option> Options() override {
-    return {{"eps", "R", "A neighbourhood's radius", &eps_, "", "0.012"},
-            {"min-samples", "N", "Of a core point, with itself", &min_samples_,
-             "", "10"}};
+    return {
+        {"eps", "R", "Radius of a point's neighbourhood", &eps_, "", "0.012"},
+        {"min-samples", "N", "Points a core point needs, counting itself",
+         &min_samples_, "", "10"}};
   }
 
   Words Prepare(const CommonOptions& common) override {

@@ -15,7 +15,7 @@ namespace {
 class EmstCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"emst", "the minimum spanning tree",
+    return {"emst", "build the minimum spanning tree",
             "--input points.npy --output out"};
   }
   Abilities abilities() const override {
@@ -23,7 +23,7 @@ class EmstCommand final : public KernelCommand {
   }
 
   std::vector<Option> Options() override {
-    return {{"min-samples", "N", "Above 1, by mutual reachability",
+    return {{"min-samples", "N", "If above 1, use mutual reachability",
              &min_samples_, "1"}};
   }
 

@@ -69,18 +69,21 @@ class ExperimentLine {
   bool Parse(const Words& arguments, const Synopsis& synopsis,
              const std::vector<Option>& more) {
     std::vector<Option> options = {
-        {"ranks", "N,N", "Numbers of ranks", &ranks_, "1"},
-        {"threads", "T,T", "Threads a rank", &threads_, "1"},
-        {"scheduler", "NAME,NAME", "Of centroid, static and simple (centroid)",
-         &schedulers_},
-        {"weak", "", "Grow the generated points with ranks x threads",
+        {"ranks", "N,N", "Numbers of MPI ranks to try", &ranks_, "1"},
+        {"threads", "T,T", "Numbers of threads per rank to try", &threads_,
+         "1"},
+        {"scheduler", "NAME,NAME",
+         "Schedulers to try: centroid (default), static, simple", &schedulers_},
+        {"weak", "", "Weak scaling: grow the sample with ranks x threads",
          &plan.weak},
-        {"repeat", "R", "Timed runs, of which the median counts", &repeats_,
+        {"repeat", "R", "Timed runs; the median time is reported", &repeats_,
          "5"},
-        {"warm-up", "W", "Runs before those", &warm_ups_, "1"}};
+        {"warm-up", "W", "Untimed runs before the timed ones", &warm_ups_,
+         "1"}};
     options.insert(options.end(), more.begin(), more.end());
-    options.push_back(
-        {"output", "DIR", "Write scaling.csv and report.json there", &output_});
+    options.push_back({"output", "DIR",
+                       "Write scaling.csv and report.json in this folder",
+                       &output_});
     const auto dashes = std::ranges::find(arguments, "--");
     const Words own(arguments.begin(), dashes);
     if (AnswerHelp(own, synopsis, options)) return false;
@@ -148,13 +151,13 @@ class ExperimentLine {
 }  // namespace
 
 Synopsis ScaleSynopsis() {
-  return {"scale", "time a kernel over ranks and threads",
+  return {"scale", "time a kernel on various ranks and threads",
           "--ranks 1,2,4 --output scaling -- knn --generate clustered:1e6",
           "[OPTIONS] -- KERNEL ARGS"};
 }
 
 Synopsis SimulateSynopsis() {
-  return {"simulate", "predict its scaling past this machine",
+  return {"simulate", "predict times on a larger machine",
           "--ranks 16,1024 --weak --output s -- knn --generate uniform:1e6",
           "[OPTIONS] -- KERNEL ARGS"};
 }
@@ -165,8 +168,9 @@ int RunScale(const Words& arguments) {
   if (!line.Parse(
           arguments, ScaleSynopsis(),
           {{"launcher", "COMMAND",
-            "Such as 'srun --mpi=pmix -n {ranks}' (on this host)", &launcher},
-           {"resume", "", "Run only the settings that the folder lacks",
+            "Such as 'srun --mpi=pmix -n {ranks}' (default: local)", &launcher},
+           {"resume", "",
+            "Run only the settings that are missing from --output",
             &line.plan.resume}})) {
     return 0;
   }
@@ -191,11 +195,12 @@ int RunSimulate(const Words& arguments) {
   const Network usual;
   std::optional<double> latency;
   std::optional<double> bandwidth;
-  if (!line.Parse(arguments, SimulateSynopsis(),
-                  {{"latency", "SECONDS", "Of a message, one way", &latency,
-                    fmt::format("{:g}", usual.latency_seconds)},
-                   {"bandwidth", "BYTES", "A second, for each rank", &bandwidth,
-                    fmt::format("{:g}", usual.bytes_per_second)}})) {
+  if (!line.Parse(
+          arguments, SimulateSynopsis(),
+          {{"latency", "SECONDS", "One-way latency of a message", &latency,
+            fmt::format("{:g}", usual.latency_seconds)},
+           {"bandwidth", "BYTES", "Bytes per second for each rank", &bandwidth,
+            fmt::format("{:g}", usual.bytes_per_second)}})) {
     return 0;
   }
   RequireWithin("latency", latency, 0, 100);

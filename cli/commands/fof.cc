@@ -13,7 +13,7 @@ namespace {
 class FofCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"fof", "friends-of-friends groups, with masses and centres",
+    return {"fof", "find friends-of-friends groups, with masses and centres",
             "--input particles.npy --box 100 --link-length 0.2 --output out"};
   }
   Abilities abilities() const override {
@@ -22,11 +22,12 @@ class FofCommand final : public KernelCommand {
 
   std::vector<Option> Options() override {
     return {
-        {"link-length", "B", "In coordinate units", &link_length_, "", "0.004",
-         false, "link-fraction"},
+        {"link-length", "B", "Link the points within this distance",
+         &link_length_, "", "0.004", false, "link-fraction"},
         {"link-fraction", "B",
-         "Instead, in a box: a share of the mean separation", &link_fraction_},
-        {"min-size", "N", "Smaller groups are labelled -1", &min_size_, "1"}};
+         "Or, in a box, this fraction of the mean separation", &link_fraction_},
+        {"min-size", "N", "Label groups with fewer points as -1", &min_size_,
+         "1"}};
   }
 
   Words Prepare(const CommonOptions& common) override {

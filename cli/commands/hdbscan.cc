@@ -57,7 +57,7 @@ Matrix<double> EdgesOf(const CondensedTree& tree, const KdTree& points,
 class HdbscanCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"hdbscan", "clusters of any density, and noise",
+    return {"hdbscan", "find clusters of any density, and label the noise",
             "--input points.npy --min-cluster-size 10 --output out"};
   }
   Abilities abilities() const override {
@@ -66,14 +66,16 @@ class HdbscanCommand final : public KernelCommand {
 
   std::vector<Option> Options() override {
     return {
-        {"min-cluster-size", "N", "2 or more", &min_cluster_size_, "", "50"},
-        {"min-samples", "N", "For core distances (the cluster size)",
-         &min_samples_},
-        Rare({"selection", "NAME", "eom, or leaf for the finest clusters (eom)",
-              &method_}),
-        Rare({"selection-epsilon", "E", "Split no cluster below this distance",
-              &epsilon_}),
-        Rare({"allow-single-cluster", "", "All points may be one cluster",
+        {"min-cluster-size", "N", "Fewest points in a cluster; 2 or more",
+         &min_cluster_size_, "", "50"},
+        {"min-samples", "N",
+         "Points to judge density by (default: cluster size)", &min_samples_},
+        Rare({"selection", "NAME",
+              "eom (default), or leaf for the finest clusters", &method_}),
+        Rare({"selection-epsilon", "E",
+              "Do not split a cluster below this distance", &epsilon_}),
+        Rare({"allow-single-cluster", "",
+              "Allow all the points to form one cluster",
               &selection_.allow_single_cluster})};
   }
 

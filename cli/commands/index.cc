@@ -11,14 +11,14 @@ namespace {
 class IndexCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"index", "save a tree, for --index",
+    return {"index", "save the points' tree in a file, to reuse with --index",
             "--input points.npy --output points.index"};
   }
 
   Abilities abilities() const override { return kAbilitiesOfIndex; }
 
   std::vector<Option> Options() override {
-    return {{"output", "FILE", "Where the tree is saved", &output_}};
+    return {{"output", "FILE", "Save the tree in this file", &output_}};
   }
 
   Words Prepare(const CommonOptions& common) override {

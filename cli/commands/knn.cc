@@ -9,7 +9,7 @@ namespace {
 class KnnCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"knn", "the k nearest neighbours of each point",
+    return {"knn", "find the k nearest neighbours of each point",
             "--input points.npy --k 10 --ranks 2 --output out"};
   }
 
@@ -19,8 +19,9 @@ class KnnCommand final : public KernelCommand {
 
   std::vector<Option> Options() override {
     return {
-        {"k", "K", "Neighbours a point", &k_, "", "10"},
-        {"max-distance", "R", "Beyond it, give -1 and inf", &max_distance_}};
+        {"k", "K", "Number of neighbours to find per point", &k_, "", "10"},
+        {"max-distance", "R",
+         "Look no farther; missing neighbours are -1 and inf", &max_distance_}};
   }
 
   Words Prepare(const CommonOptions& /*common*/) override {

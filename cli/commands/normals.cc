@@ -14,18 +14,19 @@ namespace {
 class NormalsCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"normals", "the normal and the curvature of a scanned surface",
+    return {"normals", "estimate the normals and curvature of a surface",
             "--input scan.ply --k 20 --table oriented.ply"};
   }
   Abilities abilities() const override { return {}; }
 
   std::vector<Option> Options() override {
-    return {{"k", "K", "Neighbours for a plane", &parameters_.k, "", "20",
-             false, "radius"},
-            {"radius", "R", "Instead: all neighbours within it",
-             &parameters_.radius},
-            {"viewpoint", "X,Y,Z", "Normals point towards it (upwards)",
-             &viewpoint_}};
+    return {
+        {"k", "K", "Number of neighbours to fit a plane to", &parameters_.k, "",
+         "20", false, "radius"},
+        {"radius", "R", "Or fit it to all the neighbours within this radius",
+         &parameters_.radius},
+        {"viewpoint", "X,Y,Z",
+         "Turn the normals towards this point (default: up)", &viewpoint_}};
   }
 
   Words Prepare(const CommonOptions& common) override {

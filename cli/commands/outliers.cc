@@ -14,7 +14,7 @@ namespace {
 class OutliersCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"outliers", "the points that lie apart from their neighbours",
+    return {"outliers", "mark the points that lie far from their neighbours",
             "--input scan.las --k 12 --table checked.las"};
   }
   Abilities abilities() const override {
@@ -23,10 +23,11 @@ class OutliersCommand final : public KernelCommand {
 
   std::vector<Option> Options() override {
     return {
-        {"k", "K", "Neighbours a point", &k_, "", "20"},
-        {"method", "NAME", "Or lof, the local outlier factor", &method_,
+        {"k", "K", "Number of neighbours to judge a point by", &k_, "", "20"},
+        {"method", "NAME", "Or lof: local outlier factor", &method_,
          "statistical"},
-        {"threshold", "T", "Deviations above the mean (2), or a factor (1.5)",
+        {"threshold", "T",
+         "Cut-off (default: 2 sigma above the mean; lof: 1.5)",
          &parameters_.threshold}};
   }
 

@@ -21,7 +21,7 @@ namespace {
 class PairsCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"pairs", "pair counts, the correlation function and its errors",
+    return {"pairs", "count pairs; get the correlation function and its errors",
             "--input galaxies.npy --box 420 --bins log:0.1:25:14 --output out"};
   }
   Abilities abilities() const override {
@@ -35,18 +35,21 @@ class PairsCommand final : public KernelCommand {
 
   std::vector<Option> Options() override {
     std::vector<Option> options = {
-        {"bins", "FILE|SPEC", "log:LO:HI:N or lin:LO:HI:N", &edges_, "",
-         "log:0.001:0.05:10"},
-        {"pi-bins", "FILE|SPEC", "Along the line of sight, for wp", &pi_edges_},
-        {"mu-bins", "N", "Instead: of the angle to it, for multipoles",
+        {"bins", "FILE|SPEC", "Distance bins: log:LO:HI:N or lin:LO:HI:N",
+         &edges_, "", "log:0.001:0.05:10"},
+        {"pi-bins", "FILE|SPEC", "Also bin along the line of sight, to get wp",
+         &pi_edges_},
+        {"mu-bins", "N", "Or bin by the angle to that line, to get multipoles",
          &mu_bins_},
         Rare({"line-of-sight", "NAME",
-              "x, y, z or midpoint (z in a box, else midpoint)", &line_}),
-        Rare({"mean-separation", "", "Add each bin's weighted mean",
+              "x, y, z (default in a box) or midpoint (elsewhere)", &line_}),
+        Rare({"mean-separation", "",
+              "Also give the weighted mean separation in each bin",
               &mean_separation_}),
-        Rare({"save-rr", "", "Keep the counts of the randoms in --output",
+        Rare({"save-rr", "", "Save the pair counts of the randoms in --output",
               &saves_rr_}),
-        Rare({"rr", "FILE|DIR", "Use such counts again", &rr_})};
+        Rare({"rr", "FILE|DIR", "Reuse the pair counts that --save-rr saved",
+              &rr_})};
     for (const Option& option : regions_.Options()) options.push_back(option);
     return options;
   }

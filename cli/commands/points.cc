@@ -6,7 +6,7 @@ namespace {
 class PointsCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"points", "the coordinates, as read or generated",
+    return {"points", "show or save the coordinates, as read or generated",
             "--generate plummer:1e6 --seed 7 --output sample"};
   }
 

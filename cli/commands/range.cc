@@ -13,7 +13,7 @@ namespace {
 class RangeCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"range", "the neighbours within a radius of each point",
+    return {"range", "find the neighbours within a radius of each point",
             "--input points.npy --radius 5 --count-only --output out"};
   }
   Abilities abilities() const override {
@@ -21,8 +21,10 @@ class RangeCommand final : public KernelCommand {
   }
 
   std::vector<Option> Options() override {
-    return {{"radius", "R", "Its boundary counts", &radius_, "", "0.003"},
-            {"count-only", "", "Give the counts, and no lists", &count_only_}};
+    return {{"radius", "R", "Search radius, including its boundary", &radius_,
+             "", "0.003"},
+            {"count-only", "",
+             "Only count the neighbours, and do not list them", &count_only_}};
   }
 
   Words Prepare(const CommonOptions& /*common*/) override {

@@ -14,7 +14,7 @@ namespace {
 class TriplesCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"triples", "the multipoles of the three-point correlation function",
+    return {"triples", "measure the three-point correlation's multipoles",
             "--input galaxies.npy --box 420 --bins lin:5:30:10 --max-l 5"};
   }
   Abilities abilities() const override {
@@ -23,9 +23,10 @@ class TriplesCommand final : public KernelCommand {
   std::string sample() const override { return "clustered:20000"; }
 
   std::vector<Option> Options() override {
-    return {{"bins", "FILE|SPEC", "log:LO:HI:N or lin:LO:HI:N", &edges_, "",
-             "lin:0:0.05:5"},
-            {"max-l", "L", "The highest order", &max_l_, "", "4"}};
+    return {
+        {"bins", "FILE|SPEC", "Distance bins: log:LO:HI:N or lin:LO:HI:N",
+         &edges_, "", "lin:0:0.05:5"},
+        {"max-l", "L", "Highest multipole order to compute", &max_l_, "", "4"}};
   }
 
   Words Prepare(const CommonOptions& common) override {

@@ -1,4 +1,7 @@
-"""Draws output folders or a trace, as PNG, SVG and PDF, and gathers the figures in index.html."""
+"""Draws figures from the output folder of a copse command, or from a trace.
+
+Each figure is saved as PNG, SVG and PDF, and index.html shows them all.
+"""
 
 import argparse
 import sys
@@ -50,9 +53,25 @@ def main() -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("folders", metavar="DIR", type=Path, nargs="*", help="a run's output, or several sweeps'")
-    add("--trace", metavar="FILE", type=Path, help="to draw by itself, or in place of DIR's own")
-    add("--output", metavar="OUT", type=Path, help="where to write (DIR, or NAME-figures by FILE)")
+    add(
+        "folders",
+        metavar="DIR",
+        type=Path,
+        nargs="*",
+        help="the output folder of a run, or several folders from copse scale or copse simulate",
+    )
+    add(
+        "--trace",
+        metavar="FILE",
+        type=Path,
+        help="a trace to draw, either by itself or in place of the trace of the run in DIR",
+    )
+    add(
+        "--output",
+        metavar="OUT",
+        type=Path,
+        help="the folder to write in (default: DIR, or NAME-figures beside a trace NAME.json)",
+    )
     arguments = parser.parse_intermixed_args()
     try:
         print(f"Wrote {plot(arguments.folders, arguments.trace, arguments.output)}")

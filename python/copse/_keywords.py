@@ -16,15 +16,15 @@ _OF_COMMANDS_ONLY = set(
 
 # Where the command's help speaks of files or of typed lists.
 _HELP = {
-    "columns": "The coordinates of a table, by name or by number from 0 (all)",
-    "sky": "'redshift' or 'distance', which follows RA and Dec in the columns",
-    "generate": "In place of the points, a sample such as 'plummer:1e6'",
-    "weights": "Weights or masses: an array, a table's column, or 'A*B' for a product",
-    "velocities": "An array, or a table's columns (at rest)",
-    "regions": "Jackknife errors, from so many regions or from a region for each row",
-    "save-rr": "Keep the counts of the randoms in the result",
-    "rr": "Use such counts again: the earlier result, or a file that the command saved",
-    "threads": "The most threads to use (this rank's share of the cores)",
+    "columns": "A table's coordinate columns, by name or by number from 0 (default: all)",
+    "sky": "The columns are RA, Dec and a third, which is a 'redshift' or a 'distance'",
+    "generate": "Generate a sample in place of the points, such as 'plummer:1e6'",
+    "weights": "Weights or masses: an array, a column's name, or 'A*B' to multiply two columns",
+    "velocities": "The starting velocities: an array, or a table's columns (default: at rest)",
+    "regions": "Estimate jackknife errors. Give a number of regions, or the region of each row",
+    "save-rr": "Keep the pair counts of the randoms in the result, so that they can be reused",
+    "rr": "Reuse the pair counts of the randoms, from an earlier result or a saved rr.copse",
+    "threads": "The maximum number of threads (default: this rank's share of the cores)",
 }
 
 
