@@ -6,13 +6,14 @@
 
 namespace copse {
 
-// What a collective call throws: the same type and message on every rank.
+// The base class of Copse's errors. A collective call throws the same type,
+// with the same message, on every rank.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// An error that the caller can mend by changing the data or the arguments.
+// An error that the caller can fix by changing the data or the arguments.
 class InputError : public Error {
  public:
   using Error::Error;

@@ -4,10 +4,10 @@
 
 namespace copse {
 
-// For long work that runs no parallel loop and no traversal. Throws Error if
-// the present call has been interrupted, as by Ctrl-C in Python. It does
-// nothing on several ranks, where that would take them out of step. Not
-// collective.
+// Throws Error if the current call has been interrupted, as by Ctrl-C in
+// Python. Call it during long work that runs no parallel loop and no traversal.
+// It is not collective. With several ranks it does nothing, because throwing on
+// only some of them would put them out of step.
 void ThrowIfInterrupted();
 
 }  // namespace copse

@@ -9,14 +9,16 @@
 
 namespace copse {
 
-// A message tag of the context, reserved by name for as long as this lives, and
-// the messages that travel on it. The watchdog knows the tag by that name.
+// Sends messages of your own between ranks. A channel reserves one MPI tag of
+// the context for as long as it exists. If a rank waits too long on that tag,
+// the report calls it by the channel's name.
 //
-// Every rank makes and destroys its channels in the same order. Neither waits.
+// Every rank must make and destroy its channels in the same order. Neither step
+// waits for the other ranks.
 class Channel {
  public:
-  // Throws InputError if the name is taken, and Error if no tag up to
-  // MPI_TAG_UB is left. Its methods throw on the calling rank alone.
+  // Throws InputError if the name is in use, and Error if all tags up to
+  // MPI_TAG_UB are. A channel's methods throw only on the rank that calls them.
   Channel(const Context& context, const std::string& name);
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
@@ -24,13 +26,15 @@ class Channel {
 
   int tag() const { return tag_; }
 
-  // A long message waits until its destination is in some call of Copse.
+  // Sends the values to another rank. For a long message, this waits until the
+  // destination is inside some call of Copse.
   template <internal::Plain T>
   void Send(int destination, const std::vector<T>& values) {
     SendBytes(destination, internal::PackArray(values));
   }
 
-  // The next message from `source`, in the order sent.
+  // Waits for the next message from `source`. Messages arrive in the order in
+  // which they were sent.
   template <internal::Plain T>
   std::vector<T> Receive(int source, const WhileWaiting& meanwhile = {}) {
     return internal::ToVector<T>(ReceiveBytes(source, meanwhile));

@@ -14,45 +14,52 @@
 
 namespace copse {
 
-// The keys that exactly one set of ranks holds.
+// A clique is all the keys that are shared by exactly the same set of ranks.
 struct Clique {
-  std::vector<int> ranks;  // Of the context, ascending. At least two.
-  // Where its keys stand among those that this rank named, by ascending key.
+  // Those ranks of the context, in ascending order. There are at least two.
+  std::vector<int> ranks;
+  // The index of each of its keys in this rank's list, in ascending order of
+  // key.
   std::vector<std::int64_t> places;
 };
 
-// Reduces values by key, over just the ranks that hold each key.
+// Combines each key's values among only those ranks that hold the key.
 //
-// A field has `width` values for each key that this rank named, in that order.
-// Those of a shared key are folded in an order that depends only on the clique,
-// so its ranks all get the same bits. The others are left alone.
+// A field is a vector with `width` values for each key that this rank listed,
+// in the order of that list. The values of a shared key are combined in an
+// order that depends only on the clique, so all its ranks get the same bits.
+// The values of keys that are not shared are left alone.
 //
-// Every rank of the context makes the reducer and starts each reduction, in the
-// same order among its collective calls; but a rank waits only for its cliques.
+// Every rank of the context must make the reducer and start each reduction, at
+// the same place in its sequence of collective calls. But a rank waits only for
+// the ranks in its own cliques.
 class CliqueReducer {
  public:
   static constexpr int kMaxCommunicators = 256;
 
-  // No rank sees all keys. A key named twice on one rank is an InputError.
+  // Finds the cliques, without gathering all the keys on any rank. Throws
+  // InputError if a rank lists a key twice.
   CliqueReducer(const Context& context, std::span<const std::int64_t> keys);
-  // Finishes a reduction that is under way, and drops its result.
+  // If a reduction is under way, finishes it and discards its result.
   ~CliqueReducer();
 
-  // Those that this rank is in, ordered by their ranks.
+  // The cliques that this rank belongs to, ordered by their ranks.
   const std::vector<Clique>& cliques() const;
-  // A clique's ranks in MPI_COMM_WORLD.
+  // The ranks of a clique, as they are numbered in MPI_COMM_WORLD.
   std::vector<int> WorldRanks(int clique) const;
 
-  // `operation` is associative. A field of the wrong size is an InputError, on
-  // the rank that gave it and on those that share a key with that rank.
+  // Reduces the field in place. `operation` must be associative. A field of the
+  // wrong size causes an InputError on the rank that passed it, and on the
+  // ranks that share a key with that one.
   template <internal::Plain T, class Operation = std::plus<>>
   void Reduce(std::vector<T>& field, int width = 1, Operation operation = {}) {
     Start(field, width, operation);
     Finish();
   }
 
-  // Returns at once. The field must stay, and `Finish` writes its shared keys.
-  // Throws Error if a reduction is under way.
+  // Starts a reduction and returns at once. Keep the field alive until
+  // `Finish`, which writes the values of its shared keys. Throws Error if a
+  // reduction is already under way.
   template <internal::Plain T, class Operation = std::plus<>>
   void Start(std::vector<T>& field, int width = 1, Operation operation = {}) {
     StartBytes(std::as_writable_bytes(std::span(field)),
@@ -64,14 +71,14 @@ class CliqueReducer {
                  }
                });
   }
-  // Moves the reduction on, and says whether `Finish` would wait no longer for
-  // others' values. Both throw Error if none was started.
+  // `Test` makes progress, and returns true once `Finish` would not have to
+  // wait for other ranks' values. Both throw Error if no reduction was started.
   bool Test();
   void Finish();
 
-  // Collective, for a pattern that lasts. Gives a communicator for each of
-  // `cliques()`, which the reducer frees. Throws InputError, on all ranks, if
-  // any would need more than kMaxCommunicators.
+  // Collective. Returns an MPI communicator for each of `cliques()`, for use
+  // when the cliques stay the same for long. The reducer frees them. Throws
+  // InputError on all ranks if any rank would need more than kMaxCommunicators.
   std::vector<MPI_Comm> Communicators();
 
  private:

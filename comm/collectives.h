@@ -15,32 +15,39 @@
 #include "copse/comm/internal/dense.h"
 #include "copse/comm/internal/exchange.h"
 
-// Every rank of the context calls these, in the same order. They take one
-// trivially copyable value, a std::vector of such values, or an Eigen matrix,
-// array or expression, of any total size. If the ranks come to different
-// calls, the job ends with a message that names both. The last parameter,
-// `site`, gives that message its file and line, and is always left out.
+// These functions are collective: every rank of the context must call them, in
+// the same order. They take one trivially copyable value, a std::vector of such
+// values, or an Eigen matrix, array or expression, of any total size.
+//
+// If the ranks make different calls, the job ends with a message that names
+// both calls. The last parameter, `site`, supplies the file and line for that
+// message. Always leave it out.
 namespace copse {
 
-// Called again and again while a call waits for other ranks. It makes no call
-// of Copse that communicates. What it throws is thrown when the wait is over.
+// A function that is called repeatedly while a collective waits for other
+// ranks. It must not call anything in Copse that communicates. If it throws,
+// the exception is rethrown when the wait is over.
 using WhileWaiting = std::function<void()>;
 
+// Returns once every rank has called it.
 void Barrier(const Context& context, const WhileWaiting& meanwhile = {},
              internal::CallSite site = internal::CallSite::Here());
 
-// Runs `step` on this rank. If it throws on any rank, every rank throws the
-// error of the lowest such rank: an InputError if it was one, else an Error.
-// The step itself must make no collective call.
+// Runs `step` on this rank, and makes the ranks fail together. If the step
+// throws on any ranks, all ranks throw the error of the lowest of them. That is
+// an InputError if the original was one, and otherwise an Error. The step must
+// not make a collective call.
 void Together(const Context& context, const std::function<void()>& step,
               internal::CallSite site = internal::CallSite::Here());
 
-// Throws an InputError that names `what` and its size, unless every rank has
-// memory for `bytes` more. What the ranks of one host ask for is added up.
+// Checks that every rank has enough memory for `bytes` more bytes. The requests
+// of ranks on the same host are added up. If there is not enough, throws an
+// InputError that names `what` and its size.
 void RequireMemory(const Context& context, double bytes, std::string_view what);
 
-// Throws an InputError on all ranks unless they all give the same `parameters`,
-// a text such as "k = 10". `call` names the function that was given them.
+// Checks that all ranks pass the same `parameters`, which is a text such as "k
+// = 10". If not, throws an InputError on all of them. `call` is the name of the
+// function whose parameters these are, for the message.
 void RequireSame(const Context& context, std::string_view call,
                  std::string_view parameters);
 
@@ -55,12 +62,13 @@ std::vector<T> ToVector(const Bytes& bytes) {
 // See `Mailbox::SkipsAllReduce`.
 bool SkipsAllReduce(const Context& context);
 
-// Collective. Throws InputError unless all ranks give the same shape.
+// Collective. Throws InputError unless all ranks pass the same shape.
 void RequireSameShape(const Context& context, std::string_view call,
                       std::int64_t rows, std::int64_t columns);
 
-// The same for a fold, which itself compares the numbers of values.
-// That settles the shape unless both sides are chosen at run time.
+// The same check, for a reduction. The reduction itself compares the numbers of
+// values, which settles the shape unless both the rows and the columns are
+// chosen at run time.
 template <class Dense>
 void RequireSameShapeToFold(const Context& context, std::string_view call,
                             const Dense& values) {
@@ -70,18 +78,21 @@ void RequireSameShapeToFold(const Context& context, std::string_view call,
   }
 }
 
-// Collective. The shape of the ranks' rows, one below the other. Throws
-// InputError if two ranks that have rows differ in their columns.
+// Collective. Returns the shape of all ranks' rows when they are stacked.
+// Throws InputError if two ranks that have rows differ in their numbers of
+// columns.
 std::array<std::int64_t, 2> StackedShape(const Context& context,
                                          std::int64_t rows,
                                          std::int64_t columns, CallSite site);
 
-// Collective. Only rank 0 gets the result, unless it is `for_all`.
+// Collective. Only rank 0 gets the result, unless `for_all` is true.
 Bytes FoldOverRanks(const Context& context, Bytes mine, const Combine& combine,
                     bool for_all, const WhileWaiting& meanwhile,
                     const Collective& collective);
 
-// Of operations, only the sum has a name: two lambdas may well do the same.
+// Describes a reduction, so that the ranks can compare their calls. The sum is
+// the only operation that is named, since two different lambdas may well do the
+// same thing.
 template <Plain T, class Operation>
 std::string DescribeFold() {
   const bool is_sum = std::is_same_v<Operation, std::plus<>> ||
@@ -89,7 +100,8 @@ std::string DescribeFold() {
   return (is_sum ? " for the sum" : " by a function") + DescribeValues<T>();
 }
 
-// It is given values of equal length only.
+// Returns a function that combines two arrays of the same length, element by
+// element.
 template <Plain T, class Operation>
 Combine PlaceByPlace(Operation& operation) {
   return [&operation](Bytes& lower, const Bytes& upper) {
@@ -100,16 +112,17 @@ Combine PlaceByPlace(Operation& operation) {
 
 }  // namespace internal
 
-// `RequireSame` with a function that makes the text. A job of one rank does not
-// call it.
+// Like `RequireSame` above, but takes a function that makes the text. If the
+// job has only one rank, the function is not called.
 void RequireSame(const Context& context, std::string_view call,
                  const std::invocable auto& parameters) {
   if (!internal::SkipsAllReduce(context))
     RequireSame(context, call, parameters());
 }
 
-// Folds the ranks' values place by place, in an order that depends only on the
-// number of ranks. `operation` is associative, and does not throw.
+// Combines the ranks' values element by element, and returns the result on
+// every rank. The order in which they are combined depends only on the number
+// of ranks. `operation` must be associative, and must not throw.
 template <internal::Plain T, class Operation = std::plus<>>
 std::vector<T> AllReduce(const Context& context, const std::vector<T>& values,
                          Operation operation = {},
@@ -131,7 +144,7 @@ T AllReduce(const Context& context, const T& value, Operation operation = {},
       .front();
 }
 
-// Ranks that differ in shape get an InputError.
+// Throws InputError if the shape is not the same on all ranks.
 template <internal::EigenDense Dense, class Operation = std::plus<>>
 typename Dense::PlainObject AllReduce(
     const Context& context, const Dense& values, Operation operation = {},
@@ -144,7 +157,7 @@ typename Dense::PlainObject AllReduce(
                                                             values.cols());
 }
 
-// As AllReduce, but only rank 0 gets the values, or any error.
+// Like AllReduce, but only rank 0 gets the result or any error.
 template <internal::Plain T, class Operation = std::plus<>>
 std::vector<T> Reduce(const Context& context, const std::vector<T>& values,
                       Operation operation = {},
@@ -156,9 +169,9 @@ std::vector<T> Reduce(const Context& context, const std::vector<T>& values,
       {"reduce", "Reduce" + internal::DescribeFold<T, Operation>(), site}));
 }
 
-// These two give nothing on the other ranks. Here and below, the unnamed
-// parameter keeps a call such as `Reduce<double>(context, {})` for the vector
-// form.
+// These two return an empty optional on all ranks but 0. Here and below, the
+// unnamed template parameter makes a call such as `Reduce<double>(context, {})`
+// choose the overload for vectors.
 template <int = 0, internal::OneValue T, class Operation = std::plus<>>
 std::optional<T> Reduce(const Context& context, const T& value,
                         Operation operation = {},
@@ -182,7 +195,7 @@ std::optional<typename Dense::PlainObject> Reduce(
                                                             values.cols());
 }
 
-// The ranks' values end to end, in the order of the ranks.
+// Returns the values of all ranks, one rank after another, on every rank.
 template <internal::Plain T>
 std::vector<T> AllGather(const Context& context, const std::vector<T>& values,
                          internal::CallSite site = internal::CallSite::Here()) {
@@ -198,7 +211,7 @@ std::vector<T> AllGather(const Context& context, const T& value,
   return AllGather(context, std::vector<T>{value}, site);
 }
 
-// The ranks' rows, one below the other.
+// Returns the rows of all ranks, stacked in the order of the ranks.
 template <internal::EigenDense Dense>
 internal::Stacked<Dense> AllGather(
     const Context& context, const Dense& rows,
@@ -209,7 +222,7 @@ internal::Stacked<Dense> AllGather(
       AllGather(context, internal::Flattened(rows), site), total, columns);
 }
 
-// As AllGather, but only rank 0 gets the values.
+// Like AllGather, but only rank 0 gets the values.
 template <internal::Plain T>
 std::vector<T> Gather(const Context& context, const std::vector<T>& values,
                       internal::CallSite site = internal::CallSite::Here()) {
@@ -235,7 +248,7 @@ internal::Stacked<Dense> Gather(
       context.rank() == 0 ? total : 0, columns);
 }
 
-// The values of `root`.
+// Returns, on every rank, the values that the rank `root` passed.
 template <internal::Plain T>
 std::vector<T> Broadcast(const Context& context, const std::vector<T>& values,
                          int root = 0,
@@ -254,7 +267,7 @@ T Broadcast(const Context& context, const T& value, int root = 0,
   return Broadcast(context, std::vector<T>{value}, root, site).front();
 }
 
-// The other ranks' objects may have any shape.
+// The object may have any shape on the ranks other than `root`.
 template <internal::EigenDense Dense>
 typename Dense::PlainObject Broadcast(
     const Context& context, const Dense& values, int root = 0,
@@ -266,7 +279,8 @@ typename Dense::PlainObject Broadcast(
       columns);
 }
 
-// Sends each rank named its values. Returns what came here, by sender.
+// Sends each vector in `outgoing` to the rank that is its key. Returns the
+// vectors that were sent to this rank, keyed by their senders.
 template <internal::Plain T>
 std::map<int, std::vector<T>> Exchange(
     const Context& context, const std::map<int, std::vector<T>>& outgoing,
@@ -285,8 +299,8 @@ std::map<int, std::vector<T>> Exchange(
   return incoming;
 }
 
-// Where each rank's share starts when shares of `count` lie end to end, and
-// last the total: size() + 1 numbers.
+// Each rank passes its number of items. Returns size() + 1 numbers: the index
+// of each rank's first item when all are put end to end, and then the total.
 std::vector<std::int64_t> ShareOffsets(const Context& context,
                                        std::int64_t count);
 

@@ -23,42 +23,48 @@ class Workers;
 }  // namespace internal
 
 struct ContextOptions {
-  // Threads on this rank. 0 takes its share of the cores that it may run on.
+  // The number of threads on this rank. With 0, the rank takes its share of the
+  // cores that it is allowed to run on.
   int threads = 0;
-  // How long a rank may stay silent, or all ranks wait with no progress, before
-  // the job is ended. 0 for never. The variable COPSE_TIMEOUT overrides it.
+  // The job is ended if a rank is silent for this long, or if all ranks wait
+  // for this long without progress. 0 means never. The environment variable
+  // COPSE_TIMEOUT overrides it.
   double timeout_seconds = 300;
 };
 
-// The ranks that work together, and this rank's threads.
+// Stands for the ranks (MPI processes) that work together, and for this rank's
+// threads.
 //
-// Copies share one context. Making it is collective, as are the destruction of
-// its last copy and every call that takes it or a tree built on it. One thread
-// at a time may make such calls; between them, only a Phonebook calls MPI. If
-// the context has one rank, several threads may also search at once: see
-// `BuildQueries`.
+// Copies refer to the same context. Making a context is collective, which means
+// that all its ranks must do it together. So is destroying its last copy, and
+// so is every call that takes it or a tree that was built on it. Only one
+// thread at a time may make such calls. Between them Copse does not call MPI,
+// unless a Phonebook exists. If the context has one rank, several threads may
+// also search at once: see `BuildQueries`.
 class Context {
  public:
-  // All ranks of the job. If the program has not started MPI, starts it, and
-  // ends it at exit.
+  // Uses all ranks of the job. If the program has not started MPI, this starts
+  // it, and it is finalized at exit.
   explicit Context(const ContextOptions& options = {});
 
-  // The ranks of `communicator`, which is duplicated.
+  // Uses the ranks of `communicator`. Copse works on a duplicate of it.
   explicit Context(MPI_Comm communicator, const ContextOptions& options = {});
 
   int rank() const;
   int size() const;
   int threads() const;
 
-  // Not collective, and for any thread. One line on what this rank is doing or
-  // waiting for, with its pending messages.
+  // Returns one line that says what this rank is doing or waiting for, and
+  // which messages are pending. It is not collective, and any thread may call
+  // it.
   std::string Status() const;
 
-  // Not collective. Prints the reason, and ends every process of the job.
+  // Prints the reason, and ends every process of the job. It is not collective.
   [[noreturn]] void Abort(const std::string& reason, int exit_status = 1) const;
 
-  // Collective. Throws Error if any rank has left a channel's message
-  // unreceived. The end of the context makes the same check, and only warns.
+  // Collective. Throws Error if a message on some Channel has not been
+  // received. The same check is made when the context ends, but then it only
+  // warns.
   void CheckAllReceived() const;
 
   // For Copse's own use.
@@ -71,12 +77,12 @@ class Context {
   const internal::Membership& membership() const;
   const internal::HostShare& host() const;
 
-  // The ranks from `begin` to `end`, as a context of their own. It sends
-  // nothing, and takes no communicator or tag. See `Membership::Part`.
+  // Returns the ranks from `begin` to `end` as a context of their own. This
+  // sends nothing, and uses up no communicator or tag. See `Membership::Part`.
   Context Part(std::uint64_t name, int begin, int end) const;
 
-  // The context's one T, made on first use. Higher layers keep there what
-  // outlasts a call.
+  // Returns the context's single object of type T, which is made on first use.
+  // Higher layers use this to keep state from one call to the next.
   template <class T>
   T& Attached() const {
     return *static_cast<T*>(AttachmentOf(typeid(T), [] {
@@ -94,8 +100,8 @@ class Context {
   std::shared_ptr<internal::RankState> state_;
 };
 
-// While one lives, the job is not ended for this rank's silence or waiting. Not
-// collective, and for any thread.
+// While a TimeoutPause exists, the job is not ended because this rank is silent
+// or waiting. It is not collective, and any thread may make one.
 class TimeoutPause {
  public:
   explicit TimeoutPause(const Context& context);

@@ -4,10 +4,10 @@
 
 namespace copse {
 
-// Collective. As a barrier, but all ranks leave at one instant of a shared
-// clock, so that short timings can start together. Returns whether this rank
-// did: one that heard of the instant too late, or was not running then, did
-// not. A miss makes later calls on this context wait longer.
+// Collective. Acts as a barrier that all ranks leave at the same instant of a
+// shared clock, so that short timings can start together. Returns false if this
+// rank missed the instant, because it heard of it too late or was not running
+// at the time. After a miss, later calls on this context wait longer.
 [[nodiscard]] bool Harmonize(const Context& context);
 
 }  // namespace copse

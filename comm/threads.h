@@ -9,12 +9,14 @@
 
 namespace copse {
 
-// Not collective. Runs task(begin, end) over [0, count) in ranges of `length`,
-// bar the last, on this rank's threads. Rethrows what a task throws.
+// Divides [0, count) into ranges of `length`, of which the last may be shorter,
+// and runs task(begin, end) for each on this rank's threads. If a task throws,
+// the exception is rethrown here. It is not collective.
 void ForRanges(const Context& context, std::int64_t count, std::int64_t length,
                const std::function<void(std::int64_t, std::int64_t)>& task);
 
-// Runs step(i) for each i below `count`, for steps that are short.
+// Runs step(i) for each i from 0 to below `count`, on this rank's threads. It
+// suits steps that are short.
 template <class Step>
 void ForEachIndex(const Context& context, std::int64_t count, Step step) {
   ForRanges(context, count, 1 << 14, [&](std::int64_t begin, std::int64_t end) {
@@ -22,8 +24,9 @@ void ForEachIndex(const Context& context, std::int64_t count, Step step) {
   });
 }
 
-// As `ForRanges`, for a task that returns a value other than a bool. Gives the
-// values in the order of the ranges, so their sum is the same on any threads.
+// Like `ForRanges`, for a task that returns a value of any type but bool.
+// Returns the values in the order of the ranges, so their sum does not depend
+// on the number of threads.
 template <class Task>
 auto MapRanges(const Context& context, std::int64_t count, std::int64_t length,
                Task task) {

@@ -6,47 +6,58 @@
 
 #include "copse/experiments/trial.h"
 
-// Scaling experiments, measured and predicted. Each prints a table, and writes
-// scaling.csv and report.json. docs/experiments.md describes them.
+// Measures or predicts how a program scales. `Scale` and `Simulate` each print
+// a table, and write scaling.csv and report.json. docs/experiments.md describes
+// them.
 //
-// They are called by one process that is under no launcher, before it has made
-// a context, and throw InputError for a bad plan.
+// Call them from a single process that was not started by an MPI launcher, and
+// before making a context. They throw InputError if the plan is not valid.
 namespace copse {
 
-// Every combination of ranks, threads and scheduler is a setting.
+// Says what to run. Each combination of a number of ranks, a number of threads
+// and a scheduler is called a setting.
 struct ScalingPlan {
   std::string name = "experiment";
-  std::string output{};  // A folder.
+  // The folder in which to write the results.
+  std::string output{};
   std::vector<int> ranks = {1};
   std::vector<int> threads = {1};
   std::vector<Scheduler> schedulers = {Scheduler::kCentroid};
-  RunOptions run{};  // For the granularity and the cache.
+  // Supplies the granularity and the size of the cache.
+  RunOptions run{};
   int repeats = 5;
   int warm_ups = 1;
-  bool weak = false;  // The points grow with ranks x threads.
-  // A shell command that starts ranks, where {ranks} and {threads} stand for
-  // their numbers. By default they start on this host.
+  // If true, the number of points grows in proportion to ranks x threads.
+  bool weak = false;
+  // A shell command that starts the ranks, in which {ranks} and {threads} are
+  // replaced by their numbers. By default, the ranks are started on this host.
   std::string launcher{};
   double timeout_seconds = ContextOptions().timeout_seconds;
-  // `Scale` runs only the settings that the folder has no row for. It throws
-  // InputError if the rows there are of another experiment.
+  // If true, `Scale` runs only the settings for which the folder has no row
+  // yet. It throws InputError if the rows there are from another experiment.
   bool resume = false;
-  // What else tells this experiment from another, such as {"radius", "0.1"}.
+  // Anything else that distinguishes this experiment from others, such as
+  // {"radius", "0.1"}.
   std::map<std::string, std::string> conditions{};
 };
 
-// Starts this program again for each setting, with the same arguments. There
-// the call runs the experiment and exits. Throws Error if a setting fails or,
-// after writing the table, if two disagree on the answer. Until the last
-// setting is done, the finished rows are kept in the subfolder `unfinished`.
+// Measures each setting, by starting this program again with the same
+// arguments. In each new process, this call runs the experiment and then exits.
+// Until the last setting is done, the finished rows are kept in the subfolder
+// `unfinished`.
+//
+// Throws Error if a setting fails. It also throws Error, after writing the
+// table, if two settings disagree on the answer.
 void Scale(const ScalingPlan& plan, const Experiment& experiment);
 
+// Describes the network that `Simulate` assumes.
 struct Network {
   double latency_seconds = 2e-6;  // One way.
   double bytes_per_second = 5e9;  // For each rank.
 };
 
-// Runs the experiment here on one thread, and predicts each setting from that.
+// Runs the experiment in this process, on one thread, and from that predicts
+// the time of each setting.
 void Simulate(const ScalingPlan& plan, const Network& network,
               const Experiment& experiment);
 

@@ -6,18 +6,19 @@
 
 namespace copse {
 
-// A timeline of what Copse does on a context, as Chrome trace JSON: a row for
-// each thread of each rank, on a shared clock. One runs at a time.
+// Records a timeline of what Copse does on a context, and writes it as Chrome
+// trace JSON. It has a row for each thread of each rank, on a shared clock.
+// Only one trace can record at a time.
 class Trace {
  public:
   // Collective. Starts recording. Throws InputError if the file cannot be
-  // written, or is there already and is no trace.
+  // written, or if it already exists and is not a trace.
   Trace(const Context& context, std::filesystem::path file);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
 
-  // Collective. Ends the recording, and writes the file whole.
+  // Collective. Stops recording, and writes the whole file.
   void Write();
 
  private:

@@ -38,13 +38,14 @@ concept EitherRecorded = Operand<A> && Operand<B> &&
 template <class T>
 concept Truth = std::same_as<T, bool> || std::same_as<T, Condition>;
 
-// The operation's result, simplified where that changes no bit of it.
+// Returns the operation's result, simplified where that changes none of its
+// bits.
 Formula Apply(Operation operation, std::initializer_list<Formula> operands);
 
 }  // namespace internal
 
-// A number for each pair. A plain number converts to one, and a condition
-// converts to 1 or 0. Copies are cheap.
+// Stands for a number that each pair has. A plain number converts to a Formula,
+// and so does a Condition, as 1 or 0. Copies are cheap.
 class Formula {
  public:
   Formula() : Formula(0.0) {}
@@ -57,8 +58,9 @@ class Formula {
   Formula(const Condition& condition);                        // NOLINT
   Formula(const Radius& radius) : Formula(radius.value()) {}  // NOLINT
 
-  // A rule's distance has these two. Of a pair's distance, `squared()` takes no
-  // root, and on the sphere it is the square of the chord.
+  // These two mirror the methods of a rule's Distance. For a pair's distance,
+  // `squared()` takes no square root, and on the sphere it is the square of the
+  // chord.
   Formula value() const { return *this; }
   Formula squared() const;
 
@@ -80,8 +82,9 @@ class Formula {
     return *this = *this / other;
   }
 
-  // It exists only to explain the mistake. The standard library's functions
-  // find it, and with `double` it would make `flag ? formula : 1.0` ambiguous.
+  // This conversion exists only to give a helpful compile error when a formula
+  // is passed to a function such as std::exp. It is to long double because a
+  // conversion to double would make `flag ? formula : 1.0` ambiguous.
   template <std::same_as<long double> Number>
   operator Number() const {  // NOLINT
     static_assert(!std::is_arithmetic_v<Number>,
@@ -104,13 +107,13 @@ class Formula {
   std::shared_ptr<const internal::Expression> expression_;
 };
 
-// A truth value for each pair. A bool converts to one.
+// Stands for a truth value that each pair has. A bool converts to a Condition.
 class Condition {
  public:
   template <std::same_as<bool> Bool>
   Condition(Bool value) : indicator_(value) {}  // NOLINT
 
-  // It exists only to explain the mistake.
+  // This conversion exists only to give a helpful compile error.
   template <bool kIsOneValue = false>
   explicit operator bool() const {
     static_assert(kIsOneValue,
@@ -127,10 +130,10 @@ class Condition {
     return Of(internal::Apply(internal::Operation::kNot, {a.indicator_}));
   }
 
-  // 1 where the condition holds, else 0.
+  // Returns a formula that is 1 where the condition holds, and 0 elsewhere.
   const Formula& indicator() const { return indicator_; }
 
-  // For Copse's own use. The formula is 0 or 1 for every pair.
+  // For Copse's own use. The formula must be 0 or 1 for every pair.
   static Condition Of(Formula indicator) {
     Condition condition = false;
     condition.indicator_ = std::move(indicator);
@@ -221,8 +224,8 @@ Condition SelectCondition(const Condition& test, const Condition& yes,
                           const Condition& no);
 }  // namespace internal
 
-// `yes` where the condition holds, and `no` elsewhere. They are two numbers or
-// two conditions.
+// Returns `yes` where the condition holds, and `no` elsewhere. They must be two
+// numbers or two conditions.
 template <class Test, class Yes, class No>
 requires std::same_as<Test, Condition> || internal::EitherSymbolic<Yes, No>
 auto Select(const Test& test, const Yes& yes, const No& no) {
@@ -239,7 +242,8 @@ template <class Value>
 requires internal::Symbolic<Value>
 auto InverseSqrt(const Value& x) { return 1 / Sqrt(x); }
 
-// The same functions of plain numbers. Angles are in radians.
+// These overloads let the same functions take plain numbers. Angles are in
+// radians.
 inline double Pow(double x, double y) { return std::pow(x, y); }
 inline double Sin(double x) { return std::sin(x); }
 inline double Cos(double x) { return std::cos(x); }

@@ -9,19 +9,19 @@
 #include "copse/formulas/internal/reductions.h"
 #include "copse/formulas/internal/tracing.h"
 
-// Dual-tree algorithms from a formula of a pair and a reduction. The pruning is
-// derived from the formula. See docs/formulas.md.
+// Makes a dual-tree algorithm from a formula of a pair of points and a
+// reduction, such as a count or a sum. Copse derives the pruning from the
+// formula. See docs/formulas.md.
 //
 //   copse::Over(galaxies, halos)
 //       .Where([](const auto& pair) { return pair.distance <= 2; })
 //       .Sum([](const auto& pair) { return pair.reference[kMass]; });
 //
-// Wherever a lambda is taken, so is a Formula or a Condition that was built
-// from `pair()`. A lambda is called once, on the calling thread.
+// Every method that takes a lambda also takes a Formula or a Condition that was
+// built from `pair()`. A lambda is called only once, on the calling thread.
 namespace copse {
 
-// An axis of a histogram. Bin i has the values from edges[i] to below
-// edges[i + 1].
+// An axis of a histogram. Bin i includes edges[i] and excludes edges[i + 1].
 template <class Value>
 struct Axis {
   Axis(Value given, std::vector<double> given_edges)
@@ -33,22 +33,23 @@ struct Axis {
 
 class PairSet;
 
-// All pairs of a query and a reference. One tree twice is one set, in which no
-// point is paired with itself. It keeps the trees as they are now, so set their
-// columns first.
+// Returns the set of all pairs of a query and a reference. If you pass the same
+// tree twice, it is one set of points, and no point is paired with itself. The
+// PairSet remembers the trees as they are now, so set their columns first.
 [[nodiscard]] inline PairSet Over(const KdTree& queries,
                                   const KdTree& references,
                                   const OverOptions& options = {});
 
-// Some of the pairs of a query and a reference. The reductions are collective,
-// and throw InputError on all ranks if the ranks' formulas differ. A result for
-// each query has this rank's rows of the queries' tree.
+// A set of pairs, each of a query and a reference. Its reductions are
+// collective, and throw InputError on all ranks if the ranks' formulas differ.
+// A result for each query has the same rows as this rank has in the tree of
+// queries.
 class PairSet {
  public:
-  // The pair from which formulas are built at run time.
+  // Returns the placeholder pair from which you can build formulas at run time.
   FormulaPair pair() const { return FormulaPair(pairs_.queries.dimensions()); }
 
-  // Those of these pairs for which the condition holds.
+  // Returns the subset of these pairs for which the condition holds.
   template <class Test>
   [[nodiscard]] PairSet Where(const Test& test) const {
     PairSet fewer = *this;
@@ -56,10 +57,11 @@ class PairSet {
     return fewer;
   }
 
-  // The same condition and references, with other queries. What a reduction
-  // works out about the references is kept for the next such call, and shared
-  // by all sets that come from one `Over`. So a call with a few queries is
-  // quick. Points are made a tree as by `BuildQueries`, which is collective.
+  // Returns a PairSet with the same condition and references, but other
+  // queries. Whatever a reduction works out about the references is kept for
+  // the next such call, so a call with a few queries is quick. All sets that
+  // come from the same `Over` share what is kept. The overload that takes
+  // points calls `BuildQueries`, and so is collective.
   [[nodiscard]] PairSet For(const KdTree& queries) const {
     PairSet other = *this;
     other.pairs_.queries = queries;
@@ -70,26 +72,29 @@ class PairSet {
     return For(BuildQueries(pairs_.references, queries));
   }
 
+  // Returns the number of pairs that each query has.
   Eigen::VectorX<std::int64_t> Count() const {
     return internal::CountOver(pairs_);
   }
 
-  // Each query's references in the order of their ids, with their distances or
-  // with another value.
+  // Lists each query's references in the order of their ids, together with
+  // their distances or with the given value.
   Lists<Eigen::VectorXd> List() const { return List(pair().distance); }
   template <class Value>
   Lists<Eigen::VectorXd> List(const Value& value) const {
     return internal::ListOver(pairs_, internal::AsNumber(Trace(value)));
   }
 
-  // For one set. Two points are linked if they are a pair in either order.
-  // Gives the lowest id that a chain of links joins each point to.
+  // Links two points if they are a pair in either order. Returns, for each
+  // point, the lowest id among those connected to it by a chain of links. The
+  // queries and the references must be one set.
   Eigen::VectorX<std::int64_t> Link() const {
     return internal::LinkOver(pairs_);
   }
 
-  // The k references with the least keys, which `distances` holds. Ties go to
-  // the lower id, and a pair whose key is NaN is left out. Empty places have
+  // Returns each query's k references with the smallest or the largest keys.
+  // `distances` holds the keys. The lower id wins a tie, and a pair whose key
+  // is NaN is left out. If there are fewer than k, the remaining places have
   // the id -1 and an infinite key.
   template <class Key>
   Neighbors Smallest(std::int64_t k, const Key& key) const {
@@ -102,15 +107,16 @@ class PairSet {
     return best;
   }
 
-  // Gives a vector, or a matrix with a column for each component if the value
-  // is a std::array or a std::vector. A term that is NaN makes its sum NaN.
+  // Returns the sum of the value over each query's pairs, as a vector. If the
+  // value is a std::array or a std::vector, it returns a matrix with a column
+  // for each component. If a term is NaN, so is its sum.
   template <class Value>
   auto Sum(const Value& value, const SumOptions& options = {}) const {
     return SumOf(Trace(value), options);
   }
 
-  // Count and Sum, added up over the queries of all ranks. Every rank gets
-  // them.
+  // These add up Count and Sum over the queries of all ranks, and return the
+  // total on every rank.
   std::int64_t TotalCount() const {
     return AllReduce(pairs_.queries.context(), InTreeOrder().Count().sum());
   }
@@ -119,9 +125,10 @@ class PairSet {
     return TotalOf(InTreeOrder().Sum(value, options));
   }
 
-  // Takes one Axis or more, and then perhaps a weight. A pair is dropped if a
-  // value is outside its axis or is NaN. With one set, each pair counts once,
-  // with the lower id as the query. Every rank gets the totals.
+  // Makes a histogram of the pairs, and returns it on every rank. Pass one or
+  // more Axis objects, optionally followed by a weight. A pair is dropped if
+  // one of its values is outside its axis or is NaN. With one set, each pair
+  // counts once, and the point with the lower id is the query.
   template <class... Part>
   BinTotals Histogram(const Part&... parts) const {
     std::vector<internal::FormulaAxis> axes;
@@ -169,7 +176,7 @@ class PairSet {
     return same;
   }
 
-  // A std::vector of them stands for several axes.
+  // A std::vector of Axis objects stands for several axes.
   template <class Part>
   static constexpr bool kIsAxis = requires(const Part& part) {
     part.edges;

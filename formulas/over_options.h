@@ -4,33 +4,39 @@
 
 namespace copse {
 
-// What became of the pairs of a reduction, on all ranks together.
+// Counts what happened to the pairs of a reduction, on all ranks together.
 struct PairFigures {
+  // The pairs that were skipped.
   double pruned = 0;
-  double summarized = 0;  // Taken as part of a whole node.
-  double computed = 0;    // One by one.
+  // The pairs that were accounted for together with a whole node.
+  double summarized = 0;
+  // The pairs that were evaluated one by one.
+  double computed = 0;
 };
 
 struct OverOptions {
   // With one set, whether a point is paired with itself.
   bool self_pairs = false;
-  // The rows of a result are the points that this rank owns, by position, as
-  // from RunInTreeOrder.
+  // If true, the rows of a result are the points that this rank owns, in order
+  // of position, as with RunInTreeOrder.
   bool in_tree_order = false;
   // If false, every pair is computed, as by brute force.
   bool prune = true;
-  // If false, formulas are always interpreted. The answers are the same.
+  // If false, formulas are interpreted instead of being translated to machine
+  // code. The answers are the same.
   bool machine_code = true;
-  // If set, each reduction adds its figures to it. All ranks set it, or none.
+  // If set, each reduction adds its figures to it. Set it on all ranks or on
+  // none.
   PairFigures* figures = nullptr;
-  // A run that takes longer, and prunes little, says why on standard error.
+  // If a run takes longer than this and prunes little, it prints the reason on
+  // standard error.
   double explain_after_seconds = 10;
   RunOptions run{};
 };
 
 struct SumOptions {
-  // Each component of each query's sum may err by this share of the sum of its
-  // terms' absolute values. With 0, it is right to rounding.
+  // The error in each component of a query's sum is at most this fraction of
+  // the sum of its terms' absolute values. With 0, the only error is rounding.
   double tolerance = 0;
 };
 

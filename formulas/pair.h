@@ -6,10 +6,11 @@
 #include "copse/formulas/formula.h"
 #include "copse/trees/column.h"
 
-// The pair that a formula is written about. It stands for every pair at once,
-// and has the members of a rule's pair.
+// The placeholder pair from which formulas are built. It stands for every pair
+// at once, and has the same members as the pair that a rule is given.
 namespace copse {
 
+// The query or the reference of a FormulaPair.
 class FormulaPoint {
  public:
   FormulaPoint(internal::PairRole role, int dimensions)
@@ -19,7 +20,8 @@ class FormulaPoint {
   Formula id() const;
   Formula operator[](int axis) const;
 
-  // The column of that name, or one component of a column of arrays.
+  // These return the point's value in the column of that name, or one component
+  // of it if the column holds arrays.
   Formula operator[](std::string_view name) const;
   Formula column(std::string_view name, int component) const;
 
@@ -52,7 +54,8 @@ class FormulaPoint {
 struct FormulaPair {
   explicit FormulaPair(int dimensions);
 
-  // The reference's coordinate minus the query's, at the nearest image.
+  // Returns the reference's coordinate minus the query's. In a periodic box,
+  // the nearest image of the reference is used.
   static Formula offset(int axis);
 
   FormulaPoint query;

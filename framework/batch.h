@@ -12,40 +12,45 @@
 namespace copse {
 
 struct BatchJob {
-  // Called on each rank of the job's group, with a context of just those. It
-  // fails by throwing on all of them, as Copse's calls and `Together` do.
+  // Runs the job. It is called on each rank of the job's group, with a context
+  // of only those ranks. To fail, it must throw on all of them, as Copse's own
+  // calls and `Together` do.
   std::function<void(const Context& group)> run;
-  // Low jobs start after the high ones, and draw fewer helpers.
+  // Jobs of low priority start after the others, and attract fewer helpers.
   Priority priority = Priority::kHigh;
 };
 
 struct BatchOptions {
-  // No rank helps a job that it did not start.
+  // If true, no rank helps with a job that it did not start.
   bool fixed_groups = false;
-  // The fewest ranks that start a job, and hold its points.
+  // The smallest number of ranks that start a job and hold its points.
   int min_group_size = 1;
 };
 
 struct JobOutcome {
   std::optional<std::string> error{};
-  bool bad_input = false;  // The error was an InputError.
+  // Whether the error was an InputError.
+  bool bad_input = false;
   double seconds = 0;
-  int first_rank = 0;  // Of its group.
+  // The first rank of the job's group, and the number of ranks in it.
+  int first_rank = 0;
   int ranks = 0;
-  int helpers = 0;  // Other ranks that ran some of its grains.
+  // How many other ranks ran some of the job's grains, and how many they ran.
+  int helpers = 0;
   std::int64_t helped_grains = 0;
 };
 
 struct BatchOutcome {
   std::vector<JobOutcome> jobs;
-  std::vector<WorkerMove> moves;  // Their groups are the jobs' places.
+  // In these moves, a group's number is the index of its job.
+  std::vector<WorkerMove> moves;
 };
 
 // Collective. Runs the jobs side by side on groups of the ranks. A rank that
-// becomes free starts a waiting job, or helps in the passes of the running job
-// that is most loaded. A job that fails does not stop the others.
+// becomes free starts a waiting job, or helps the running job with the highest
+// load. If a job fails, the others carry on.
 //
-// The list and the options are equal on all ranks, and so is the outcome.
+// All ranks must pass the same jobs and options, and all get the same outcome.
 BatchOutcome RunBatch(const Context& context, const std::vector<BatchJob>& jobs,
                       const BatchOptions& options = {});
 

@@ -7,29 +7,29 @@
 #include "copse/framework/results/bin_table.h"
 #include "copse/trees/distance.h"
 
-// The axes of a histogram. Bin i runs from edges[i] to below edges[i + 1]. Make
-// them once, outside the rule's methods. Copies are cheap.
+// The axes of a histogram. Bin i includes edges[i] and excludes edges[i + 1].
+// Make an axis once, outside the rule's methods. Copies are cheap.
 namespace copse {
 
 class DistanceBins;
 
-// Bins of any number, such as a separation on one axis or a cosine.
+// Bins for any kind of number, such as a cosine or a separation along one axis.
 class Bins {
  public:
-  // Throws InputError unless there are two edges or more, and none is NaN or is
-  // below the one before it. Infinite edges are allowed.
+  // Throws InputError if there are fewer than two edges, or if an edge is NaN
+  // or is less than the one before it. Infinite edges are allowed.
   explicit Bins(std::vector<double> edges);
 
   const std::vector<double>& edges() const { return table_->edges(); }
 
-  // Whether all values from `least` to `most` are outside the bins. Like the
-  // next, it takes doubles or Reals.
+  // Returns true if all values from `least` to `most` are outside the bins.
+  // Like `InOneBin`, it accepts doubles or Reals.
   auto Excludes(const auto& least, const auto& most) const {
     return table_->Excludes(least, most);
   }
 
-  // Whether all those values are in the same bin. On lanes it may say no for
-  // some lanes where they are.
+  // Returns true if all values from `least` to `most` are in the same bin. With
+  // Reals, it may return false on some lanes even though they are.
   auto InOneBin(const auto& least, const auto& most) const {
     return table_->InOneBin(least, most);
   }
@@ -48,11 +48,11 @@ class Bins {
   std::shared_ptr<const internal::BinTable> table_;
 };
 
-// Bins of a Distance. It falls in exactly the bin that its `value()` would, but
-// no root is taken.
+// Bins for a Distance. A distance falls in exactly the same bin as its
+// `value()` would, but no square root is taken.
 class DistanceBins {
  public:
-  // As for Bins, and no edge may be negative.
+  // The edges are checked as for Bins, and must also not be negative.
   explicit DistanceBins(std::vector<double> edges);
 
   const std::vector<double>& edges() const { return *edges_; }
@@ -67,7 +67,7 @@ class DistanceBins {
     return table(least.on_sphere())->InOneBin(least.squared(), most.squared());
   }
 
-  // The same bins, for a distance's `squared()`.
+  // Returns the same bins in a form that takes a distance's `squared()`.
   Bins OfSquares(bool on_sphere) const { return {*this, on_sphere}; }
 
   // For Copse's own use. The table's edges are squares.

@@ -12,18 +12,20 @@
 
 namespace copse {
 
-// Runs the rule against brute force on small seeded sets of awkward points. It
-// tries many leaf sizes, open space, a box and the sphere, and two other
-// metrics if the rule sets kAnyMetric. It uses up to four ranks, which are
-// threads of this process, so it needs no context and no MPI.
+// Compares the rule with brute force on small, awkward sets of points that are
+// generated from a seed. It tries many leaf sizes, open space, a periodic box
+// and the sphere. If the rule sets kAnyMetric, it tries two other metrics too.
+// It uses up to four ranks, but runs them as threads of this process, so it
+// needs no context and no MPI.
 //
-// Returns an empty string if they agree, and else a report of the wrong verdict
-// on a small input:
+// Returns an empty string if the answers agree. Otherwise it returns a report
+// that shows the wrong verdict on a small input:
 //
 //   EXPECT_EQ(copse::CheckRule(MyRule{copse::Radius(0.2)}), "");
 //
-// `view` turns what `Run` returns into what is compared. It is needed where a
-// Global is not made of numbers, and may give a number or a vector of them.
+// `view` turns the result of `Run` into what is compared, and may return a
+// number or a vector of numbers. You need it if the rule's Global is not made
+// of numbers.
 template <class RuleArg, class View = std::identity>
 std::string CheckRule(const RuleArg& rule_arg, const CheckOptions& options = {},
                       View view = {}) {

@@ -9,26 +9,30 @@
 
 namespace copse {
 
-// A union-find over rows that are shared out among the ranks, such as the
-// positions of a tree. No rank holds more than its rows and the links it made.
+// Finds connected components. It is a union-find over rows that are shared out
+// among the ranks, such as the positions of a tree. Each rank stores only its
+// own rows and the links that it has made.
 class Components {
  public:
-  // Collective. Each of this rank's `rows` starts alone.
+  // Collective. `rows` is this rank's number of rows. Each row starts as a
+  // component of its own.
   Components(const Context& context, std::int64_t rows);
 
-  // Links any two rows, on any ranks. Returns false if this rank had already
-  // joined them. Many threads may call it at once. A row that does not exist is
-  // an InputError, on this rank alone.
+  // Links any two rows, whichever ranks hold them. Returns false if this rank
+  // had already joined them. Many threads may call it at once. If a row does
+  // not exist, it throws InputError on this rank only.
   bool Join(std::int64_t a, std::int64_t b);
 
-  // Collective. For each of this rank's rows, the lowest row that is joined to
-  // it. More links may follow.
+  // Collective. Returns, for each of this rank's rows, the lowest row in its
+  // component. You may go on calling `Join` afterwards.
   Eigen::VectorX<std::int64_t> Labels();
 
-  // For Copse's own use. `sets`, unless it is null, has links already.
+  // For Copse's own use. If `sets` is not null, it holds links that have been
+  // made already.
   Components(const Context& context, std::int64_t rows,
              std::unique_ptr<internal::UnionFind> sets);
-  int rounds() const { return rounds_; }  // Of exchanges, in all `Labels`.
+  // The number of rounds of exchanges in all calls of `Labels` so far.
+  int rounds() const { return rounds_; }
 
  private:
   void SettleFarRuns();

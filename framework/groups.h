@@ -11,27 +11,30 @@
 
 namespace copse {
 
-// Reduces by key, where the keys are row numbers, as the labels of Links are.
+// Combines the values of items that have the same key, across all ranks. The
+// items with one key form a group. Keys must be row numbers, as the labels from
+// Links are. The rank that holds a key's row is the home of that group.
 //
-// This rank's groups are numbered from 0. First come those whose key is one of
-// its rows, by key: it is their home. Then come the others that its items name.
+// Each rank numbers its groups from 0. First come the groups whose home it is,
+// in order of key. Then come the other groups to which its items belong.
 class Groups {
  public:
   using Values = Eigen::Ref<const Eigen::VectorX<std::int64_t>>;
 
-  // Collective. `keys` has one for each item, or -1 for an item in no group.
-  // `rows` is this rank's share of the rows that the keys number.
+  // Collective. `keys` has the key of each of this rank's items, or -1 for an
+  // item that is in no group. `rows` is how many of the rows this rank holds.
   Groups(const Context& context, const RowNumbers& keys, std::int64_t rows);
 
   std::int64_t size() const { return std::ssize(keys_); }
   std::int64_t home_size() const { return home_size_; }
   std::int64_t key(std::int64_t group) const { return keys_[group]; }
-  // The item's group, or -1.
+  // Returns the number of the item's group, or -1 if it has none.
   std::int64_t of(std::int64_t item) const { return group_of_[item]; }
 
-  // Collective. Takes this rank's part of each group's `width` values, and
-  // gives back the whole. A home may have no item, so a part may be empty.
-  // They are in a std::vector, or in an Eigen vector or Matrix.
+  // Collective. `array` holds this rank's contribution to each group, as
+  // `width` values for each. On return it holds the values combined over all
+  // ranks. A rank must contribute to a group whose home it is even if it has no
+  // item in it. The array is a std::vector, an Eigen vector or a Matrix.
   template <class Array, class Operation = std::plus<>>
   void Reduce(Array& array, int width = 1, Operation operation = {}) const {
     auto* const values = array.data();
@@ -52,10 +55,12 @@ class Groups {
     }
   }
 
-  // Collective. The least of each group's items' values.
+  // Collective. Takes a value for each item, and returns the least for each
+  // group.
   Eigen::VectorX<std::int64_t> Least(const Values& values) const;
 
-  // Collective. The value of each item's group, or `absent`.
+  // Collective. Takes a value for each group, and returns for each item the
+  // value of its group, or `absent` if it has none.
   Eigen::VectorX<std::int64_t> Spread(const Values& values,
                                       std::int64_t absent = -1) const;
 

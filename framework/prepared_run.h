@@ -4,13 +4,13 @@
 
 namespace copse {
 
-// For a rule that is run many times on the same trees, as in a search for the
-// best bandwidth. The statistics of the nodes are computed once:
+// Runs a rule many times on the same trees, as in a search for the best
+// bandwidth. The statistics of the nodes are computed only once:
 //
 //   const copse::PreparedRun prepared(Density{1.0}, queries, references);
 //   for (const double h : bandwidths) Use(prepared.Run(Density{h}));
 //
-// It keeps the trees' columns as they were when it was made.
+// It uses the columns that the trees had when it was made.
 template <class Rule>
 class PreparedRun {
   static_assert(internal::IsValidRule<Rule>());
@@ -26,8 +26,9 @@ class PreparedRun {
   PreparedRun(const PreparedRun&) = delete;
   PreparedRun& operator=(const PreparedRun&) = delete;
 
-  // Collective, and as `copse::Run`. The rule may differ from the first in
-  // anything that its LeafStat and MergeStats do not read.
+  // Collective. Works like `copse::Run`. The rule may differ from the one that
+  // was given to the constructor, in anything that its LeafStat and MergeStats
+  // do not read.
   auto Run(const Rule& rule, const RunOptions& options = {}) const {
     const internal::Runtime::Call call(queries_.context().runtime());
     const internal::Request request{"PreparedRun::Run", options};
@@ -42,14 +43,14 @@ class PreparedRun {
   std::optional<internal::PreparedTrees<Rule, true>> trees_;
 };
 
-// For a rule that is run against the same references with ever new queries. The
-// references' statistics are computed once, so a call's cost does not grow with
-// their number:
+// Runs a rule many times against the same references, with new queries each
+// time. The statistics of the references are computed only once, so a call does
+// not have to go over all of them:
 //
 //   const copse::PreparedSearch search(Density{1.0}, references);
 //   search.Run(Density{1.0}, copse::BuildQueries(references, points));
 //
-// It keeps the references' columns as they were when it was made.
+// It uses the columns that the references had when it was made.
 template <class Rule>
 class PreparedSearch {
   static_assert(internal::IsValidRule<Rule>());
@@ -72,8 +73,9 @@ class PreparedSearch {
     }
   }
 
-  // Collective, and as `copse::Run`. The rule may differ from the first in
-  // anything that its LeafStat and MergeStats do not read.
+  // Collective. Works like `copse::Run`. The rule may differ from the one that
+  // was given to the constructor, in anything that its LeafStat and MergeStats
+  // do not read.
   auto Run(const Rule& rule, const KdTree& queries,
            const RunOptions& options = {}) const {
     const internal::Runtime::Call call(queries.context().runtime());

@@ -12,27 +12,31 @@
 #include "copse/framework/rows.h"
 #include "copse/trees/kd_tree.h"
 
-// What it takes to write a kind of result. docs/extending.md has an example and
-// the optional parts. Copse's own kinds, in framework/results/, are such
-// classes.
+// This header has what you need to write your own kind of result.
+// docs/extending.md has an example, and lists the optional parts. Copse's own
+// kinds, in framework/results/, are written in the same way.
 namespace copse {
 
-// A class that a rule may name as its Result. Each rank makes one object of it
-// for each run, from the rule and a `ResultSetting&`, and never moves it.
+// A class that a rule may name as its Result. For each run, each rank
+// constructs one object of it from the rule and a `ResultSetting&`, and never
+// moves that object.
 template <class Kind>
 concept ResultKind = requires(Kind& kind) {
-  // Holds the running results of one grain, and is used by one thread.
+  // A Store holds the running results of one grain, which is the subtree of
+  // queries that one thread runs. Only that thread uses it.
   typename Kind::Store;
-  // What the rule's methods are given as their result.
+  // A Handle is what the rule's methods are given as their result.
   typename Kind::Store::Handle;
-  // About how much a Store holds for a query. It decides the size of a grain.
+  // Returns roughly how many bytes a Store holds for each query. The size of
+  // the grains is chosen from it.
   { kind.bytes_per_query() } -> std::convertible_to<std::size_t>;
-  // Collective, and called once after the run. `Run` returns what it gives.
+  // Collective. It is called once, after the traversal, and `Run` returns its
+  // value.
   kind.Collect();
 };
 
-// Points that follow each other in tree order, as those of a node or a block
-// do.
+// A range of points that are consecutive in tree order, as the points of a node
+// or a block are.
 struct PositionRange {
   std::int64_t first;
   std::int64_t size;
@@ -51,21 +55,24 @@ struct QueryBlock {
 
 }  // namespace internal
 
-// What a kind of result is told of a run, and what it asks of the engine.
+// Describes a run to a kind of result, and takes its requests to the engine.
 class ResultSetting {
  public:
   const KdTree& queries() const { return queries_; }
   const KdTree& references() const { return references_; }
-  // Whether rows are by position: the run is by `RunInTreeOrder`, or its
-  // queries are `InTreeOrder`.
+  // Whether the result's rows are the points that each rank owns, in order of
+  // position. That is so in `RunInTreeOrder`, or if the queries are
+  // `InTreeOrder`.
   bool in_tree_order() const { return destination_.in_tree_order; }
-  // The queries that this rank owns. A helper in a batch owns none.
+  // The positions of the queries that this rank owns. A helper in a batch owns
+  // none.
   PositionRange owned() const;
 
-  // Asks for a row of `columns` values for each query. `array` is an Eigen
-  // vector or a Matrix, and a member of the kind. The engine allocates it, and
-  // brings each row there from the rank that wrote it. Arrays are numbered from
-  // 0 in the order of these calls, and there may be 16.
+  // Asks for an array with a row of `columns` values for each query. `array`
+  // must be a member of the kind, and be an Eigen vector or a Matrix. The
+  // engine allocates it, and fetches each row from the rank that wrote it.
+  // There may be up to 16 arrays, which are numbered from 0 in the order of
+  // these calls.
   template <internal::RowArray Dense>
   void AddArray(Dense& array, std::int64_t columns = 1) {
     AddWords(columns, Dense::ColsAtCompileTime == 1,
@@ -74,7 +81,7 @@ class ResultSetting {
              });
   }
 
-  // The run is refused unless all ranks give the same text, such as "k = 10".
+  // Refuses the run unless all ranks pass the same text, such as "k = 10".
   void RequireSame(std::string_view parameters);
 
   // For Copse's own use.
@@ -84,7 +91,8 @@ class ResultSetting {
         references_(references),
         names_positions_(in_tree_order),
         destination_{in_tree_order || queries.in_tree_order()} {}
-  // Whether a result that names points is to give positions, and not ids.
+  // Whether a result that refers to points must do so by position instead of by
+  // id.
   bool names_positions() const { return names_positions_; }
   bool on_sphere() const;
   std::int64_t rows() const;  // That this rank gets.
@@ -108,11 +116,12 @@ class ResultSetting {
   std::string shared_parameters_;
 };
 
-// Room for one query's row in each of the arrays. It is either in its final
-// place, or in a message to the rank that gets it.
+// The place where one query's row of each array is to be written. That is
+// either the array itself, or a message to the rank that will receive the row.
 class OutputRow {
  public:
-  // The row's values in the array of this number, whose type is T.
+  // Returns a pointer to this row's values in the array with the given number.
+  // T must be the type of that array's elements.
   template <internal::Number T>
   T* values(int array) const {
     const internal::Destination::Array& to = arrays_[array];

@@ -4,67 +4,73 @@
 
 #include "copse/trees/points.h"
 
-// The kinds of result that a rule may declare beside numbers, arrays and
-// tuples, and the forms in which `Run` returns them.
+// The kinds of result that a rule may declare, other than numbers, arrays and
+// tuples, and the types in which `Run` returns them.
 namespace copse {
 
-// A result of ResultWidth() numbers for each query. T is double or int64_t. A
-// Row may also be the statistic of a node, and T is then any plain value.
+// Each query gets ResultWidth() numbers of type T, which is double or int64_t.
+// A Row may also be the statistic of a node, and T may then be any plain type.
 template <class T>
 struct Row {};
 
-// A result of the ResultWidth() nearest references that the rule offers.
+// Each query gets the ResultWidth() nearest of the references that the rule
+// offers.
 struct Nearest {
-  // For `using Bound`: the last of those so far, by distance and then id.
+  // For `using Bound`. It is the worst of those so far, by distance and then
+  // id.
   struct Bound {};
 };
 
-// A result of the distance to the last of the ResultWidth() nearest, alone. The
-// rule is written as for Nearest.
+// Each query gets only the distance to the last of its ResultWidth() nearest
+// references. The rule is written in the same way as for Nearest.
 struct LastOfNearest {};
 
-// A result of the ResultWidth() references for which the rule offers the least
-// keys. Ties go to the lower id.
+// Each query gets the ResultWidth() references that the rule offers with the
+// smallest keys. Of two equal keys, the one with the lower id wins.
 struct Smallest {
-  // For `using Bound`: the last of those so far, by key and then id.
+  // For `using Bound`. It is the worst of those so far, by key and then id.
   struct Bound {};
 };
 
-// The same for the greatest keys. Ties still go to the lower id.
+// Like Smallest, but for the largest keys. The lower id still wins a tie.
 struct Largest {
   struct Bound {};
 };
 
-// For FromNeighbors: every reference that the rule offers.
+// Tells FromNeighbors that every reference which the rule offers is a
+// neighbour.
 struct AllOffered {};
 
-// A result that the rule's `Finish` computes for each query in turn, from the
-// coordinates and columns of its neighbours. `Choice` says who those are:
+// Each query gets values that the rule's `Finish` computes from the coordinates
+// and columns of its neighbours. `Choice` says which references those are:
 // Nearest, Smallest, Largest or AllOffered. `Values` is a number, an array or a
-// tuple, or is left out by a rule whose only output is its Global.
+// tuple. Leave it out if the rule's only output is its Global.
 template <class Choice, class Values = void>
 struct FromNeighbors {};
 
-// A result of totals in the bins that the rule's HistogramBins() gives.
+// The result is a histogram over the bins that the rule's HistogramBins()
+// returns.
 struct Histogram {};
 struct WeightedHistogram {};
 
-// One of those two, with totals for each of RegionCount() regions of the
-// points.
+// The result is a Histogram or a WeightedHistogram with separate totals for
+// each of RegionCount() regions of the points.
 template <class AnyHistogram>
 struct ByRegion {};
 
-// A result of links between the points of one set. For each point, `Run` gives
-// the lowest id among those that a chain of links joins it to, itself included.
+// The rule links points of one set. For each point, `Run` returns the lowest id
+// among that point and all those connected to it by a chain of links.
 struct Links {};
 
-// A result of the lightest Edge that the rule offers from the queries of each
-// key. The keys are the values of a column of integers, from 0 to below the
-// number of queries. The Bound, if any, is Nearest::Bound.
+// The queries form groups, and each group gets the shortest Edge that the rule
+// offers from it. A query's group is its value in the column kKeyColumn, an
+// integer from 0 to below the number of queries. If the rule has a Bound, it
+// must be Nearest::Bound.
 template <auto kKeyColumn>
 struct LightestEdges {};
 
-// Edges are ordered by length, and then by the lower and the higher of the ids.
+// An edge from a query of the group `key` to a reference. Edges are ordered by
+// length, then by the lower of their two ids, and then by the higher.
 struct Edge {
   std::int64_t key;
   double length;
@@ -74,16 +80,18 @@ struct Edge {
   std::int64_t reference_position;
 };
 
-// For each query, nearest first and ties to the lower id. Places that no
-// reference fills hold -1 and infinity. Of Smallest and Largest, `distances`
-// holds the keys, and Largest fills with minus infinity.
+// The neighbours of each query, one row for each, with the nearest first. The
+// lower id wins a tie. If there are too few, the remaining places hold -1 and
+// infinity. For Smallest and Largest, `distances` holds the keys, and Largest
+// fills those places with minus infinity.
 struct Neighbors {
   Matrix<std::int64_t> indices;
   Matrix<double> distances;
 };
 
-// The records of query i are rows offsets[i] up to offsets[i + 1], ordered by
-// the id of the reference that each was emitted for.
+// A list of records for each query. Those of query i are the rows from
+// offsets[i] to below offsets[i + 1]. They are ordered by `indices`, which
+// holds the id of each record's reference.
 template <class Values>
 struct Lists {
   Eigen::VectorX<std::int64_t> offsets;
@@ -91,22 +99,26 @@ struct Lists {
   Values values;
 };
 
-// A histogram, the same on all ranks. Its rows are the bins of the first axis.
-// Its columns are those of the other axes, of which the last runs fastest.
+// A histogram, which is the same on all ranks. It has a row for each bin of the
+// first axis. Its columns are the bins of the other axes, with the last axis
+// varying fastest.
 struct BinTotals {
   Matrix<std::int64_t> counts;
-  Matrix<double> weights;  // Without weights, the counts again.
+  // The sum of the weights in each bin. Without weights, it equals the counts.
+  Matrix<double> weights;
 };
 
-// A histogram by region. Each part has a row for each region, and a column for
-// each bin, with the last axis running fastest.
+// A histogram by region. Each part has a row for each region and a column for
+// each bin, with the last axis varying fastest.
 struct RegionTotals {
-  BinTotals inside;  // Of the pairs that have both points in the region.
-  // Of those that have just one there. Each such pair is in two rows.
+  // The pairs that have both points in the region.
+  BinTotals inside;
+  // The pairs that have just one point in the region. Each is in two rows.
   BinTotals crossing;
 };
 
-// Of a rule that has both a result for each query and a Global.
+// What `Run` returns for a rule that has both a result for each query and a
+// Global.
 template <class Results, class Global>
 struct Outcome {
   Results results;

@@ -13,11 +13,12 @@
 #include "copse/trees/kd_tree.h"
 #include "copse/trees/points.h"
 
-// For arrays of which each rank holds a share of the rows, end to end in the
-// order of the ranks: vectors or Matrix, of double or std::int64_t.
+// Functions for arrays whose rows are shared out among the ranks. Each rank
+// holds one range of rows, and the ranges follow each other in the order of the
+// ranks. An array is an Eigen vector or a Matrix, of double or std::int64_t.
 namespace copse {
 
-// Row numbers, counted over all ranks. One that is negative names no row.
+// Row numbers, counted over all ranks. A negative number means no row.
 using RowNumbers = Eigen::Ref<const Eigen::VectorX<std::int64_t>>;
 
 namespace internal {
@@ -26,7 +27,7 @@ template <class Dense>
 concept RowArray = Number<typename Dense::Scalar> &&
     (Dense::IsRowMajor != 0 || Dense::ColsAtCompileTime == 1);
 
-// Leaves the values unset, and returns where they lie.
+// Allocates the array without initializing it, and returns its address.
 template <class Dense>
 std::byte* AllocateDense(Dense& dense, std::int64_t rows, std::int64_t width) {
   dense.resize(rows, width);
@@ -34,15 +35,15 @@ std::byte* AllocateDense(Dense& dense, std::int64_t rows, std::int64_t width) {
   return reinterpret_cast<std::byte*>(dense.data());
 }
 
-// Collective. Throws InputError unless the ranks' rows are of one type and
-// width. A rank that has none and wants none may give any width.
+// Collective. Throws InputError unless the rows have the same type and width on
+// all ranks. A rank that neither has nor wants any rows may pass any width.
 void RequireSameRows(const Context& context, std::string_view call,
                      bool of_integers, std::int64_t width, bool is_idle);
 
 }  // namespace internal
 
-// An array for bulk data, with its values unset. When large, it is quicker to
-// fill than one from Eigen's constructor.
+// Returns an uninitialized array. If it is large, it is quicker to fill than
+// one from Eigen's constructor.
 template <internal::RowArray Dense>
 Dense Unfilled(std::int64_t rows, std::int64_t columns) {
   Dense dense;
@@ -50,7 +51,7 @@ Dense Unfilled(std::int64_t rows, std::int64_t columns) {
   return dense;
 }
 
-// Such an array, which the calling thread fills with one value.
+// Returns such an array, which the calling thread has filled with one value.
 template <internal::RowArray Dense>
 Dense Filled(std::int64_t rows, std::int64_t columns,
              typename Dense::Scalar value) {
@@ -59,7 +60,7 @@ Dense Filled(std::int64_t rows, std::int64_t columns,
   return dense;
 }
 
-// Not collective. This one is filled by all the rank's threads.
+// The same, but all the rank's threads fill the array. It is not collective.
 template <internal::RowArray Dense>
 Dense Filled(const Context& context, std::int64_t rows, std::int64_t columns,
              typename Dense::Scalar value) {
@@ -70,7 +71,9 @@ Dense Filled(const Context& context, std::int64_t rows, std::int64_t columns,
   return dense;
 }
 
-// Collective. The rows that this rank names, and `absent` where it names none.
+// Collective. Returns the rows with the given numbers, whichever ranks hold
+// them. `share` is this rank's part of the array. A negative number gives a row
+// that is filled with `absent`.
 template <internal::RowArray Dense>
 Dense LookUpRows(const Context& context, const Dense& share,
                  const RowNumbers& rows, typename Dense::Scalar absent = -1) {
@@ -90,9 +93,9 @@ Dense LookUpRows(const Context& context, const Dense& share,
   return found;
 }
 
-// Collective. This rank's share, of `count` rows, of an array in which each row
-// of `values` has gone to the row named for it. No row is named twice, and
-// those that are not named hold `absent`.
+// Collective. Makes a new array by putting row i of `values` in row rows[i],
+// and returns this rank's part of it, which has `count` rows. No row number may
+// be given twice. The rows that no rank gives are filled with `absent`.
 template <internal::RowArray Dense>
 Dense PlaceRows(const Context& context, const Dense& values,
                 const RowNumbers& rows, std::int64_t count,
@@ -116,8 +119,8 @@ Dense PlaceRows(const Context& context, const Dense& values,
   return share;
 }
 
-// Collective. Sends the rows from starts[r] to starts[r + 1] to rank r. Returns
-// those that came here, in the order of their senders.
+// Collective. Sends the rows from starts[r] to below starts[r + 1] to rank r.
+// Returns the rows that were sent to this rank, in the order of their senders.
 template <internal::RowArray Dense>
 Dense SendRows(const Context& context, const Dense& values,
                const std::vector<std::int64_t>& starts) {
@@ -140,9 +143,9 @@ Dense SendRows(const Context& context, const Dense& values,
   return received;
 }
 
-// Collective. Takes a row for each point that this rank owns, and gives the
-// rows as `Run` would for these queries: on the ranks that gave the points,
-// unless the tree is `InTreeOrder`.
+// Collective. Takes a row for each point that this rank owns, and arranges the
+// rows as `Run` would with this tree as the queries. That is, it sends them to
+// the ranks that gave the points, unless the tree is `InTreeOrder`.
 template <internal::RowArray Dense>
 Dense InRowOrder(const KdTree& tree, Dense values) {
   if (tree.in_tree_order()) return values;

@@ -11,16 +11,19 @@
 #include "copse/framework/with_metric.h"
 #include "copse/trees/kd_tree.h"
 
-// All that is needed to write a rule and run it. See docs/rule-reference.md.
+// This header has all that you need to write a rule and run it. See
+// docs/rule-reference.md.
 namespace copse {
 
-// Collective. Runs the rule for every query against all references, which may
-// be the same tree. The rule is equal on all ranks. An InputError refuses ranks
-// that differ in its type, in the trees or in the scheduler.
+// Collective. Runs the rule for every query against all the references. The two
+// may be the same tree. The rule must be the same on all ranks. Throws
+// InputError if the ranks differ in the rule's type, the trees or the
+// scheduler.
 //
-// Returns the results for this rank's rows of `queries`, in their
-// order; or the rule's Global, the same on all ranks; or an Outcome of both.
-// What the rule throws, on any rank, is thrown on all as a copse::Error.
+// Returns the results for this rank's rows of `queries`, in the same order. If
+// the rule has only a Global, it returns that, on all ranks. If the rule has
+// both, it returns an Outcome. If the rule throws on any rank, all ranks throw
+// a copse::Error.
 template <class Rule>
 auto Run(const Rule& rule, const KdTree& queries, const KdTree& references,
          const RunOptions& options = {}) {
@@ -28,8 +31,9 @@ auto Run(const Rule& rule, const KdTree& queries, const KdTree& references,
       rule, queries, references, {"Run", options});
 }
 
-// As `Run`, but the rows are the queries that this rank owns, by position, as
-// `KdTree::SetOwnedValues` takes them. Links give positions in place of ids.
+// Like `Run`, but the rows are the queries that this rank owns, in order of
+// position, which is how `KdTree::SetOwnedValues` takes them. A rule with Links
+// returns positions instead of ids.
 template <class Rule>
 auto RunInTreeOrder(const Rule& rule, const KdTree& queries,
                     const KdTree& references, const RunOptions& options = {}) {
@@ -37,7 +41,7 @@ auto RunInTreeOrder(const Rule& rule, const KdTree& queries,
       rule, queries, references, {"RunInTreeOrder", options, true});
 }
 
-// As `Run`, but never asks `Score`: every pair of points meets in a base case.
+// Like `Run`, but never calls `Score`, so every pair reaches the base case.
 template <class Rule>
 auto RunBruteForce(const Rule& rule, const KdTree& queries,
                    const KdTree& references, const RunOptions& options = {}) {

@@ -8,21 +8,24 @@
 
 namespace copse {
 
-// How a rule is run. None of these changes an exact result. The scheduler must
-// be the same on all ranks, and the rest may differ.
+// Says how a rule is run. None of these options changes an exact result. The
+// scheduler must be the same on all ranks, but the others may differ.
 struct RunOptions {
   Scheduler scheduler = Scheduler::kCentroid;
-  // A grain holds at most (the rank's points) / (granularity x threads).
+  // Sets the size of a grain, which is the subtree of queries that one thread
+  // runs. It has at most (the rank's points) / (granularity x threads) queries.
   int granularity = 12;
-  // For other ranks' pages, on each rank. Raised to a few pages a thread.
+  // The size of each rank's cache for pages of other ranks' trees. It is
+  // raised, if need be, to hold a few pages for each thread.
   std::int64_t cache_bytes = std::int64_t{256} << 20;
   // If set, this rank's figures are added to it.
   Statistics* statistics = nullptr;
-  // If set, called on rank 0 with the share of queries done: a few times a
-  // second, from any one thread at a time, and with 1 at the end.
+  // If set, it is called on rank 0 with the fraction of the queries that are
+  // done. That happens a few times a second, and with 1 at the end. The calls
+  // may come from any thread, but only one at a time.
   std::function<void(double)> progress{};
-  // If set, called after each grain with this rank's figures for the pass so
-  // far, from any one thread at a time.
+  // If set, it is called after each grain with this rank's figures for the pass
+  // so far. The calls may come from any thread, but only one at a time.
   std::function<void(const Statistics&)> after_grain{};
 };
 

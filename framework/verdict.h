@@ -7,14 +7,15 @@
 namespace copse {
 namespace internal {
 
-// In a verdict, a choice that the rule never makes.
+// Stands, in a verdict, for a choice that the rule never makes.
 struct Never {};
 
 template <class Condition>
 using AsCondition = std::conditional_t<kIsLanes<Condition>, Mask, bool>;
 
-// What `Score` says of two nodes, or of each lane of a block and a node.
-// Pruning wins over summarizing. Where neither holds, the engine descends.
+// What `Score` decides for two nodes, or for each lane of a block and a node.
+// If both conditions hold, the pair is pruned. If neither does, the engine
+// descends into the nodes.
 template <class Prune, class Summarize>
 struct Verdict {
   template <class Condition>
@@ -22,7 +23,7 @@ struct Verdict {
     return Verdict<Prune, AsCondition<Condition>>{prune, condition};
   }
 
-  // `summarize`, or false if the rule never does.
+  // Returns `summarize`, or false if the rule never summarizes.
   auto summarizes() const {
     if constexpr (std::is_same_v<Summarize, Never>) {
       return false;
@@ -37,14 +38,16 @@ struct Verdict {
 
 }  // namespace internal
 
-// The reference node has nothing to give where the condition holds.
+// Says that, where the condition holds, the reference node cannot affect the
+// result and may be skipped.
 template <class Condition>
 auto PruneIf(const Condition& condition) {
   return internal::Verdict<internal::AsCondition<Condition>, internal::Never>{
       condition, {}};
 }
 
-// The reference node may be taken as a whole where the condition holds.
+// Says that, where the condition holds, all the points of the reference node
+// may be accounted for at once.
 template <class Condition>
 auto SummarizeIf(const Condition& condition) {
   return PruneIf(false).OrSummarizeIf(condition);

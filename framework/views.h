@@ -7,13 +7,14 @@
 // Functions of the nodes, blocks and points that a rule's methods are given.
 namespace copse {
 
-// Tells a block of queries from a node, where `Score` would treat them apart.
+// True for a block of queries and false for a node. Use it if `Score` has to
+// treat the two differently.
 template <class Query>
 concept OnLanes = requires(const Query& query) {
   query.active();
 };
 
-// The pair of a block of queries and a point of a leaf.
+// Returns the pair of a block of queries and one point of a leaf.
 template <class Query, class Reference>
 internal::PairView<Query, Reference> PairOf(const Query& query,
                                             const Reference& point) {
@@ -23,7 +24,7 @@ internal::PairView<Query, Reference> PairOf(const Query& query,
               squared, query.space().on_sphere())};
 }
 
-// Calls visit(pair) for a block of queries and each point of a leaf, in order.
+// Calls visit(pair) with a block of queries and each point of a leaf in turn.
 // It is quicker than a loop over `PairOf`.
 template <class Query, class Leaf, class Visit>
 void ForEachPair(const Query& query, const Leaf& leaf, Visit visit) {
@@ -42,53 +43,55 @@ void ForEachPair(const Query& query, const Leaf& leaf, Visit visit) {
       }
     }
   } else if (query.space().is_open()) {
-    // The same loop as below, which the compiler now knows not to wrap.
+    // This is the same loop as below, but here the compiler knows that no
+    // offset wraps.
     for (; i < leaf.size(); ++i) visit(PairOf(query, leaf[i]));
     return;
   }
   for (; i < leaf.size(); ++i) visit(PairOf(query, leaf[i]));
 }
 
-// From the middle of a query node or block to a place on one axis, at the
-// nearest image.
+// Returns the offset along one axis from the middle of a query node or block to
+// the coordinate `place`, or in a periodic box to its nearest image.
 template <class Query>
 auto OffsetTo(const Query& query, double place, int axis) {
   return query.space().Offset(query.middle(axis), place, axis);
 }
 
-// No pair of points from the two is nearer, to the last bit.
+// Returns a lower bound on the distance between any point of `query` and any
+// point of `reference`. Like the bounds below, it holds even after rounding.
 template <class Query, class Reference>
 auto MinDistance(const Query& query, const Reference& reference) {
   return Distance(query.space().MinSquared(query, reference),
                   query.space().on_sphere());
 }
 
-// No pair of points from the two is farther apart, to the last bit.
+// Returns an upper bound on the distance of any such pair.
 template <class Query, class Reference>
 auto MaxDistance(const Query& query, const Reference& reference) {
   return Distance(query.space().MaxSquared(query, reference),
                   query.space().on_sphere());
 }
 
-// No pair of points from the two has a lower `offset(axis)`, to the last bit.
+// Returns a lower bound on the `offset(axis)` of any such pair.
 template <class Query, class Reference>
 auto MinOffset(const Query& query, const Reference& reference, int axis) {
   return query.space().OffsetRange(query, reference, axis)[0];
 }
 
-// No pair of points from the two has a higher `offset(axis)`.
+// Returns an upper bound on the `offset(axis)` of any such pair.
 template <class Query, class Reference>
 auto MaxOffset(const Query& query, const Reference& reference, int axis) {
   return query.space().OffsetRange(query, reference, axis)[1];
 }
 
-// No pair of points from the two has a lower `Abs(offset(axis))`.
+// Returns a lower bound on the `Abs(offset(axis))` of any such pair.
 template <class Query, class Reference>
 auto MinSeparation(const Query& query, const Reference& reference, int axis) {
   return query.space().MinSeparation(query, reference, axis);
 }
 
-// No pair of points from the two has a higher `Abs(offset(axis))`.
+// Returns an upper bound on the `Abs(offset(axis))` of any such pair.
 template <class Query, class Reference>
 auto MaxSeparation(const Query& query, const Reference& reference, int axis) {
   return query.space().MaxSeparation(query, reference, axis);

@@ -7,12 +7,13 @@
 
 namespace copse {
 
-// A rule whose distances are measured by a metric that is compiled with it,
-// which may be the user's own. It goes wherever a rule does:
+// Wraps a rule so that it measures distances by the given metric, which may be
+// one of your own. The metric is compiled into the rule. You can pass the
+// wrapper wherever you can pass a rule:
 //
 //   copse::Run(copse::WithMetric(rule, copse::Manhattan()), tree, tree);
 //
-// The rule must say that it assumes no metric, with
+// The rule must declare that it is correct for any metric, with
 // `static constexpr bool kAnyMetric = true;`.
 template <class Rule, class M>
 struct WithMetric {
@@ -24,7 +25,8 @@ struct WithMetric {
 
 namespace internal {
 
-// The two parts of what `Run` is given, which may be a plain rule.
+// `RuleIn` and `MetricIn` take apart the argument of `Run`, which is either a
+// plain rule or a WithMetric.
 template <class Rule>
 const Rule& RuleIn(const Rule& rule) {
   return rule;
@@ -34,7 +36,7 @@ const Rule& RuleIn(const WithMetric<Rule, M>& rule_arg) {
   return rule_arg.rule;
 }
 
-// A TreeMetric here stands for whichever the trees have.
+// A TreeMetric here stands for whichever metric the trees have.
 template <class Rule>
 auto MetricIn(const Rule& /*rule*/) {
   if constexpr (requires { requires Rule::kAnyMetric; }) {

@@ -8,24 +8,27 @@
 
 namespace copse {
 
-// A set of points that depends on nothing but these values. docs/files.md gives
-// each kind's extent and its stream of random numbers.
+// Describes a synthetic set of points, which depends on nothing but these
+// values. docs/files.md gives the extent of each kind, and the random numbers
+// that it uses.
 struct Sample {
   enum class Kind { kUniform, kClustered, kPlummer, kGrid };
 
-  // From KIND:N or KIND:N:D, such as "uniform:1e6". Throws InputError.
+  // Parses KIND:N or KIND:N:D, such as "uniform:1e6". Throws InputError if the
+  // text is not valid.
   static Sample Parse(std::string_view text);
 
   Kind kind = Kind::kUniform;
   std::int64_t points = 0;
   int dimensions = 3;
   std::uint64_t seed = 1;
-  // The domain's volume. With the points in step, density and clumps stay as
-  // they are, which is what weak scaling needs.
+  // The volume that the points fill. If you scale it along with the number of
+  // points, the density and the clumps stay the same, as weak scaling requires.
   double volume = 1;
 };
 
-// Collective. This rank's share of the rows, in the order of the ranks.
+// Collective. Generates the points, and returns this rank's share of the rows.
+// The shares follow each other in the order of the ranks.
 Matrix<double> Generate(const Context& context, const Sample& sample);
 
 }  // namespace copse

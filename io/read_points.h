@@ -8,30 +8,37 @@
 
 namespace copse {
 
-// Files to read as one set of points. docs/files.md describes the formats.
+// Names the files to read as one set of points. docs/files.md describes the
+// formats.
 struct Source {
-  // Names or globs. Ids run on from file to file.
+  // File names or glob patterns. The ids continue from one file to the next.
   std::vector<std::string> files{};
-  // The coordinates, by name or by number from 0. By default x, y and any z, or
-  // in a file with no names all numeric columns but the extra ones.
+  // The columns that hold the coordinates, by name or by number from 0. The
+  // default is x, y, and z if there is one. If the file's columns have no
+  // names, it is all the numeric columns except the extra ones.
   std::vector<std::string> columns{};
-  // Other values of each point, such as its weight.
+  // Other columns to read for each point, such as its weight.
   std::vector<std::string> extra_columns{};
-  // The default coordinates are ra and dec, or lon and lat.
+  // If true, the default coordinates are ra and dec, or lon and lat.
   bool on_sphere = false;
 };
 
-// This rank's share of the rows. The rest is the same on all ranks.
+// `points` and `extras` hold this rank's share of the rows. The other members
+// are the same on all ranks.
 struct PointSet {
   Matrix<double> points{};
   Matrix<double> extras{};
-  std::vector<std::string> files{};    // With globs expanded.
-  std::vector<std::string> columns{};  // The coordinates that were taken.
-  std::vector<std::string> notes{};    // For the user, on what looks amiss.
+  // The files that were read, with the glob patterns expanded.
+  std::vector<std::string> files{};
+  // The columns that were taken as the coordinates.
+  std::vector<std::string> columns{};
+  // Warnings for the user about anything that looks wrong.
+  std::vector<std::string> notes{};
 };
 
-// Collective. Each rank reads one stretch of the rows, in the order of the
-// ranks. Throws an InputError that names the file, the place and the cause.
+// Collective. Each rank reads one range of the rows, in the order of the ranks.
+// If that fails, throws an InputError that names the file, the place and the
+// cause.
 PointSet ReadPoints(const Context& context, const Source& source);
 
 }  // namespace copse

@@ -5,20 +5,22 @@
 namespace copse {
 
 enum class BandwidthRule {
-  // The points' spread times n^(-1 / (d + 4)). The spread is the root of the
-  // mean of the axes' variances. With weights, n is (sum w)^2 / sum w^2.
+  // Scott's rule: the spread of the points times n^(-1 / (d + 4)). The spread
+  // is the square root of the mean of the axes' variances. With weights, n is
+  // (sum w)^2 / sum w^2.
   kScott,
-  // The same, with n (d + 2) / 4 in place of n.
+  // Silverman's rule, which is the same with n (d + 2) / 4 in place of n.
   kSilverman,
-  // The bandwidth under which the points are likeliest, when each is left out
-  // of its own density. It is a power of 2^(1/8).
+  // The bandwidth that makes the points most likely when each is left out of
+  // its own density. It is always a power of 2^(1/8).
   kCrossValidation,
 };
 
-// A bandwidth for `Kde` on these points, with their weights if they have any.
-// The first two rules are for a Gaussian, and are widened to smooth as much
-// with another function. Throws InputError if the points give no bandwidth, as
-// when all lie in one place. Collective.
+// Collective. Chooses a bandwidth for `Kde` on these points, using their
+// weights if they have any. Scott's and Silverman's rules are for a Gaussian.
+// For another function, the bandwidth is widened so that it smooths just as
+// much. Throws InputError if the points give no bandwidth, as when they all lie
+// in one place.
 double ChooseBandwidth(const KdTree& points, BandwidthRule rule,
                        KernelFunction function = KernelFunction::kGaussian,
                        const RunOptions& options = {});

@@ -8,9 +8,11 @@
 #include "copse/kernels/pairs.h"
 #include "copse/kernels/regions.h"
 
-// The two-point correlation function, from weighted pair counts. Collective.
+// Estimates the two-point correlation function from weighted pair counts. The
+// functions that take trees or points are collective.
 namespace copse {
 
+// The data-data, data-random and random-random counts, and the estimate.
 struct Correlation {
   PairCounts dd;
   PairCounts dr;
@@ -18,8 +20,8 @@ struct Correlation {
   Eigen::VectorXd xi;  // NaN where there are no random pairs.
 };
 
-// By Landy and Szalay's estimator: (DD - 2 DR + RR) / RR, each count as a share
-// of all the pairs' weight.
+// Uses the estimator of Landy and Szalay, (DD - 2 DR + RR) / RR. Each count is
+// first divided by the total weight of all its pairs.
 Correlation Correlate(const KdTree& data, const KdTree& randoms,
                       const PairParameters& parameters,
                       const RunOptions& options = {});
@@ -27,63 +29,79 @@ Correlation Correlate(const Context& context, const Points& data,
                       const Points& randoms, const PairParameters& parameters,
                       const KernelOptions& options = {});
 
-// Whether a bin's share of random pairs is its share of the box: every axis is
-// periodic, and no bin reaches beyond half a side.
+// Returns true if RR can be worked out from the volume of each bin, without
+// randoms. For that, every axis must be periodic, and no bin may reach beyond
+// half a side of the box.
 bool ShellsFitTheBox(const Space& space, const PairParameters& parameters);
 
-// DD / RR - 1 with that share as RR, given what `CountPairs` gave for the same
-// trees and parameters. Throws InputError if the shells do not fit.
+// Returns DD / RR - 1, where RR is each bin's share of the box's volume.
+// `pairs` is what `CountPairs` returned for the same trees and parameters.
+// Throws InputError unless `ShellsFitTheBox`.
 Eigen::VectorXd CorrelateInBox(const KdTree& queries, const KdTree& references,
                                const PairParameters& parameters,
                                const PairCounts& pairs);
 
-// Points, with the randoms that show where they could have been.
+// A set of points, together with the random points that show where they could
+// have been observed.
 struct Catalog {
   KdTree data;
   std::optional<KdTree> randoms{};
 };
 
-// The counts of the randoms' pairs, which other data may use again.
+// The counts of the pairs among the randoms. They can be used again for other
+// data that has the same randoms.
 struct RandomPairs {
   PairCounts all;
   RegionTotals by_region{};
-  // Of the bins, the line of sight, the space, and the randoms' places, weights
-  // and regions.
+  // Checksums of what was counted: the bins, the line of sight, the space, and
+  // the coordinates, weights and regions of the randoms.
   std::array<std::uint64_t, 6> digests{};
 };
 
 struct TwoPointParameters {
   PairParameters bins{};
-  // For the jackknife: 0, or 2 and more. Every tree then has the column
-  // kRegion, with values below this.
+  // The number of jackknife regions, which is 0 for none, or else at least 2.
+  // Every tree must then have the column kRegion, with values below this
+  // number.
   std::int64_t regions = 0;
-  bool mean_separation = false;  // It takes a second pass over the data.
-  // From an earlier measurement, in place of counting them. They are refused
-  // unless they are of the same bins and randoms, and of any regions.
+  // Whether to find the mean separation in each bin. That takes a second pass
+  // over the data.
+  bool mean_separation = false;
+  // If set, these counts from an earlier measurement are used, and the randoms'
+  // pairs are not counted again. They are refused unless they are for the same
+  // bins and randoms, and for the same regions if there are regions now.
   const RandomPairs* rr = nullptr;
 };
 
-// What does not apply is empty. A value for each bin is laid out as in
-// PairCounts.
+// The result of `MeasureTwoPoint`. Members that do not apply are empty. Those
+// that have a value for each bin are laid out as in PairCounts.
 struct TwoPoint {
   PairCounts dd;
-  PairCounts dr;  // Of the first data and the second randoms.
-  PairCounts rd;  // Of the first randoms and the second data.
+  // The pairs of the first catalogue's data with the second's randoms.
+  PairCounts dr;
+  // The pairs of the first catalogue's randoms with the second's data.
+  PairCounts rd;
   RandomPairs rr;
-  Eigen::VectorXd mean_separation;  // On the first axis, by the data's weights.
-  // It needs randoms, or shells that fit the box.
+  // Each bin's mean separation along the first axis of the bins, weighted by
+  // the data's weights.
+  Eigen::VectorXd mean_separation;
+  // The correlation function. It needs either randoms or `ShellsFitTheBox`.
   Eigen::VectorXd xi;
-  Eigen::VectorXd wp;         // With bins of pi, for each bin of r_p.
-  Matrix<double> multipoles;  // With bins of mu, a row each for l = 0, 2 and 4.
-  // Row k is xi without the points of region k. In a box with no randoms, a
-  // pair with one point there counts half.
+  // With bins of pi, the projected correlation for each bin of r_p.
+  Eigen::VectorXd wp;
+  // With bins of mu, the multipoles. There is a row each for l = 0, 2 and 4.
+  Matrix<double> multipoles;
+  // Row k is xi with the points of region k left out. In a box with no randoms,
+  // a pair that has just one point in region k counts as half.
   Matrix<double> xi_jackknife;
-  // Of wp, or of the multipoles row after row, or else of xi.
+  // The jackknife covariance of `wp` if there is one, or else of the multipoles
+  // taken row after row, or else of xi.
   Matrix<double> covariance;
 };
 
-// The whole measurement. Pass one catalogue twice for its own correlation, or
-// two for (D1 D2 - D1 R2 - R1 D2 + R1 R2) / R1 R2. Both have randoms, or
+// Makes the whole measurement. Pass the same catalogue twice for its
+// autocorrelation. Pass two for their cross-correlation, which is
+// (D1 D2 - D1 R2 - R1 D2 + R1 R2) / R1 R2. Either both must have randoms, or
 // neither.
 TwoPoint MeasureTwoPoint(const Catalog& first, const Catalog& second,
                          const TwoPointParameters& parameters,

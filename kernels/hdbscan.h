@@ -13,22 +13,26 @@ struct Hierarchy;
 
 struct HdbscanParameters {
   std::int64_t min_cluster_size = 5;  // 2 or more.
-  // As for `Emst`, but with fewer points all are noise. By default,
-  // min_cluster_size.
+  // A point's density is judged by this many nearest points, counting itself,
+  // as in `Emst`. If the set has fewer points than this, they are all noise.
+  // The default is min_cluster_size.
   std::optional<std::int64_t> min_samples{};
 };
 
-// For this rank's rows of the points.
+// Both vectors have an entry for each of this rank's rows of the points.
 struct HdbscanClusters {
-  // Numbered from 0 in the order of their lowest members, and -1 for noise.
+  // Each point's cluster, or -1 for noise. Clusters are numbered from 0, in the
+  // order of the lowest id in each.
   Eigen::VectorX<std::int64_t> labels;
-  // How long a point stays in its cluster, as a share of the cluster's life.
+  // How strongly each point belongs to its cluster, from 0 for noise to 1. It
+  // is the lambda (1 / distance) at which the point drops out, divided by the
+  // lambda at which the cluster ends, but at most 1.
   Eigen::VectorXd probabilities;
 };
 
-// Clusters chosen by excess of mass; all points together are never one. Edges
-// of equal length merge at once, so the order of the rows decides nothing.
-// Collective.
+// Collective. Finds clusters by HDBSCAN, and selects them by excess of mass.
+// The whole set is never returned as a single cluster. Edges of equal length
+// are merged at the same time, so the order of the rows makes no difference.
 HdbscanClusters Hdbscan(const KdTree& points,
                         const HdbscanParameters& parameters,
                         const RunOptions& options = {});
@@ -37,37 +41,43 @@ HdbscanClusters Hdbscan(const Context& context, const Points& points,
                         const KernelOptions& options = {});
 
 enum class SelectionMethod {
-  kExcessOfMass,  // The clusters that last longest, by all their points.
-  kLeaf,          // Those that never split.
+  // Chooses the clusters that last longest, added up over all their points.
+  kExcessOfMass,
+  // Chooses the clusters that never split.
+  kLeaf,
 };
 
-// Which clusters of a hierarchy become labels, as in the hdbscan package.
+// Says which clusters of a hierarchy become labels. The options are those of
+// the Python package hdbscan.
 struct ClusterSelection {
   SelectionMethod method = SelectionMethod::kExcessOfMass;
   // A cluster that splits at a shorter distance than this is kept whole.
   double epsilon = 0;
-  // The root may be chosen. Its members are then the points that stay in it to
-  // its end, or with an epsilon down to that distance.
+  // If true, the root of the hierarchy may be chosen. Its members are then the
+  // points that stay in it until it ends, or down to the distance `epsilon` if
+  // that is set.
   bool allow_single_cluster = false;
 };
 
-// As the distance falls, and lambda = 1 / distance rises, clusters split and
-// points leave them. Clusters are numbered from the root, 0, by their births
-// and then by their lowest members.
+// HDBSCAN's tree of clusters. As the distance falls, and lambda = 1 / distance
+// rises, clusters split and points drop out of them. The root is cluster 0. The
+// others are numbered in order of birth, and then by the lowest id in each.
 struct CondensedTree {
-  // This rank's share of the clusters. The shares lie end to end.
+  // These three have an entry for each cluster in this rank's share. Putting
+  // the ranks' shares end to end gives all the clusters in order.
   Eigen::VectorX<std::int64_t> parents;  // -1 for the root.
   Eigen::VectorXd births;                // As lambdas, so 0 for the root.
   Eigen::VectorX<std::int64_t> sizes;    // At birth.
-  // For this rank's rows: the last cluster that the point is in, and the lambda
-  // at which it leaves. They are -1 and 0 if there are too few points.
+  // These two have an entry for each of this rank's rows: the last cluster that
+  // the point is in, and the lambda at which it drops out. They are -1 and 0 if
+  // there are too few points.
   Eigen::VectorX<std::int64_t> point_clusters;
   Eigen::VectorXd point_lambdas;
 };
 
-// All that HDBSCAN finds before it chooses clusters. Making it is the costly
-// step, so keep it to try several selections. It and its methods are
-// collective.
+// Holds everything that HDBSCAN computes before it selects clusters. Making it
+// is the costly step, so keep it if you want to try several selections. The
+// constructor and the methods are collective.
 class HdbscanHierarchy {
  public:
   HdbscanHierarchy(const KdTree& points, const HdbscanParameters& parameters,
@@ -75,12 +85,14 @@ class HdbscanHierarchy {
 
   HdbscanClusters Clusters(const ClusterSelection& selection = {}) const;
 
-  // For this rank's rows, from 0 to 1: GLOSH, of Campello et al. (TKDD 2015).
-  // It is 1 - the point's lambda / the highest lambda below its last cluster.
+  // Returns a score from 0 to 1 for each of this rank's rows. This is GLOSH,
+  // from Campello et al. (TKDD 2015): 1 - lambda / lambda_max. The point drops
+  // out of its last cluster at lambda, and lambda_max is the highest lambda in
+  // that cluster or below it.
   Eigen::VectorXd OutlierScores() const;
 
-  // Labels new points, and leaves the clusters as they are. This is the hdbscan
-  // package's `approximate_predict`.
+  // Labels new points without changing the clusters, as `approximate_predict`
+  // does in the Python package hdbscan.
   HdbscanClusters Predict(const KdTree& queries,
                           const ClusterSelection& selection = {},
                           const RunOptions& options = {}) const;

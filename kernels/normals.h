@@ -8,25 +8,30 @@
 
 namespace copse {
 
-// Set either `k` or `radius`, to say who a point's neighbours are.
+// Set either `k` or `radius`, to say which points are a point's neighbours.
 struct NormalsParameters {
-  std::optional<std::int64_t> k{};  // Its k nearest others, 2 or more.
+  // The number of nearest other points to use, which is at least 2.
+  std::optional<std::int64_t> k{};
   std::optional<double> radius{};
-  // Normals point towards it. Without it, they have z >= 0.
+  // If set, the normals point towards this place. If not, they have z >= 0.
   std::optional<std::array<double, 3>> viewpoint{};
 };
 
-// For this rank's rows of the points. A row is NaN in all three if the point
-// and its neighbours span no plane, as when they lie on a line.
+// Each member has a row for each of this rank's rows of the points. If a point
+// and its neighbours do not span a plane, as when they lie on a line, its row
+// is NaN in all three.
 struct SurfaceNormals {
-  Matrix<double> normals;      // n x 3, of length 1.
-  Matrix<double> eigenvalues;  // n x 3, rising.
-  Eigen::VectorXd curvature;   // The least eigenvalue over the sum of all.
+  // The unit normals, n x 3.
+  Matrix<double> normals;
+  // The eigenvalues of the covariance in ascending order, n x 3.
+  Matrix<double> eigenvalues;
+  // The smallest eigenvalue divided by the sum of all three.
+  Eigen::VectorXd curvature;
 };
 
-// Fits a plane to each point and its neighbours, from their covariance about
-// their mean, which divides by their number (Hoppe et al., SIGGRAPH 1992). The
-// results are the same bytes on any ranks and threads. Collective.
+// Collective. Fits a plane to each point and its neighbours (Hoppe et al.,
+// SIGGRAPH 1992). It uses their covariance about their mean, divided by their
+// number. The results are exactly the same on any number of ranks and threads.
 SurfaceNormals Normals(const KdTree& points,
                        const NormalsParameters& parameters,
                        const RunOptions& options = {});

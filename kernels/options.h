@@ -9,23 +9,25 @@
 namespace copse {
 namespace internal {
 
-// The default of a parameter that has no natural one. It is refused.
+// The default value of a parameter that the caller must set. Kernels refuse it.
 inline constexpr double kRequired = std::numeric_limits<double>::quiet_NaN();
 
 }  // namespace internal
 
-// Kernels that take weights or masses find them in this column of a tree.
-// Without it, each point weighs 1. Other kernels do not read it.
+// Kernels that take weights or masses read them from this column of a tree. If
+// the tree does not have it, each point weighs 1. Other kernels ignore it.
 inline constexpr Column<"weight"> kWeight;
 
-// For the form of a kernel that takes points, and builds its own trees.
+// The options for calling a kernel with points, from which it builds its own
+// trees.
 struct KernelOptions {
   TreeOptions tree{};
   RunOptions run{};
-  // One for each row, on all ranks or on none. A kernel that takes none refuses
-  // them. With two sets, they are those of the references, or of the randoms.
+  // A weight for each row. Set it on all ranks or on none. A kernel that takes
+  // no weights refuses it. With two sets, these are the weights of the
+  // references, or of the randoms.
   std::optional<Eigen::VectorXd> weights{};
-  // The same for the first of two sets. Only pair counts take them.
+  // The weights of the first of two sets. Only pair counts take them.
   std::optional<Eigen::VectorXd> query_weights{};
 };
 

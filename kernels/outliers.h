@@ -8,28 +8,36 @@
 namespace copse {
 
 enum class OutlierMethod {
-  // The score is the mean distance to the k nearest, as in Open3D and PCL.
+  // The score is the mean distance to the k nearest points, as in Open3D and
+  // PCL.
   kStatistical,
-  // The score of Breunig et al. (SIGMOD 2000), as scikit-learn computes it.
+  // The score is the local outlier factor of Breunig et al. (SIGMOD 2000), as
+  // scikit-learn computes it.
   kLocalOutlierFactor,
 };
 
 struct OutliersParameters {
-  std::int64_t k = 20;  // Not counting the point itself.
+  // The number of neighbours, not counting the point itself.
+  std::int64_t k = 20;
   OutlierMethod method = OutlierMethod::kStatistical;
-  // For kStatistical, how many standard deviations an outlier's score is above
-  // the mean score: 2 by default. Otherwise the score itself: 1.5 by default.
+  // With kStatistical, a point is an outlier if its score is more than this
+  // many standard deviations above the mean score. The default is 2. With
+  // kLocalOutlierFactor, it is an outlier if its score is above this value. The
+  // default is then 1.5.
   std::optional<double> threshold{};
 };
 
-// For this rank's rows of the points.
+// Both vectors have an entry for each of this rank's rows of the points.
 struct OutlierScores {
   Eigen::VectorXd scores;
-  Eigen::VectorX<std::int64_t> outlier;  // 1 above the cutoff, else 0.
-  double cutoff;                         // The same on all ranks.
+  // 1 if the score is above the cutoff, and otherwise 0.
+  Eigen::VectorX<std::int64_t> outlier;
+  // The score above which a point is an outlier. It is the same on all ranks.
+  double cutoff;
 };
 
-// The results are the same bytes on any ranks and threads. Collective.
+// Collective. Scores each point by how isolated it is. The results are exactly
+// the same on any number of ranks and threads.
 OutlierScores Outliers(const KdTree& points,
                        const OutliersParameters& parameters,
                        const RunOptions& options = {});

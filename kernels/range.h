@@ -5,15 +5,17 @@
 #include "copse/framework/results.h"
 #include "copse/kernels/options.h"
 
-// The references within a radius of each query, its boundary included, for the
-// rows that this rank gave. With one set, a point is not its own neighbour; its
-// duplicates are. All are collective.
+// These functions find the references within a radius of each query that this
+// rank gave. A reference at exactly the radius is included. With one set, a
+// point is not its own neighbour, but a duplicate of it is. They are all
+// collective.
 namespace copse {
 
 struct RangeParameters {
   double radius = internal::kRequired;
 };
 
+// Returns the number of such references for each query.
 Eigen::VectorX<std::int64_t> RangeCounts(const KdTree& queries,
                                          const KdTree& references,
                                          const RangeParameters& parameters,
@@ -28,8 +30,9 @@ Eigen::VectorX<std::int64_t> RangeCounts(const Context& context,
                                          const RangeParameters& parameters,
                                          const KernelOptions& options = {});
 
-// The lists' values are the distances, and their offsets count from 0 on each
-// rank. Lists that would not fit in memory are an InputError with their size.
+// Returns a list of such references for each query, with their distances as the
+// values. The offsets start from 0 on each rank. If the lists would not fit in
+// memory, throws an InputError that gives their size.
 Lists<Eigen::VectorXd> RangeLists(const KdTree& queries,
                                   const KdTree& references,
                                   const RangeParameters& parameters,

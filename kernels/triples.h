@@ -5,23 +5,27 @@
 
 #include "copse/kernels/options.h"
 
-// The three-point function's multipoles, in three dimensions. Collective.
+// Computes the multipoles of the three-point correlation function, in three
+// dimensions. The functions are collective.
 namespace copse {
 
 inline constexpr std::int64_t kMaxTripleBins = 200;
 inline constexpr std::int64_t kMaxTripleOrder = 40;
 
 struct TripleParameters {
-  // They rise from 0 or more. Bin i runs from edges[i] to below edges[i + 1].
+  // The edges of the bins, which must ascend and not be negative. Bin i
+  // includes edges[i] and excludes edges[i + 1].
   std::vector<double> edges{};
   std::int64_t max_l = 0;
 };
 
-// The same on all ranks. Row l and column (a * bins + b) hold the sum of
-// w[i] w[j] w[k] P_l(cosine of the angle at i), over all points i, and all j !=
-// k among the others, with j in bin a from i and k in bin b. A point in the
-// same place as i makes no angle, and adds to l = 0 alone. Weights whose
-// products leave the range of doubles are an InputError.
+// Returns a matrix that is the same on all ranks. The entry in row l and column
+// (a * bins + b) is the sum of w[i] w[j] w[k] P_l(cosine of the angle at i).
+// The sum is over all triples of distinct points i, j and k in which the
+// distance from i to j is in bin a, and that from i to k is in bin b.
+//
+// A point in the same place as i makes no angle, so it adds only to l = 0.
+// Throws InputError if products of the weights are beyond the range of doubles.
 Matrix<double> TripleMultipoles(const KdTree& points,
                                 const TripleParameters& parameters,
                                 const RunOptions& options = {});
@@ -29,19 +33,21 @@ Matrix<double> TripleMultipoles(const Context& context, const Points& points,
                                 const TripleParameters& parameters,
                                 const KernelOptions& options = {});
 
-// Each part is laid out as above. The randoms' weights are first scaled to have
-// the same sum as the data's.
+// Each matrix is laid out like the result of `TripleMultipoles`. The weights of
+// the randoms are first scaled to have the same sum as those of the data.
 struct ThreePoint {
-  Matrix<double> nnn;  // The multipoles of the data less the randoms.
-  Matrix<double> rrr;  // Those of the randoms.
-  // The coefficients of P_l in NNN / RRR. NaN where there are no random
-  // triples.
+  // The multipoles of the data minus the randoms.
+  Matrix<double> nnn;
+  // The multipoles of the randoms.
+  Matrix<double> rrr;
+  // The coefficients of P_l in NNN / RRR. They are NaN where there are no
+  // random triples.
   Matrix<double> zeta;
 };
 
-// By Szapudi and Szalay's estimator, with Slepian and Eisenstein's correction
-// for the survey's edges. It takes all orders above `max_l` to be 0, which
-// affects the highest ones most.
+// Uses the estimator of Szapudi and Szalay, with Slepian and Eisenstein's
+// correction for the edges of the survey. The correction assumes that all
+// orders above `max_l` are 0, which affects the highest orders most.
 ThreePoint MeasureThreePoint(const KdTree& data, const KdTree& randoms,
                              const TripleParameters& parameters,
                              const RunOptions& options = {});

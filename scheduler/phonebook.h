@@ -9,24 +9,28 @@
 
 namespace copse {
 
-// High requests are served first. In a group's queue they weigh 1, and low 0.1.
+// Requests of high priority are served first. In the load of a group's queue, a
+// high request counts as 1 and a low one as 0.1.
 enum class Priority { kHigh, kLow };
 
 struct PhonebookOptions {
-  // Idleness is judged over this long, and a worker that has moved stays for
-  // this long unless its group finishes.
+  // A group's idleness is measured over this many seconds. A worker that has
+  // moved also stays for this long, unless its group finishes.
   double window_seconds = 0.25;
-  // A low request that has waited this long ranks as a high one.
+  // A low request that has waited this long is treated as a high one.
   double aging_seconds = 1;
 };
 
-// What a ready worker is to do.
+// Tells a ready worker what to do next.
 struct Assignment {
-  int group;  // The one that it is in now.
-  // The rank whose request it serves. Without one, it works on the backlog.
+  // The group that the worker is now in.
+  int group;
+  // The rank whose request the worker is to serve. If there is none, the worker
+  // is to take work from the group's backlog.
   std::optional<int> client;
 };
 
+// Records that a worker has moved from one group to another.
 struct WorkerMove {
   int worker;
   int from;
@@ -34,44 +38,48 @@ struct WorkerMove {
   double seconds;  // Since the phonebook was made.
 };
 
-// A directory of worker groups, which moves ready workers to where the load is.
-// A worker is a rank. docs/batches.md has the rules.
+// A directory of groups of workers, where each worker is a rank. It moves ready
+// workers to the groups with the highest load. docs/batches.md has the rules.
 //
-// Making and destroying it are collective, and its methods are not. Rank 0
-// serves it beside its own work, so while it lives Copse calls MPI at any time.
+// Making and destroying a phonebook are collective, but its methods are not.
+// Rank 0 serves it alongside its own work, so while it exists Copse may call
+// MPI at any time.
 class Phonebook {
  public:
   explicit Phonebook(const Context& context,
                      const PhonebookOptions& options = {});
   ~Phonebook();
 
-  // This rank joins a group, and leaves any other.
+  // Puts this rank in a group, and takes it out of any other.
   void Register(int group);
   void Unregister();
 
-  // Says that this rank is ready, and waits for work, moving to other groups as
-  // it is told. Nothing once the directory has shut down. Throws Error if this
-  // rank is in no group.
+  // Announces that this rank is ready, and waits for work. The rank may be
+  // moved to another group meanwhile. Returns nothing once the directory has
+  // shut down. Throws Error if this rank is not in a group.
   std::optional<Assignment> AwaitAssignment();
 
-  // Waits for a ready worker of the group, and returns its rank. Nothing once
-  // the group has finished or the directory has shut down.
+  // Waits for a ready worker of the group, and returns its rank. Returns
+  // nothing once the group has finished or the directory has shut down.
   std::optional<int> RequestWorker(int group,
                                    Priority priority = Priority::kHigh);
 
-  // How many requests this rank holds that the group's workers take from it by
-  // themselves. It does not wait, and any thread may call it.
+  // Reports this rank's backlog, which is the number of requests that it holds
+  // for the group's workers to fetch by themselves. It does not wait, and any
+  // thread may call it.
   void SetBacklog(int group, std::int64_t count,
                   Priority priority = Priority::kHigh);
 
-  // The group has no more work, and may lose its last worker.
+  // Declares that the group has no more work, so even its last worker may
+  // leave.
   void Finish(int group);
   void StopMoves();
-  // Answers everyone who waits, or asks later.
+  // Shuts the directory down. Every rank that is waiting, or that asks later,
+  // gets an empty answer.
   void ShutDown();
 
   std::vector<int> Workers(int group);
-  // The largest number of a group that has a worker.
+  // Returns the highest-numbered group that has a worker.
   std::optional<int> HighestGroup();
   std::vector<WorkerMove> Moves();
 

@@ -4,14 +4,16 @@
 
 namespace copse {
 
-// How grains of queries are dealt to ranks. It changes no exact result.
+// Says how grains are shared among the ranks. A grain is a subtree of queries
+// that one thread runs. The choice never changes an exact result.
 enum class Scheduler {
-  // A rank runs its own grains, from the middle of its domain outwards, and
-  // then steals the unstarted grains nearest to those it has run.
+  // A rank runs its own grains, from the middle of its domain outwards. It then
+  // steals the unstarted grains that are nearest to those it has run.
   kCentroid,
-  // The same with no stealing.
+  // Like kCentroid, but no grain is stolen.
   kStatic,
-  // One queue on rank 0, largest grain first, blind to locality.
+  // All ranks take from one queue on rank 0, largest grain first, regardless of
+  // where the grains lie.
   kSimple,
 };
 

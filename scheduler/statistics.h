@@ -6,19 +6,23 @@
 
 namespace copse {
 
-// What one rank did, summed over the runs that were given this object.
+// Records what one rank did, added up over all the runs that were given this
+// object. A grain is a subtree of queries that one thread runs.
 struct Statistics {
+  // The grains that this rank ran, and the queries in them.
   std::int64_t grains = 0;
-  std::int64_t queries = 0;  // In those grains.
-  // Of those, the overflow: what another rank owned.
+  std::int64_t queries = 0;
+  // How many of those belonged to other ranks.
   std::int64_t stolen_grains = 0;
   std::int64_t stolen_queries = 0;
-  std::int64_t bytes_fetched = 0;  // Pages, and the points of stolen grains.
-  // The mean over the rank's threads.
+  // The size of the pages of other ranks' trees, and of the points of stolen
+  // grains, that this rank fetched.
+  std::int64_t bytes_fetched = 0;
+  // These two are means over the rank's threads.
   double busy_seconds = 0;
   double idle_seconds = 0;
-  // The pairs of points in those grains. Of them, the ones that met in a base
-  // case, and the ones that a summary stood for.
+  // All pairs of points in those grains, the pairs that reached a base case,
+  // and the pairs that were accounted for by a summary.
   double pairs = 0;
   double computed_pairs = 0;
   double summarized_pairs = 0;

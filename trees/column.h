@@ -24,7 +24,7 @@ struct Literal {
 template <class T>
 concept Number = std::same_as<T, double> || std::same_as<T, std::int64_t>;
 
-// A Number, or a std::array of one kind of Number.
+// Describes a Number, or a std::array of Numbers of one type.
 template <class T>
 struct NumbersIn {};
 template <Number T>
@@ -45,8 +45,8 @@ concept NumberOrArray = requires {
 
 inline constexpr int kAnyWidth = -1;
 
-// What a column may hold: also a std::vector, whose length is the tree's to
-// say.
+// Describes what a column may hold. That includes a std::vector, whose length
+// is known only to the tree.
 template <class T>
 struct NumbersInColumn : NumbersIn<T> {};
 template <Number T>
@@ -68,9 +68,10 @@ struct ColumnName {
 
 }  // namespace internal
 
-// Names a value that every point of a tree has. The value is a double, a
-// std::int64_t, or a std::array of either. With a std::vector, the length is
-// chosen when the column is set, and is the same for all points.
+// Names a column, which is a value that every point of a tree has. The value is
+// a double, a std::int64_t, or a std::array or std::vector of either. The
+// length of a std::vector is chosen when the column is set, and is the same for
+// all points.
 //
 //   inline constexpr copse::Column<"mass"> kMass;
 //   inline constexpr copse::Column<"velocity", std::array<double, 3>>
@@ -84,7 +85,8 @@ struct Column {
       kText.text, std::integral<Element>, internal::NumbersInColumn<T>::kWidth};
 };
 
-// The columns that a rule reads: `using ReferenceColumns = Columns<kMass>;`
+// Lists the columns that a rule reads, as in
+// `using ReferenceColumns = Columns<kMass>;`
 template <auto... kColumns>
 struct Columns {};
 

@@ -10,19 +10,20 @@
 namespace copse {
 namespace internal {
 
-// A distance's key orders it exactly as its reported value does, and is cheap
-// on lanes. In flat space it is that value. On the sphere it is the chord, less
-// its last bits, so that no two keys round to one angle.
+// Returns the key of a distance. Keys are ordered exactly as the reported
+// distances are, and are cheap to compute on lanes. In flat space the key is
+// the distance itself. On the sphere it is the chord with its last bits
+// cleared, so that no two keys round to the same angle.
 template <class Real>
 Real KeyOfSquare(const Real& squared, bool on_sphere) {
   const Real root = Sqrt(squared);
   return on_sphere ? Min(KeepBits(root, ~std::int64_t{7}), 2.0) : root;
 }
 
-// The least square whose distance is reported as `length` or more.
+// Returns the smallest squared distance that is reported as `length` or more.
 double FirstSquareFrom(double length, bool on_sphere);
 
-// Infinity stays infinite.
+// Converts a chord of the unit sphere to an angle. Infinity stays infinite.
 double DegreesOfChord(double chord);
 
 template <class Real>
@@ -32,27 +33,31 @@ Real ValueOfKey(const Real& key, bool on_sphere) {
 
 }  // namespace internal
 
-// A distance, or a bound on one, whose root is not taken until it is asked for.
-// Real is double, or Reals for a block of queries.
+// A distance, or a bound on one. It is stored as a square, and the square root
+// is taken only if you ask for the value. Real is double, or Reals for a block
+// of queries.
 template <class Real>
 class Distance {
  public:
   Distance(const Real& squared, bool on_sphere)
       : squared_(squared), on_sphere_(on_sphere) {}
 
-  // As Copse reports it: on the sphere, in great-circle degrees.
+  // The distance as Copse reports it. On the sphere, it is the great-circle
+  // angle in degrees.
   Real value() const {
     return internal::ValueOfKey(internal::KeyOfSquare(squared_, on_sphere_),
                                 on_sphere_);
   }
 
-  // Free of cost. On the sphere, the square of the chord of the unit sphere.
+  // The squared distance, which costs nothing to get. On the sphere, it is the
+  // square of the chord of the unit sphere.
   const Real& squared() const { return squared_; }
 
   bool on_sphere() const { return on_sphere_; }
 
-  // For Copse's own use. The square of a distance that Copse has measured
-  // between two points is never negative or NaN. One from a rule may be.
+  // For Copse's own use. Marks a distance that Copse has measured between two
+  // points, whose square is never negative or NaN. A square that a rule
+  // supplies may be either.
   static Distance Measured(const Real& squared, bool on_sphere) {
     Distance distance(squared, on_sphere);
     distance.is_measured_ = true;
@@ -66,7 +71,8 @@ class Distance {
   bool is_measured_ = false;
 };
 
-// Against a number or lanes, a distance is its `value()`, and takes a root.
+// Comparing a distance with a number, or with lanes, compares its `value()`,
+// and so takes a square root.
 #define COPSE_COMPARISON(op)                                   \
   template <class Real, std::convertible_to<Reals> Length>     \
   auto operator op(const Distance<Real>& d, const Length& x) { \
@@ -82,24 +88,25 @@ COPSE_COMPARISON(>)
 COPSE_COMPARISON(>=)
 #undef COPSE_COMPARISON
 
-// The longer of a distance and a length, in flat space. It is reported as
-// exactly the one or the other.
+// Returns the larger of a distance and a length. Its `value()` is exactly one
+// or the other. It is not for use on the sphere.
 template <class Real, class Length>
 auto AtLeast(const Distance<Real>& distance, const Length& length) {
   return Distance(Max(distance.squared(), length * length), false);
 }
 
-// A length to compare distances with. `distance <= radius` is exactly
-// `distance.value() <= radius.value()`, but takes no root; so too <, > and >=.
+// A length with which distances can be compared quickly. `distance <= radius`
+// gives exactly the same answer as `distance.value() <= radius.value()`, but
+// takes no square root. The same holds for <, > and >=.
 class Radius {
  public:
-  // It takes a search, so make it once, outside the rule's methods. Throws
-  // InputError for a negative length or NaN; infinity is allowed.
+  // Making a Radius is slow, so do it once, outside the rule's methods. Throws
+  // InputError if the length is negative or NaN. Infinity is allowed.
   explicit Radius(double length);
 
   double value() const { return length_; }
 
-  // The greatest `squared()` of a distance that is within the radius.
+  // Returns the largest `squared()` of any distance that is within the radius.
   double squared(bool on_sphere) const { return last_within_[on_sphere]; }
 
   template <class Real>
@@ -137,8 +144,9 @@ class Radius {
 
  private:
   double length_;
-  // The largest squares that are reported as at most, and as less than, the
-  // length: in flat space and on the sphere. -1 where there is none.
+  // The largest squares that are reported as at most the length, and as less
+  // than it. Each array has the value for flat space and then that for the
+  // sphere. It is -1 if there is no such square.
   std::array<double, 2> last_within_;
   std::array<double, 2> last_below_;
 };

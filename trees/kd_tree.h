@@ -23,39 +23,45 @@ struct TreeLayout;
 
 struct TreeOptions {
   Space space{};
-  // The most points in a leaf. 0 lets Copse choose. It changes only the speed.
+  // The largest number of points in a leaf, or 0 to let Copse choose. It
+  // affects the speed, but no exact result.
   int leaf_size = 0;
 };
 
 class KdTree;
 
-// What else changes when a tree's points move.
+// Further changes that `KdTree::Moved` can make.
 struct MoveOptions {
-  // Rows of this rank's coordinates, whose points are dropped. Their ids are
-  // not used again, and their coordinates may be anything.
+  // The points to drop, as row numbers in the coordinates that this rank
+  // passes. Their coordinates are ignored, and their ids are never used again.
   std::vector<std::int64_t> removed{};
-  // New points, as a tree with the same columns. Each gets its id in that tree,
-  // plus the number of ids that have been used so far.
+  // The points to add, as a tree with the same columns. Each one's new id is
+  // its id in that tree plus the number of ids that have been used so far.
   const KdTree* added = nullptr;
-  // Domains are balanced by the time that their points have taken as this
-  // tree's queries, and not by their number.
+  // If true, the ranks get equal shares of the time that the points have taken
+  // as this tree's queries, and not equal numbers of points.
   bool balance_by_cost = false;
 };
 
-// A kd-tree over the points of all ranks, of which each rank owns a share.
+// A kd-tree over the points of all ranks. Each rank owns the points in one
+// region of space, its domain. These are usually not the points that the rank
+// gave, that is, passed to `BuildTree`.
 //
-// A point's id is its row plus the number of rows that lower ranks gave. Its
-// position is its place in tree order, counted over all ranks: near points have
-// near positions, and each rank owns one stretch of them.
+// A point's id is its row number plus the number of rows that lower ranks gave.
+// Its position is its number in tree order, counted over all ranks. Nearby
+// points have nearby positions, and each rank owns one range of positions.
 //
-// Results and columns have one row for each point. A rank has the rows that it
-// gave, unless the tree is `InTreeOrder`. That holds wherever a header speaks
-// of the rows that a rank gave.
+// Results and columns have one row for each point. Normally a rank has the rows
+// of the points that it gave. If the tree is `InTreeOrder`, it has the rows of
+// the points that it owns instead. That exception applies wherever a header
+// speaks of the rows that a rank gave.
 //
-// The tree has its own copy of the points. Copies of a KdTree are cheap and
-// share those, but a column that is set on one is not set on the others.
+// The tree keeps its own copy of the points. Copies of a KdTree are cheap, and
+// share those points. But setting a column on one copy does not set it on the
+// others.
 class KdTree {
-  // A column's values: a vector, or a matrix with a row for each point.
+  // The type of a column's values: a vector, or a matrix with a row for each
+  // point.
   template <class Named>
   using Values = std::conditional_t<internal::Number<typename Named::Value>,
                                     Eigen::VectorX<typename Named::Element>,
@@ -66,34 +72,43 @@ class KdTree {
 
  public:
   const Context& context() const;
-  std::int64_t size() const;          // Of all ranks together.
-  std::int64_t given_points() const;  // The rows that this rank gave.
-  std::int64_t owned_points() const;  // The points that it holds now.
-  int dimensions() const;             // As a rule sees them: 3 on the sphere.
-  Space space() const;                // If periodic, with a side for each axis.
-  // The least and the greatest coordinate of all points, with a row for each
-  // axis, as a rule sees them. With no points, they are infinite and reversed.
+  // The number of points on all ranks together.
+  std::int64_t size() const;
+  // The number of points that this rank gave.
+  std::int64_t given_points() const;
+  // The number of points that this rank owns.
+  std::int64_t owned_points() const;
+  // The number of axes as a rule sees them, which is 3 on the sphere.
+  int dimensions() const;
+  // The tree's space. If it is periodic, it has a side for each axis.
+  Space space() const;
+  // The bounding box of all the points, as a rule sees them. Each axis has a
+  // row with its lowest and highest coordinate. If there are no points, the
+  // lowest is infinity and the highest is minus infinity.
   Eigen::Map<const Matrix<double>> box() const;
-  // Collective. The least magnitude of a coordinate that is not 0, or else 0.
+  // Collective. Returns the smallest absolute value of any coordinate other
+  // than 0, or 0 if there is no such coordinate.
   double SmallestCoordinate() const;
 
-  // Whether the two share their points, and so are one set. Their columns may
-  // still differ.
+  // Returns true if the two trees share their points, and so count as one set.
+  // Their columns may still differ.
   bool operator==(const KdTree& other) const { return data_ == other.data_; }
 
-  // Numbers the points and each column. Equal labels mean equal contents, so
-  // `RequireSame` can check that all ranks have passed one tree.
+  // Returns a text that identifies the tree's points and each of its columns.
+  // Trees with equal labels have equal contents, so `RequireSame` can use it to
+  // check that all ranks have passed the same tree.
   std::string Label() const;
 
-  // Collective. Gives each of this rank's rows a value, in the same order.
-  // For a column of arrays, `values` is a matrix with a row for each point.
+  // Collective. Sets a column. `values` has an entry for each of this rank's
+  // rows, in the same order. For a column of arrays, it is a matrix with a row
+  // for each point.
   template <class Named>
   void SetColumn(Named /*column*/,
                  const Eigen::Ref<const Values<Named>>& values) {
     SetWords(Named::kName, WordsIn(values), in_tree_order_);
   }
 
-  // The same, for a name and a width that are known only at run time.
+  // These set a column whose name and width are known only at run time.
   void SetColumn(std::string_view name,
                  const Eigen::Ref<const Matrix<double>>& values);
   void SetColumn(std::string_view name,
@@ -104,40 +119,47 @@ class KdTree {
     return columns_.contains(Named::kName.name);
   }
 
-  // Collective, but it moves no point between ranks. A new set, whose
-  // coordinates and box are this one's times 2^exponent, with the same ids,
-  // positions and columns. A power of two changes the unit of length and no
-  // digit. Throws InputError on the sphere, with the cosine distance, for an
-  // exponent outside -1000 to 1000, or if a coordinate or a side would pass its
+  // Collective, but no point moves between ranks. Returns a new set of points,
+  // whose coordinates and box are this tree's multiplied by 2^exponent. The
+  // ids, positions and columns stay the same. Scaling by a power of two changes
+  // the unit of length without any rounding.
+  //
+  // Throws InputError on the sphere, with the cosine distance, if the exponent
+  // is outside -1000 to 1000, or if a coordinate or a side would exceed its
   // limit.
   KdTree ScaledByPowerOfTwo(int exponent) const;
 
-  // A copy in which a rank's rows are the points that it owns, by position. So
-  // results are not sent back, and `owned_ids` says which point each row is
-  // for. The ids inside a result keep their meaning.
+  // Returns a copy of the tree in which a rank's rows are the points that it
+  // owns, in order of position. Results are then not sent back to the ranks
+  // that gave the points, and `owned_ids` says which point each row belongs to.
+  // Ids inside a result still refer to the rows of the input.
   KdTree InTreeOrder() const;
   bool in_tree_order() const { return in_tree_order_; }
-  // How many rows this rank has in a result or a column.
+  // The number of rows that this rank has in a result or a column.
   std::int64_t rows() const {
     return in_tree_order_ ? owned_points() : given_points();
   }
 
-  // Collective. A tree of the same points, with their ids and columns, in new
-  // places. `coordinates` has a row for each owned point, as `BuildTree` takes
-  // them. The domains stay while they are balanced, and only the points that
-  // leave theirs are sent. The result is `InTreeOrder`.
+  // Collective. Returns a tree in which the same points have new coordinates,
+  // and keep their ids and columns. `coordinates` has a row for each point that
+  // this rank owns, in the form that `BuildTree` takes. The domains are kept
+  // for as long as they are balanced, and only the points that leave their
+  // domain are sent. The new tree is `InTreeOrder`.
   //
-  // Once points have been removed, ids have gaps and may pass `size()`. Once
-  // any have been added, each rank counts as having given an even share of all
-  // ids.
+  // Once points have been removed, the ids have gaps and may exceed `size()`.
+  // Once points have been added, each rank counts as having given an even share
+  // of all the ids.
   KdTree Moved(const Points& coordinates,
                const MoveOptions& options = {}) const;
 
-  // For algorithms of many passes: the points that this rank owns, by position.
-  // The views last while the tree does, and a column's until it is set again.
+  // The following are for algorithms of many passes. They deal with the points
+  // that this rank owns, in order of position. The views that they return are
+  // valid for as long as the tree exists, or for a column until it is set
+  // again.
 
   Eigen::Map<const Eigen::VectorX<std::int64_t>> owned_ids() const;
-  // As a rule sees them: wrapped into the box, scaled, or as unit vectors.
+  // The coordinates as a rule sees them: wrapped into a periodic box, scaled,
+  // or turned into unit vectors, as the space requires.
   Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>> owned_coordinates()
       const;
   template <class Named>
@@ -151,11 +173,12 @@ class KdTree {
       return std::get<Table<Element>>(owned_column(Named::kName.name));
     }
   }
-  // A column of any type, with a row for each point. Throws InputError if the
-  // tree has none of that name.
+  // Returns a column of any type, with a row for each point. Throws InputError
+  // if the tree has no column of that name.
   std::variant<Table<double>, Table<std::int64_t>> owned_column(
       std::string_view name) const;
-  // Collective, but it moves no value between ranks.
+  // Collective, but no value moves between ranks. Sets a column from values for
+  // the points that this rank owns.
   template <class Named>
   void SetOwnedValues(Named /*column*/,
                       const Eigen::Ref<const Values<Named>>& values) {
@@ -171,8 +194,8 @@ class KdTree {
   explicit KdTree(std::shared_ptr<internal::TreeData> data,
                   ColumnMap columns = {})
       : data_(std::move(data)), columns_(std::move(columns)) {}
-  // Of a saved tree, `data` reads all that is still in the file, and `outline`
-  // and the columns may lack it.
+  // For a saved tree, `data` first reads whatever is still in the file.
+  // `outline` and the columns do not, so they may be incomplete.
   const internal::TreeData& data() const;
   const internal::TreeData& outline() const { return *data_; }
   const ColumnMap& columns() const { return columns_; }
@@ -202,16 +225,18 @@ class KdTree {
   bool in_tree_order_ = false;
 };
 
-// Collective. `points` is this rank's share, of any size. Throws InputError, on
-// every rank, for a coordinate that is not finite or options that do not fit.
+// Collective. Builds a tree of the points of all ranks. `points` is this rank's
+// share, which may be of any size. Throws InputError on every rank if a
+// coordinate is not finite, or if the options do not suit the points.
 KdTree BuildTree(const Context& context, const Points& points,
                  const TreeOptions& options = {});
 
-// Collective. A tree of queries, in the context and the space of `references`.
+// Collective. Builds a tree of queries, with the same context and space as
+// `references`.
 //
-// If the context has one rank, several threads may each build queries, set
-// their columns and run them against the same references, all at once, unless a
-// Trace is recording.
+// If the context has one rank, several threads may use the same references at
+// once. Each may build queries, set their columns and run them. That is not
+// allowed while a Trace is recording.
 KdTree BuildQueries(const KdTree& references, const Points& points);
 
 }  // namespace copse

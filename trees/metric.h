@@ -7,19 +7,21 @@
 
 namespace copse {
 
-// A way to measure distance, from how far apart two points are on each axis:
+// A metric computes a distance from the separation of two points on each axis:
 //
 //   total = 0;
 //   for (each axis) total = metric.Add(total, separation, axis);
 //   the square of the distance = metric.Squared(total);
 //
-// A separation is 0 or more, and is taken at the nearest image in a box. Both
-// methods take doubles or Reals, and give the same bits for either. Neither may
-// give less when an argument grows, not even by rounding. Copse then gets exact
-// bounds for boxes from the same two methods.
+// A separation is never negative. In a periodic box it is measured to the
+// nearest image. Both methods must accept doubles and Reals, and give the same
+// bits for either. Neither method's result may fall when an argument rises, not
+// even through rounding. That lets Copse get exact bounds for boxes from the
+// same two methods.
 //
-// A metric may also have `RoughAdd`, a quicker `Add` for Reals whose square is
-// within one part in 2^31 of the exact one. It only filters pairs.
+// A metric may also have `RoughAdd`, a quicker `Add` for Reals. The squared
+// distance that it leads to must be within one part in 2^31 of the exact one.
+// It is used only to rule out pairs.
 template <class M>
 concept Metric = std::is_trivially_copyable_v<M> &&
     requires(const M& metric, double x, const Reals& lanes) {
@@ -27,7 +29,7 @@ concept Metric = std::is_trivially_copyable_v<M> &&
   { metric.Squared(metric.Add(lanes, lanes, 0)) } -> std::same_as<Reals>;
 };
 
-// The root of the sum of the squared separations. It is the default.
+// The square root of the sum of the squared separations. This is the default.
 struct Euclidean {
   template <class Real>
   Real Add(const Real& total, const Real& separation, int /*axis*/) const {
@@ -43,8 +45,8 @@ struct Euclidean {
   }
 };
 
-// The sum of the separations. The root of a double's square is that double
-// again, so the distance is reported as exactly that sum.
+// The sum of the separations. Squaring a double and taking the root gives back
+// the same double, so the reported distance is exactly that sum.
 struct Manhattan {
   template <class Real>
   Real Add(const Real& total, const Real& separation, int /*axis*/) const {

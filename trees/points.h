@@ -11,16 +11,17 @@
 
 namespace copse {
 
-// The form of results: a row for each point.
+// The type of matrix in which results are returned, with a row for each point.
 template <class T>
 using Matrix =
     Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-// This rank's points, n x d, one a row; a rank with none passes 0 x d.
+// A view of this rank's points, as an n x d matrix with one point in each row.
+// A rank that has no points passes a 0 x d matrix.
 //
-// Any Eigen matrix, map, block or expression converts to it. Doubles that lie
-// in memory are viewed, with any strides, and must outlive the view; all else
-// is copied to doubles.
+// Any Eigen matrix, map, block or expression converts to Points. Doubles that
+// are already in memory are not copied, whatever their strides, so they must
+// outlive the view. Anything else is copied and converted to doubles.
 class Points {
  public:
   template <class Derived>

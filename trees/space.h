@@ -9,37 +9,39 @@
 
 namespace copse {
 
-// Where points lie, and so how far apart they are. By default it is open and
-// flat, and distances are Euclidean.
+// Describes the space in which the points lie, and so how their distances are
+// measured. The default is flat, has no periodic sides, and is Euclidean.
 class Space {
  public:
   Space() = default;
 
-  // A periodic box with a corner at the origin: one side for all axes, or one
-  // an axis, where 0 leaves that axis open. Points outside are wrapped, and a
-  // pair counts once, at its nearest image.
+  // Returns a periodic box with one corner at the origin. Give one side for all
+  // axes, or one for each axis. A side of 0 means that the axis is not
+  // periodic. Points outside the box are wrapped into it, and each pair counts
+  // once, at its nearest image.
   static Space Periodic(std::vector<double> sides) {
     Space space;
     space.sides_ = std::move(sides);
     return space;
   }
 
-  // Points are longitude and latitude, and distances great-circle arcs, all in
-  // degrees. A rule sees the points as unit vectors in three dimensions.
+  // Returns the sphere. Each point is a longitude and a latitude, and distances
+  // are great-circle arcs, all in degrees. A rule sees the points as unit
+  // vectors in three dimensions.
   static Space Sphere() {
     Space space;
     space.on_sphere_ = true;
     return space;
   }
 
-  // This space with the metric "euclidean", "manhattan", "chebyshev",
-  // "minkowski:P" for a P of 1 or more, or "cosine". The cosine distance is
-  // 1 - cos, and a rule then sees the points as unit vectors. Throws InputError
-  // for any other name.
+  // Returns this space with another metric: "euclidean", "manhattan",
+  // "chebyshev", "minkowski:P" with a P of 1 or more, or "cosine". The cosine
+  // distance is 1 - cos(angle), and a rule then sees the points as unit
+  // vectors. Throws InputError for any other name.
   Space WithMetric(std::string_view name) const;
 
-  // This space, in which a coordinate x is taken as (x - mean) / deviation.
-  // `Standardized` finds the two for a set of points.
+  // Returns this space with scales, so that each coordinate x is replaced by (x
+  // - mean) / deviation. `Standardized` finds those for a set of points.
   Space WithScales(std::vector<double> means,
                    std::vector<double> deviations) const {
     Space space = *this;
@@ -50,11 +52,13 @@ class Space {
 
   const std::vector<double>& sides() const { return sides_; }
   bool on_sphere() const { return on_sphere_; }
-  // As `WithMetric` takes it. Each metric has one such name.
+  // The name of the metric, in a form that `WithMetric` accepts. The same
+  // metric always gets the same name.
   std::string metric() const;
   bool is_euclidean() const { return power_ == 2 && !is_cosine_; }
   bool is_cosine() const { return is_cosine_; }
-  // Minkowski's P: 1 for Manhattan, infinite for Chebyshev, and 2 for cosine.
+  // The Minkowski exponent P. It is 1 for Manhattan, infinite for Chebyshev,
+  // and 2 for cosine.
   double power() const { return power_; }
   // Both are empty unless `WithScales` has set them.
   const std::vector<double>& means() const { return means_; }

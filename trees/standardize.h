@@ -6,12 +6,14 @@
 
 namespace copse {
 
-// Collective. `space`, with the scales that give each column of these points
-// the mean 0 and the standard deviation 1. The variance divides by the number
-// of points, and a column of equal values is only shifted. The scales are the
-// same bits however the points are divided among ranks and threads.
+// Collective. Returns `space` with scales that give each coordinate of these
+// points a mean of 0 and a standard deviation of 1. The variance is divided by
+// n, not n - 1. A coordinate whose values are all equal is shifted but not
+// scaled. The scales are exactly the same however the points are divided among
+// ranks and threads.
 //
-// Build the queries' tree in the same space, so that they are scaled alike.
+// Build the tree of the queries in the same space, so that they are scaled in
+// the same way.
 Space Standardized(const Context& context, const Points& points,
                    const Space& space = {});
 
