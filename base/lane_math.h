@@ -117,4 +117,26 @@ inline Reals InverseSqrt(const Reals& x) {
 #endif
 }
 
+inline constexpr double kRoughInverseSqrtError = 7e-5;
+
+// Quicker, and within kRoughInverseSqrtError of the value as a share of it. For
+// x from 1e-300 to 1e300.
+inline double RoughInverseSqrt(double x) { return InverseSqrt(x); }
+inline Reals RoughInverseSqrt(const Reals& x) {
+  Reals guess;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  guess.parts[0].raw = _mm512_maskz_rsqrt14_pd(0xff, x.parts[0].raw);
+  return guess;
+#else
+  // Halving the bits halves the exponent, and leaves an error of 3.5%. A cubic
+  // in that miss mends the rest.
+  guess = internal::RealOfBits(
+      std::int64_t{0x5fe6eb50c7b537a9} -
+      internal::ShiftRightUnsigned(internal::BitsOf(x), 1));
+  const Reals miss = MulAdd(x * guess, guess, -1);
+  return MulAdd(guess * miss,
+                MulAdd(MulAdd(miss, -5.0 / 16, 3.0 / 8), miss, -0.5), guess);
+#endif
+}
+
 }  // namespace copse

@@ -17,6 +17,7 @@
 #include <cstring>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 // Eight numbers at once, with the operators of one. Each function here also
 // takes plain numbers, so one expression serves a block of queries and a node.
@@ -170,18 +171,22 @@ struct Lanes {
     });
   }
 
-  // For Copse's own use, as are `Tag` and `parts`.
+  // From kLanes numbers that lie side by side.
   static Lanes Load(const T* values) {
     return internal::FromParts<Lanes>([&](int i) {
       return internal::hn::LoadU(Tag(), values + i * internal::kPartLanes);
     });
   }
 
+  void Store(T* values) const {
+    internal::ForEachPart([&](int i) {
+      internal::hn::StoreU(parts[i], Tag(), values + i * internal::kPartLanes);
+    });
+  }
+
   std::array<T, kLanes> ToArray() const {
     std::array<T, kLanes> values;
-    for (int i = 0; i < internal::kParts; ++i) {
-      internal::hn::StoreU(parts[i], Tag(), &values[i * internal::kPartLanes]);
-    }
+    Store(values.data());
     return values;
   }
 
@@ -219,6 +224,7 @@ struct Lanes {
   friend Mask operator>=(const Lanes& a, const Lanes& b) { return b <= a; }
   friend Mask operator!=(const Lanes& a, const Lanes& b) { return !(a == b); }
 
+  // For Copse's own use, as is `Tag`.
   internal::hn::Vec<Tag> parts[internal::kParts];
 
  private:
@@ -344,6 +350,40 @@ void ForEachLane(const Mask& mask, Visit visit) {
   for (unsigned bits = mask.bits(); bits != 0; bits &= bits - 1) {
     visit(std::countr_zero(bits));
   }
+}
+
+// Swaps rows and columns: lane j of rows[i] goes to lane i of rows[j].
+inline void Transpose(std::array<Reals, kLanes>& rows) {
+  using internal::kPartLanes;
+  using Part [[gnu::vector_size(sizeof(double) * kPartLanes)]] = double;
+  const auto swap_blocks = [&]<int kStep, int... kLane>(
+      std::integral_constant<int, kStep>, std::integer_sequence<int, kLane...>) {
+#pragma GCC unroll 8
+    for (int row = 0; row < kLanes; ++row) {
+      if ((row & kStep) != 0) continue;
+      internal::ForEachPart([&](int i) {
+        auto& upper = rows[row].parts[i].raw;
+        auto& lower = rows[row + kStep].parts[i].raw;
+        if constexpr (kStep >= kPartLanes) {
+          if ((i * kPartLanes & kStep) == 0)
+            std::swap(lower, rows[row].parts[i + kStep / kPartLanes].raw);
+        } else {
+          const auto a = std::bit_cast<Part>(upper);
+          const auto b = std::bit_cast<Part>(lower);
+          upper = std::bit_cast<std::decay_t<decltype(upper)>>(
+              __builtin_shufflevector(
+                  a, b, (kLane & kStep ? kLane - kStep + kPartLanes : kLane)...));
+          lower = std::bit_cast<std::decay_t<decltype(lower)>>(
+              __builtin_shufflevector(
+                  a, b, (kLane & kStep ? kLane + kPartLanes : kLane + kStep)...));
+        }
+      });
+    }
+  };
+  constexpr auto kAll = std::make_integer_sequence<int, kPartLanes>();
+  swap_blocks(std::integral_constant<int, 1>(), kAll);
+  swap_blocks(std::integral_constant<int, 2>(), kAll);
+  swap_blocks(std::integral_constant<int, 4>(), kAll);
 }
 
 // Any other function, called for one lane after another.

@@ -57,6 +57,7 @@ _KERNELS = {
     "kde": (
         [
             "bandwidth",
+            "internal/gauss_grid",
             "kde",
         ],
         [":knn"],

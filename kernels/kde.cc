@@ -9,6 +9,7 @@
 #include "copse/framework/prepared_run.h"
 #include "copse/framework/rows.h"
 #include "copse/kernels/internal/ball.h"
+#include "copse/kernels/internal/gauss_grid.h"
 #include "copse/kernels/internal/kde_rules.h"
 #include "copse/kernels/internal/magnitudes.h"
 #include "copse/kernels/internal/on_threads.h"
@@ -147,21 +148,112 @@ Evaluation EvaluationBy(const Rule& rule, const KdTree& sources,
   };
 }
 
+// The error that a rule may spend. The running sums that bound the density may
+// themselves be too high by the tolerance, and the exponentials in `Score` are
+// rough.
+struct Budget {
+  explicit Budget(double tolerance)
+      : is_rough(tolerance >= 25 * kRoughExpError),
+        error(std::max(1e-15, 0.999 * (tolerance - (is_rough ? kRoughExpError : 0)) /
+                                  (1 + tolerance))) {}
+
+  bool is_rough;
+  double error;
+};
+
+// Takes the crowded references from a grid, and adds the others by the usual
+// rule. Far from all references, the grid's error may be too large a share of
+// the density. Those queries are then done again without it.
+class GriddedDensity {
+ public:
+  // Of the tolerance.
+  static constexpr double kGridShare = 0.45;
+
+  GriddedDensity(const KdTree& references, const Eigen::VectorXd& shares,
+                 internal::GaussGrid grid, const internal::KdeInSpace<false>& moments,
+                 double tolerance, double log_mass)
+      : grid_(std::move(grid)),
+        tolerance_(tolerance),
+        log_mass_(log_mass),
+        rest_rule_(RuleFor(moments, 0.4 * tolerance)),
+        whole_rule_(RuleFor(moments, tolerance)),
+        rest_(rest_rule_,
+              WithLogShares(references,
+                            internal::Evaluated<Eigen::VectorXd>(
+                                references.context(), shares - grid_.shares()), 0)),
+        whole_(whole_rule_, WithLogShares(references, shares, 0)) {}
+
+  Eigen::VectorXd operator()(const KdTree& queries,
+                             const RunOptions& options) const {
+    const Context& context = queries.context();
+    const auto for_each_query = [&](auto value) {
+      return internal::VectorOf(context, queries.owned_points(), value);
+    };
+    const auto add = [&, unreported = internal::WithoutProgress(options)](
+                         const auto& search, const Rule& rule, auto known) {
+      KdTree owned = queries.InTreeOrder();
+      owned.SetOwnedValues(Rule::kLogKnown, for_each_query(known));
+      return search.Run(rule, owned, unreported);
+    };
+    const Eigen::VectorXd gridded = grid_.SumsAt(queries, options);
+    const Matrix<double> sums = add(rest_, rest_rule_, [&](auto i) {
+      const double own = rest_rule_.self_pairs ? 0 : grid_.shares()[i];
+      return std::log(Max(gridded[i] - own, 0));
+    });
+    Eigen::VectorXd logs = for_each_query([&](auto i) {
+      const double error = kGridShare * tolerance_ * gridded[i] + grid_.floor();
+      return error <= 0.55 * tolerance_ * Exp(sums(i, 0)) ? sums(i, 0) - log_mass_ : NAN;
+    });
+    if (AllReduce(context, internal::CountOf(context, logs.array().isNaN())) > 0) {
+      const Matrix<double> again = add(whole_, whole_rule_, [&](auto i) {
+        return std::isnan(logs[i]) ? -kInfinity : Rule::kSkipped;
+      });
+      internal::Assign(context, logs,
+                       logs.array().isNaN().select(again.col(0).array() - log_mass_, logs));
+    }
+    return InRowOrder(queries, std::move(logs));
+  }
+
+ private:
+  using Rule = internal::GaussianRestRule;
+
+  static Rule RuleFor(const internal::KdeInSpace<false>& moments, double tolerance) {
+    const Budget budget(tolerance);
+    return {{moments, budget.error, budget.is_rough}};
+  }
+
+  internal::GaussGrid grid_;
+  double tolerance_;
+  double log_mass_;
+  Rule rest_rule_;
+  Rule whole_rule_;
+  PreparedSearch<Rule> rest_;
+  PreparedSearch<Rule> whole_;
+};
+
 template <bool kOnSphere>
 Evaluation PrepareDensity(const KdTree& references, const Shares& shares,
-                          const KdeParameters& parameters) {
+                          const KdeParameters& parameters,
+                          double queries_per_reference) {
   const auto& [bandwidth, function, tolerance, leave_one_out] = parameters;
   const double log_whole = std::log(shares.whole);
   const double log_mass = LogKernelMass(references, parameters);
-  // The running sums that bound the density may themselves be too high by the
-  // tolerance, and the exponentials in `Score` are rough.
-  const bool rough = tolerance >= 25 * kRoughExpError;
-  const double budget =
-      std::max(1e-15, 0.999 * (tolerance - (rough ? kRoughExpError : 0)) /
-                          (1 + tolerance));
+  const auto [rough, budget] = Budget(tolerance);
   const internal::KdeInSpace<kOnSphere> moments{
       {kOnSphere ? bandwidth * kRadiansPerDegree : bandwidth,
        HalfOfShortestSide(references.space()), !leave_one_out}};
+  if constexpr (!kOnSphere) {
+    // The shares of the tolerance leave room for its square only up to this.
+    const double small = std::min(tolerance, 0.02);
+    if (function == KernelFunction::kGaussian && shares.whole == 1) {
+      if (auto grid = internal::GaussGrid::Of(
+              references, shares.values,
+              {bandwidth, GriddedDensity::kGridShare * small, queries_per_reference})) {
+        return GriddedDensity(references, shares.values, std::move(*grid), moments,
+                              small, log_mass);
+      }
+    }
+  }
   if (function == KernelFunction::kGaussian) {
     return EvaluationBy(
         internal::GaussianRule<kOnSphere>{moments, budget, rough},
@@ -175,34 +267,39 @@ Evaluation PrepareDensity(const KdTree& references, const Shares& shares,
       sources, log_mass + log_whole);
 }
 
-}  // namespace
-
-PreparedKde::PreparedKde(const KdTree& references,
-                         const KdeParameters& parameters) {
+Evaluation PrepareKde(const KdTree& references, const KdeParameters& parameters,
+                      double queries_per_reference) {
   CheckKde(references, parameters);
   Shares shares = SharesOf(references);
-  run_ = references.space().on_sphere()
-             ? PrepareDensity<true>(references, shares, parameters)
-             : PrepareDensity<false>(references, shares, parameters);
-  if (!parameters.leave_one_out) return;
-  run_ = [references, shares = std::move(shares), with_own = std::move(run_)](
+  Evaluation sums = (references.space().on_sphere() ? PrepareDensity<true> : PrepareDensity<false>)(
+      references, shares, parameters, queries_per_reference);
+  if (!parameters.leave_one_out) return sums;
+  return [references, shares = std::move(shares), sums = std::move(sums)](
              const KdTree& queries, const RunOptions& options) {
     Together(references.context(), [&] {
       if (queries != references)
         throw InputError("leave-one-out is for one set of points");
     });
-    Eigen::VectorXd log_density = with_own(queries, options);
+    Eigen::VectorXd log_density = sums(queries, options);
     internal::Assign(queries.context(), log_density,
                      log_density - LogShareOfOthers(queries, shares));
     return log_density;
   };
 }
 
+}  // namespace
+
+PreparedKde::PreparedKde(const KdTree& references,
+                         const KdeParameters& parameters)
+    : run_(PrepareKde(references, parameters, 1)) {}
+
 Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
                     const KdeParameters& parameters,
                     const RunOptions& options) {
   internal::RequireSameCall("Kde", "its trees", queries, references);
-  return PreparedKde(references, parameters).Run(queries, options);
+  const double queries_per_reference = static_cast<double>(queries.size() + 1) /
+                                       static_cast<double>(references.size() + 1);
+  return PrepareKde(references, parameters, queries_per_reference)(queries, options);
 }
 
 Eigen::VectorXd Kde(const Context& context, const Points& points,

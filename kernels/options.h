@@ -12,6 +12,12 @@ namespace internal {
 // The default value of a parameter that the caller must set. Kernels refuse it.
 inline constexpr double kRequired = std::numeric_limits<double>::quiet_NaN();
 
+// For a short pass beside a kernel's main one.
+inline RunOptions WithoutProgress(RunOptions options) {
+  options.progress = nullptr;
+  return options;
+}
+
 }  // namespace internal
 
 // Kernels that take weights or masses read them from this column of a tree. If

@@ -16,7 +16,7 @@ namespace {
 class GravityCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"gravity", "accelerations, potentials and orbits of bodies",
+    return {"gravity", "compute accelerations, potentials and orbits",
             "--input stars.csv --weights mass --softening 0.01 --output out"};
   }
   Abilities abilities() const override {
@@ -25,22 +25,26 @@ class GravityCommand final : public KernelCommand {
   std::string sample() const override { return "plummer:20000"; }
 
   std::vector<Option> Options() override {
-    return {{"softening", "E", "Plummer softening length (0)", &softening_},
-            {"theta", "T", "Opening angle; 0 sums directly", &theta_,
-             fmt::format("{}", GravityParameters().theta)},
-            {"steps", "N", "Leapfrog steps", &steps_, "0"},
-            {"dt", "DT", "The time of a step", &dt_},
+    return {{"softening", "E", "Plummer softening length (default: 0)", &softening_},
+            {"tolerance", "T", "Relative error that 99% of forces stay below", &tolerance_},
+            {"theta", "T", "Or an opening angle; 0 is exact (default: 0.45)", &theta_},
+            {"steps", "N", "Number of leapfrog time steps", &steps_, "0"},
+            {"dt", "DT", "Length of a time step", &dt_},
             {"velocities", "FILE|A,B,C",
-             "A file, or columns of the input (at rest)", &velocities_},
+             "Starting velocities: a file, or columns (default: 0)", &velocities_},
             {"checkpoint-every", "N",
-             "Save the state in --output every N steps", &checkpoint_every_},
-            {"resume", "", "Go on from that checkpoint, if there is one",
+             "Save a checkpoint in --output every N steps", &checkpoint_every_},
+            {"resume", "", "Continue from that checkpoint, if there is one",
              &resumes_}};
   }
 
   Words Prepare(const CommonOptions& common) override {
     RequireWithin("softening", softening_, 0, 1e150);
     RequireWithin("theta", theta_, 0, 1);
+    RequireWithin("tolerance", tolerance_, 0, 0.1);
+    if (theta_ && tolerance_)
+      throw InputError("--tolerance chooses the angle, so leave out --theta");
+    if (!tolerance_) theta_ = theta_.value_or(GravityParameters().theta);
     RequireWithin("steps", steps_, 0, 1e8);
     RequireWithin("checkpoint-every", checkpoint_every_, 1, 1e8);
     if (UsesCheckpoints() && (steps_ == 0 || !common.output)) {
@@ -77,7 +81,7 @@ class GravityCommand final : public KernelCommand {
   std::optional<Tolerance> ToleranceOf(
       const std::string& /*result*/) const override {
     if (steps_ > 0) return std::nullopt;  // Orbits drift apart.
-    return Tolerance{1e-9 + 0.1 * std::pow(theta_.value_or(0), 3)};
+    return Tolerance{1e-9 + 0.1 * std::pow(theta_.value_or(0), 3) + 10 * tolerance_.value_or(0)};
   }
 
   std::int64_t TableWidth(std::int64_t dimensions) const override {
@@ -85,7 +89,7 @@ class GravityCommand final : public KernelCommand {
   }
 
   void Compute(KernelRun& work) const override {
-    const GravityParameters gravity{softening_.value_or(0), theta_.value_or(0)};
+    const GravityParameters gravity{softening_.value_or(0), theta_.value_or(0), tolerance_};
     Input& input = work.inputs.input;
     if (steps_ == 0) {
       const KdTree bodies = work.Build(input);
@@ -171,7 +175,7 @@ class GravityCommand final : public KernelCommand {
             .dimensions = input.dimensions,
             .dt = leapfrog.dt,
             .softening = leapfrog.gravity.softening,
-            .theta = leapfrog.gravity.theta,
+            .accuracy = leapfrog.gravity.theta - leapfrog.gravity.tolerance.value_or(0),
             .positions = digest(start.positions),
             .velocities = digest(start.velocities),
             .masses = digest(input.weights.value_or(
@@ -196,6 +200,7 @@ class GravityCommand final : public KernelCommand {
 
   std::optional<double> softening_;
   std::optional<double> theta_;
+  std::optional<double> tolerance_;
   std::optional<std::int64_t> steps_;
   std::optional<double> dt_;
   std::optional<std::string> velocities_;

@@ -12,7 +12,7 @@ namespace {
 class KdeCommand final : public KernelCommand {
  public:
   Synopsis synopsis() const override {
-    return {"kde", "the kernel density estimate at each point",
+    return {"kde", "estimate the density at each point",
             "--input points.npy --bandwidth 0.5 --leave-one-out --output out"};
   }
   Abilities abilities() const override {
@@ -21,11 +21,11 @@ class KdeCommand final : public KernelCommand {
   }
 
   std::vector<Option> Options() override {
-    return {{"bandwidth", "H", "Or scott, silverman or cv", &bandwidth_, "",
+    return {{"bandwidth", "H", "Kernel width, or scott, silverman or cv", &bandwidth_, "",
              "0.01"},
             {"kernel-function", "NAME", "gaussian or epanechnikov", &function_,
              "gaussian"},
-            {"tolerance", "T", "Most relative error at any point", &tolerance_,
+            {"tolerance", "T", "Largest relative error at any point", &tolerance_,
              "1e-3"},
             {"leave-one-out", "", "Leave each point out of its own density",
              &leave_one_out_}};

@@ -71,6 +71,7 @@ class AuditTraversal final : public GrainTask {
   void Traverse(int query, const Subtree& references, int root) override {
     references_ = typename Order::References(references);
     VisitNodes(query, root);
+    state_.SummarizeWaitingPairs();
   }
   bool Wants(int /*query*/, const ParkedPairs::Stub& /*stub*/) override {
     return true;
@@ -118,7 +119,7 @@ class AuditTraversal final : public GrainTask {
     const auto verdict = pass_.rule.Score(queries_.ViewWithBound(index), view);
     if (!verdict.prune) {
       if (!verdict.summarizes() || !State::MaySummarize(visited)) return false;
-      if constexpr (kSummarizes<Rule, Kind>) state_.SummarizeNode(index, view);
+      if constexpr (kSummarizes<Rule, Kind>) state_.SummarizeNode(index, references_.tree(), view);
     }
     const Node& query_node = *queries_[index].node;
     audit_.Follow(

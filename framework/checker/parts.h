@@ -29,6 +29,7 @@ std::vector<std::string> PartsOf(const Rule& rule) {
       {"BaseCaseRadius", kDeclaresBaseCaseRadius<Rule>},
       {"Summarize", kDeclaresSummarize<Rule>},
       {"SummarizeNodes", kDeclaresSummarizeNodes<Rule>},
+      {"SummarizeNodePairs", kDeclaresSummarizeNodePairs<Rule>},
       {"Start", kDeclaresStart<Rule>},
       {"Finish", kDeclaresFinish<Rule>},
       {"StartGlobal", kHasGlobal<Rule> && kDeclaresStartGlobal<Rule>},

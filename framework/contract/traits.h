@@ -49,6 +49,7 @@ COPSE_OPTIONAL_METHOD(ScalarCase)
 COPSE_OPTIONAL_METHOD(BaseCaseRadius)
 COPSE_OPTIONAL_METHOD(Summarize)
 COPSE_OPTIONAL_METHOD(SummarizeNodes)
+COPSE_OPTIONAL_METHOD(SummarizeNodePairs)
 COPSE_OPTIONAL_METHOD(Start)
 COPSE_OPTIONAL_METHOD(Finish)
 COPSE_OPTIONAL_METHOD(StartGlobal)
@@ -199,7 +200,8 @@ inline constexpr bool kSummarizesBlocks =
     kDeclaresSummarize<Rule> || kStoreSummarizes<Kind>;
 template <class Rule, class Kind>
 inline constexpr bool kSummarizesNodes =
-    kDeclaresSummarizeNodes<Rule> || kStoreSummarizes<Kind>;
+    kDeclaresSummarizeNodes<Rule> || kDeclaresSummarizeNodePairs<Rule> ||
+    kStoreSummarizes<Kind>;
 template <class Rule, class Kind>
 inline constexpr bool kSummarizes =
     kSummarizesBlocks<Rule, Kind> || kSummarizesNodes<Rule, Kind>;
@@ -218,6 +220,7 @@ struct RuleViews {
   using ScoredBlock = BlockView<Queries, typename Bounds::OfBlock>;
   using Reference = NodeView<References>;
   using Leaf = LeafView<References>;
+  using NodePairs = NodePairsView<Queries, References, PostponedOf<Rule>>;
 };
 
 // The views with which a rule is checked at compile time.

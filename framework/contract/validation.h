@@ -131,7 +131,7 @@ consteval bool ScoreIsValid() {
     COPSE_REQUIRE(kIsVerdict<Said>,
         "needs a Score that returns copse::PruneIf(...) or copse::SummarizeIf(...).") {
       constexpr bool kSaysSo = !std::is_same_v<decltype(Said::summarize), Never>;
-      constexpr bool kCan = kDeclaresSummarize<Rule> || kDeclaresSummarizeNodes<Rule>;
+      constexpr bool kCan = kDeclaresSummarize<Rule> || kDeclaresSummarizeNodes<Rule> || kDeclaresSummarizeNodePairs<Rule>;
       COPSE_REQUIRE(!kSaysSo || kCan || kStoreSummarizes<KindOf<Rule>>,
           "has a Score that summarizes, so it needs Summarize or SummarizeNodes.")
       COPSE_REQUIRE(kSaysSo || !kCan,
@@ -183,7 +183,9 @@ struct Calls {
         "needs `void ScalarCase(const auto& pair, OUTPUTS) const`, with a reference to its Result and then one to its Global.")
     COPSE_REQUIRE(!kDeclaresSummarize<Rule> || CanSummarize<Rule>(WithOutputs<Block, Reference>()),
         "needs `void Summarize(const auto& query, const auto& reference, OUTPUTS) const`, with references to the outputs of its base case.")
-    COPSE_REQUIRE(!(kDeclaresSummarizeNodes<Rule> || kHasPostponed<Rule>) || CanSummarizeNodes<Rule>(ForNodes()),
+    COPSE_REQUIRE(!kDeclaresSummarizeNodePairs<Rule> || (kHasPostponed<Rule> && !kDeclaresSummarizeNodes<Rule> && CanSummarizeNodePairs<Rule>(Types<const typename Views::NodePairs&>())),
+        "needs a Postponed and `void SummarizeNodePairs(const auto& pairs) const`, which takes the place of SummarizeNodes.")
+    COPSE_REQUIRE(!(kDeclaresSummarizeNodes<Rule> || kHasPostponed<Rule>) || kDeclaresSummarizeNodePairs<Rule> || CanSummarizeNodes<Rule>(ForNodes()),
         "needs `void SummarizeNodes(const auto& query, const auto& reference, OUTPUTS) const`, with references to its histogram, its Postponed and its Global, if it has them.")
     COPSE_REQUIRE(!kHasPostponed<Rule> || CanPushDown<Rule>(Types<Node, const Postponed&, Node, Postponed&>()),
         "declares Postponed, so it needs `void PushDown(const auto& parent, const Postponed& from, const auto& child, Postponed& to) const`.")

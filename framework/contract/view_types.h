@@ -193,6 +193,8 @@ class NodeView : public BoxView<Side> {
 
   std::int64_t size() const { return this->node().size; }
   std::int64_t lowest_id() const { return this->node().lowest_id; }
+  // False for another rank's leaf, until its points have been fetched.
+  bool is_leaf() const { return this->node().is_leaf(); }
 
   decltype(auto) stat() const {
     static_assert(!std::is_same_v<typename Side::Stat, Absent>,
@@ -206,6 +208,8 @@ class NodeView : public BoxView<Side> {
                   "bound() is for queries, in a rule that declares a Bound.");
     return bound_;
   }
+
+  const void* stat_address() const { return stat_; }
 
  private:
   const void* stat_;
@@ -236,6 +240,54 @@ class LeafView : public BoxView<Side> {
   // Any store of lanes may change the tree, for all that the compiler knows. So
   // a loop would read these from it again for each point.
   StridedPoint first_;
+};
+
+// Up to kLanes pairs of nodes, which a rule summarizes together. A query node
+// may be in several of them.
+template <class Queries, class References, class Postponed>
+class NodePairsView {
+ public:
+  struct Pair {
+    NodeView<Queries> query;
+    NodeView<References> reference;
+    Postponed& postponed;
+  };
+
+  explicit NodePairsView(const typename Queries::Space& space)
+      : space_(space) {}
+
+  int size() const { return size_; }
+  Pair operator[](int i) const {
+    const Entry& entry = entries_[i];
+    return {{space_, *entry.query, entry.query_stat},
+            {space_, *entry.reference, entry.reference_stat},
+            *entry.postponed};
+  }
+  // The points of a pair's reference, which must be a leaf.
+  LeafView<References> leaf(int i) const {
+    const Node& node = *entries_[i].reference;
+    return {space_, node, *references_, node.first, node.size};
+  }
+
+  // For the engine.
+  struct Entry {
+    const Node* query;
+    const void* query_stat;
+    const Node* reference;
+    const void* reference_stat;
+    Postponed* postponed;
+  };
+  void Add(const Entry& entry, const Subtree& references) {
+    entries_[size_++] = entry;
+    references_ = &references;
+  }
+  void Clear() { size_ = 0; }
+
+ private:
+  typename Queries::Space space_;
+  const Subtree* references_ = nullptr;  // The same for all the pairs.
+  std::array<Entry, kLanes> entries_;
+  int size_ = 0;
 };
 
 // Queries, one a lane. Some lanes may be idle: they hold arbitrary values, and

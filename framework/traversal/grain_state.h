@@ -59,7 +59,8 @@ class GrainState {
         rule_(pass.rule),
         queries_(pass.space, queries, root),
         store_(pass.kind, std::as_const(queries_)),
-        global_(StartingGlobal(rule_)) {
+        global_(StartingGlobal(rule_)),
+        waiting_pairs_(pass.space) {
     if constexpr (kDeclaresStart<Rule>) {
       for (int block = 0; block < queries_.blocks(); ++block) {
         store_.Update(block, queries_.LanesOf(block), [&](auto& result) {
@@ -223,37 +224,25 @@ class GrainState {
     }
   }
 
-  HWY_NOINLINE HWY_FLATTEN void SummarizeNode(
-      int index, const typename Views::Reference& reference) {
-    auto& query = queries_[index];
-    if constexpr (kStoreSummarizes<Kind>) {
-      store_.SummarizeNodes(PositionsOf(*query.node),
-                            PositionsOf(reference.node()));
-    } else if constexpr (kDeclaresSummarizeNodes<Rule>) {
-      const auto summarize = [&](auto&... outputs) {
-        rule_.SummarizeNodes(queries_.ViewNode(index), reference, outputs...);
-      };
-      const auto with_totals = [&](auto&... totals) {
-        if constexpr (kHasPostponed<Rule>) {
-          WithGlobal(summarize, totals..., query.postponed);
-        } else {
-          WithGlobal(summarize, totals...);
-        }
-      };
-      if constexpr (kDeclaresUpdateTotals<Store>) {
-        store_.UpdateTotals(with_totals);
-      } else {
-        with_totals();
-      }
-    } else if (!query.is_leaf()) {
-      SummarizeNode(query.child, reference);
-      SummarizeNode(query.child + 1, reference);
-      RefreshBound(index);
+  // `reference` is a node of `tree`.
+  void SummarizeNode(int index, const Subtree& tree,
+                     const typename Views::Reference& reference) {
+    if constexpr (kDeclaresSummarizeNodePairs<Rule>) {
+      auto& query = queries_[index];
+      waiting_pairs_.Add({query.node, query.stat, &reference.node(),
+                          reference.stat_address(), &query.postponed}, tree);
+      if (waiting_pairs_.size() == kLanes) SummarizeWaitingPairs();
     } else {
-      for (int block = query.first_block; block < query.end_block; ++block) {
-        SummarizeBlock(space(), block, queries_.LanesOf(block), reference);
-      }
-      RefreshBound(index);
+      SummarizeNow(index, reference);
+    }
+  }
+
+  // It must be called before the references of those pairs are let go.
+  HWY_NOINLINE HWY_FLATTEN void SummarizeWaitingPairs() {
+    if constexpr (kDeclaresSummarizeNodePairs<Rule>) {
+      if (waiting_pairs_.size() > 0)
+        rule_.SummarizeNodePairs(std::as_const(waiting_pairs_));
+      waiting_pairs_.Clear();
     }
   }
 
@@ -297,6 +286,40 @@ class GrainState {
   void Update(int block, const Mask& active, Step step) {
     store_.Update(block, active,
                   [&](auto&... result) { WithGlobal(step, result...); });
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void SummarizeNow(
+      int index, const typename Views::Reference& reference) {
+    auto& query = queries_[index];
+    if constexpr (kStoreSummarizes<Kind>) {
+      store_.SummarizeNodes(PositionsOf(*query.node),
+                            PositionsOf(reference.node()));
+    } else if constexpr (kDeclaresSummarizeNodes<Rule>) {
+      const auto summarize = [&](auto&... outputs) {
+        rule_.SummarizeNodes(queries_.ViewNode(index), reference, outputs...);
+      };
+      const auto with_totals = [&](auto&... totals) {
+        if constexpr (kHasPostponed<Rule>) {
+          WithGlobal(summarize, totals..., query.postponed);
+        } else {
+          WithGlobal(summarize, totals...);
+        }
+      };
+      if constexpr (kDeclaresUpdateTotals<Store>) {
+        store_.UpdateTotals(with_totals);
+      } else {
+        with_totals();
+      }
+    } else if (!query.is_leaf()) {
+      SummarizeNow(query.child, reference);
+      SummarizeNow(query.child + 1, reference);
+      RefreshBound(index);
+    } else {
+      for (int block = query.first_block; block < query.end_block; ++block) {
+        SummarizeBlock(space(), block, queries_.LanesOf(block), reference);
+      }
+      RefreshBound(index);
+    }
   }
 
   void RunCases(int block, const typename Views::Block& queries,
@@ -384,6 +407,7 @@ class GrainState {
   QueryTree<Rule, Space> queries_;
   Store store_;
   GlobalOf<Rule> global_;
+  typename Views::NodePairs waiting_pairs_;
   std::int64_t computed_pairs_ = 0;
 };
 

@@ -53,6 +53,7 @@ class Traversal final : public GrainTask {
     own_root_to_park_ =
         &references.node(root) == own_root_ ? nullptr : own_root_;
     VisitNodes(query, root);
+    state_.SummarizeWaitingPairs();
   }
 
   bool Wants(int index, const ParkedPairs::Stub& stub) override {
@@ -164,7 +165,8 @@ class Traversal final : public GrainTask {
                    reference);
       RefreshBoundsFrom(index);
     } else if (!multiplies() && query.is_leaf() &&
-               references_.ContainsSubtree(reference_node)) {
+               references_.ContainsSubtree(reference_node) &&
+               Order::GoesToBlocks(query_node, reference_node)) {
       // All that is left is here, so go on block by block.
       poller_.Tick();
       const Space space = state_.space().Within(query_node, reference_node);
@@ -188,9 +190,11 @@ class Traversal final : public GrainTask {
       if (verdict.summarizes() && State::MaySummarize(visited) &&
           !(multiplies() && screen_->HasRunLists(references_.tree()))) {
         const Node& query = *queries()[index].node;
+        if constexpr (kDeclaresSummarizeNodePairs<Rule>)
+          references_.Open(reference);
         summarized_pairs_ += filter_.Count(query.first, query.size,
                                            view.node().first, view.size());
-        state_.SummarizeNode(index, view);
+        state_.SummarizeNode(index, references_.tree(), view);
         return true;
       }
     }

@@ -78,6 +78,13 @@ struct VisitOrder {
                ? query.diameter * kBias >= reference.diameter
                : query.size >= reference.size;
   }
+
+  // Whether a query leaf's blocks take a reference node from here on. Where
+  // node pairs are summarized on lanes, one of them costs less than its blocks.
+  static bool GoesToBlocks(const Node& leaf, const Node& reference) {
+    return !kDeclaresSummarizeNodePairs<Rule> || reference.is_leaf() ||
+           SplitsQuery(leaf, reference);
+  }
 };
 
 }  // namespace copse::internal

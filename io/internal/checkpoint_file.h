@@ -17,7 +17,7 @@ struct OrbitConditions {
   std::int64_t dimensions;
   double dt;
   double softening;
-  double theta;
+  double accuracy;  // The opening angle, or else minus the tolerance.
   // Digests of what the run began with.
   std::uint64_t positions;
   std::uint64_t velocities;

@@ -15,15 +15,9 @@
 // The field near the target is the sum of L[n] * offset^n / n!.
 namespace copse::internal {
 
-inline constexpr int kOrder = 5;
-
 constexpr int TermsUpTo(int order) {
   return (order + 1) * (order + 2) * (order + 3) / 6;
 }
-
-// Those of the last order would add to the potential alone, and are left out.
-using Multipoles = Eigen::Vector<double, TermsUpTo(kOrder - 1)>;
-using Locals = Eigen::Vector<double, TermsUpTo(kOrder)>;
 
 template <class Real>
 using Triple = std::array<Real, 3>;
@@ -31,17 +25,39 @@ using Triple = std::array<Real, 3>;
 // The field and its gradient, for a block of bodies.
 using Field = std::array<Reals, 4>;
 
-// Each offset is the target's centre less the source's. The functions add to
-// their last argument.
-void ShiftMultipoles(const Multipoles& from, const Triple<double>& offset,
-                     Multipoles& to);
-void MultipolesToLocals(const Multipoles& from, const Triple<double>& offset,
-                        double inverse, Locals& to);
-void MultipolesToField(const Multipoles& from, const Triple<Reals>& offset,
-                       const Reals& inverse, Field& to);
-void ShiftLocals(const Locals& from, const Triple<double>& offset, Locals& to);
-void LocalsToField(const Locals& from, const Triple<Reals>& offset, Field& to);
-void MassToMultipoles(double mass, const Triple<double>& offset,
-                      Multipoles& to);
+// The terms with n + k up to kOrder. Each offset is the target's centre less
+// the source's, and `inverse` is g there. The functions add to their last
+// argument.
+template <int kOrder>
+struct Series {
+  // Zeros fill the terms up to whole lanes.
+  template <int kTerms>
+  using Padded = std::array<double, (kTerms + kLanes - 1) / kLanes * kLanes>;
+
+  // Those of the last order would add to the potential alone, and are left out.
+  static constexpr int kMultipoles = TermsUpTo(kOrder - 1);
+  static constexpr int kLocals = TermsUpTo(kOrder);
+  using Multipoles = Padded<kMultipoles>;
+  using Locals = Padded<kLocals>;
+
+  static void MassesToMultipoles(const Reals& masses,
+                                 const Triple<Reals>& offset, Multipoles& to);
+  static void ShiftMultipoles(const Multipoles& from,
+                              const Triple<double>& offset, Multipoles& to);
+  // With a pair of cells on each lane.
+  static void MultipolesToLocals(
+      const std::array<const Multipoles*, kLanes>& from,
+      const Triple<Reals>& offset, const Reals& inverse,
+      const std::array<Locals*, kLanes>& to);
+  static void MassesToLocals(const Reals& masses, const Triple<Reals>& offset,
+                             const Reals& inverse, Locals& to);
+  static void MultipolesToField(const Multipoles& from,
+                                const Triple<Reals>& offset,
+                                const Reals& inverse, Field& to);
+  static void ShiftLocals(const Locals& from, const Triple<double>& offset,
+                          Locals& to);
+  static void LocalsToField(const Locals& from, const Triple<Reals>& offset,
+                            Field& to);
+};
 
 }  // namespace copse::internal

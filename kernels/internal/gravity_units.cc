@@ -10,9 +10,9 @@
 namespace copse::internal {
 namespace {
 
-// A spacing from 2^-40 to 2^40 leaves the series room enough, and saves a copy
+// A spacing from 2^-20 to 2^20 leaves the series room enough, and saves a copy
 // of the tree.
-constexpr int kOrdinaryExponent = 40;
+constexpr int kOrdinaryExponent = 20;
 
 // The longest side of the box around all bodies.
 double ExtentOf(const KdTree& bodies) {
@@ -70,8 +70,8 @@ auto TimesPowerOfTwo(int exponent, const auto& values) {
 }  // namespace
 
 GravityUnits::GravityUnits(const KdTree& bodies,
-                           const GravityParameters& parameters)
-    : bodies_(bodies), rule_{parameters.softening, parameters.theta} {
+                           double softening)
+    : bodies_(bodies), law_{softening} {
   ScaleLengths();
   ScaleMasses();
 }
@@ -80,24 +80,24 @@ void GravityUnits::ScaleLengths() {
   const Magnitudes coordinates =
       MagnitudesOf(bodies_.context(), bodies_.owned_coordinates());
   const double extent = ExtentOf(bodies_);
-  const double softening = rule_.softening;
+  const double softening = law_.softening;
   const double size = std::min(1.0, extent);
-  const double spacing = SpacingOf(bodies_, rule_.same_place * size, extent);
+  const double spacing = SpacingOf(bodies_, law_.same_place * size, extent);
   const int wanted = ExponentToUnit(std::max(spacing, softening));
   if (std::abs(wanted) > kOrdinaryExponent) {
     length_exponent_ = std::min(wanted, RoomToMagnify(coordinates.largest));
     bodies_ = bodies_.ScaledByPowerOfTwo(length_exponent_);
   }
   const double factor = std::ldexp(1.0, length_exponent_);
-  rule_.softening *= factor;
-  rule_.same_place *= size * factor;
+  law_.softening *= factor;
+  law_.same_place *= size * factor;
   const auto is_extreme = [&](double length) {
     return length > 0 && (length * factor < 1e-50 || length * factor > 1e50);
   };
   // Tiny lengths do no harm if bodies so close count as being in one place.
-  rule_.has_extreme_lengths =
+  law_.has_extreme_lengths =
       is_extreme(extent) ||
-      (rule_.same_place < 1e-95 &&
+      (law_.same_place < 1e-95 &&
        (is_extreme(coordinates.smallest) || is_extreme(softening)));
 }
 

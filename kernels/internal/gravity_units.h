@@ -1,7 +1,7 @@
 #pragma once
 
 #include "copse/kernels/gravity.h"
-#include "copse/kernels/internal/gravity_rule.h"
+#include "copse/kernels/internal/newton_law.h"
 
 namespace copse::internal {
 
@@ -12,13 +12,13 @@ namespace copse::internal {
 class GravityUnits {
  public:
   // Collective. The bodies have weights.
-  GravityUnits(const KdTree& bodies, const GravityParameters& parameters);
+  GravityUnits(const KdTree& bodies, double softening);
 
   // In these units.
   const KdTree& bodies() const { return bodies_; }
-  const GravityRule& rule() const { return rule_; }
+  const NewtonLaw& law() const { return law_; }
 
-  // Collective. The rule's results, in the caller's units. Throws InputError if
+  // Collective. A GravityRule's results, in the caller's units. Throws InputError if
   // one of them is beyond the range of doubles.
   GravityField FieldOf(const Matrix<double>& results) const;
 
@@ -27,7 +27,7 @@ class GravityUnits {
   void ScaleMasses();
 
   KdTree bodies_;
-  GravityRule rule_;
+  NewtonLaw law_;
   // Of the powers of two by which lengths and masses have been multiplied.
   int length_exponent_ = 0;
   int mass_exponent_ = 0;

@@ -212,6 +212,20 @@ struct GaussianRule : KdeInSpace<kOnSphere> {
   }
 };
 
+// The same, but each query's sum starts from a part that is known already.
+struct GaussianRestRule : GaussianRule<false> {
+  static constexpr Column<"log of known sum"> kLogKnown{};
+  using QueryColumns = Columns<kLogKnown>;
+  // Beside a sum so large, every reference is pruned.
+  static constexpr double kSkipped = 1e3;
+
+  void Start(const auto& query, auto& result) const {
+    const Reals known = query[kLogKnown];
+    result = {Max(known, std::numeric_limits<double>::lowest()),
+              Select(known > -kInfinity, 1.0, 0.0)};
+  }
+};
+
 // Wholly inside the support, a node's moments give its sum exactly.
 template <bool kOnSphere>
 struct EpanechnikovRule : KdeInSpace<kOnSphere> {

@@ -57,7 +57,7 @@ TEST(Rules, Kde) {
 }
 
 TEST(Rules, Gravity) {
-  EXPECT_EQ(CheckRule(GravityRule{0.01, 0.1}, {.dimensions = {1, 2, 3},
+  EXPECT_EQ(CheckRule(GravityRule<5>{{0.01}, 0.1}, {.dimensions = {1, 2, 3},
                                                .periodic = false,
                                                .relative_tolerance = 2e-3}),
             "");
