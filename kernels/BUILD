@@ -20,6 +20,9 @@ _KERNELS = {
         [
             "emst",
             "internal/core_distances",
+            "internal/fragments",
+            "internal/listed_edges",
+            "internal/search_rounds",
         ],
         ["//framework"],
     ),

@@ -2,35 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <bit>
+#include <utility>
 #include <vector>
 
-#include "copse/framework/components.h"
-#include "copse/kernels/internal/boruvka_rule.h"
-#include "copse/kernels/internal/core_distances.h"
 #include "copse/kernels/internal/magnify.h"
-#include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/internal/parameter_checks.h"
-#include "copse/kernels/internal/slab_sort.h"
+#include "copse/kernels/internal/search_rounds.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {
 namespace {
 
+using internal::Branch;
 using internal::Slab;
-
-struct Branch {
-  auto operator<=>(const Branch&) const = default;
-  // A length is never negative, so its bits are in its order.
-  internal::SortKey key() const {
-    return internal::SortKey(std::bit_cast<std::uint64_t>(length)) << 64 | low;
-  }
-
-  double length;
-  std::int64_t low;
-  std::int64_t high;
-};
 
 // Collective. The branches in order, with each only once.
 SpanningTree InOrder(const Context& context, Slab<Branch> branches) {
@@ -66,45 +50,18 @@ void CheckEmst(const KdTree& points, std::int64_t min_samples) {
   }
 }
 
-// For each owned point, the square of its core distance.
-Eigen::VectorXd CoreSquares(const KdTree& tree, std::int64_t min_samples,
-                            const RunOptions& options) {
-  Eigen::VectorXd cores = internal::CoreDistances(tree, min_samples, options);
-  const bool on_sphere = tree.space().on_sphere();
-  ForEachIndex(tree.context(), cores.size(), [&](std::int64_t i) {
-    cores[i] = on_sphere ? Min(Radius(cores[i]).squared(true), 4.0)
-                         : cores[i] * cores[i];
-  });
-  return cores;
-}
-
-// An edge that two components choose may be there twice, on two ranks.
-template <class Rule>
-std::vector<Slab<Branch>> Boruvka(KdTree tree, const RunOptions& options) {
-  const Context& context = tree.context();
-  Components components(context, tree.owned_points());
-  std::vector<Slab<Branch>> rounds;
-  while (true) {
-    {
-      const Eigen::VectorX<std::int64_t> labels = components.Labels();
-      if (AllReduce(context, internal::CountOf(context, labels.array() > 0)) ==
-          0)
-        return rounds;
-      tree.SetOwnedValues(internal::kComponent, labels);
-    }
-    const std::vector<Edge> lightest = Run(Rule(), tree, tree, options);
-    const auto joins = [&](std::int64_t i) {
-      return components.Join(lightest[i].query_position,
-                             lightest[i].reference_position);
-    };
-    rounds.push_back(
-        internal::Kept(context, std::ssize(lightest), joins, [&](auto i) {
-          const Edge& edge = lightest[i];
-          const auto [low, high] =
-              std::minmax(edge.query_id, edge.reference_id);
-          return Branch{edge.length, low, high};
-        }));
+// Collective. All the edges, in no order.
+Slab<Branch> BranchesOf(const KdTree& tree, std::int64_t min_samples,
+                        const RunOptions& options) {
+  std::vector<Slab<Branch>> branches;
+  if (tree.size() > 1) {
+    internal::ListedEdges edges(tree, min_samples, options);
+    internal::Fragments fragments =
+        internal::GrowFragments(tree, edges, branches);
+    internal::JoinFragments(tree, edges, std::move(fragments), options,
+                            branches);
   }
+  return internal::EndToEnd(tree.context(), std::move(branches));
 }
 
 }  // namespace
@@ -114,19 +71,9 @@ SpanningTree Emst(const KdTree& points, const EmstParameters& parameters,
   CheckEmst(points, parameters.min_samples);
   const auto trees = internal::Magnify(
       points, points, {.reports_distances = true, .orders_neighbors = true});
-  KdTree tree = trees.references;
-  const bool mutual = parameters.min_samples > 1;
-  if (mutual) {
-    tree.SetOwnedValues(internal::kCoreSquare,
-                        CoreSquares(tree, parameters.min_samples, options));
-  }
-  const Context& context = tree.context();
-  SpanningTree found = InOrder(
-      context,
-      internal::EndToEnd(
-          context, mutual
-                       ? Boruvka<internal::BoruvkaRule<true>>(tree, options)
-                       : Boruvka<internal::BoruvkaRule<false>>(tree, options)));
+  SpanningTree found =
+      InOrder(points.context(),
+              BranchesOf(trees.references, parameters.min_samples, options));
   trees.UnscaleDistances(found.lengths);
   return found;
 }

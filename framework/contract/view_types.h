@@ -193,6 +193,7 @@ class NodeView : public BoxView<Side> {
 
   std::int64_t size() const { return this->node().size; }
   std::int64_t lowest_id() const { return this->node().lowest_id; }
+  std::int64_t position() const { return this->node().first; }  // The lowest.
   // False for another rank's leaf, until its points have been fetched.
   bool is_leaf() const { return this->node().is_leaf(); }
 

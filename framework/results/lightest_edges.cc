@@ -208,9 +208,8 @@ EdgeStore::EdgeStore(EdgeCandidates& kind, std::span<const QueryBlock> blocks,
     for (int lane = 0; lane < kLanes; ++lane) {
       const std::int64_t next =
           groups_[first - queries_.first + Min(lane, size - 1)];
-      if (std::exchange(group, next) != next || least == nullptr) {
-        least = kind.LeastOf(group);
-      }
+      if (kind.IsOwn(next) || group != next || least == nullptr)
+        least = kind.LeastOf(group = next);
       best_[block].least[lane] = least;
     }
   }
@@ -224,6 +223,7 @@ void EdgeStore::Handle::RefuseLength() {
 void EdgeStore::Finish() {
   std::vector<Edge> edges;
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    if (!Any(best_[block].id != kNoId)) continue;
     best_[block].Refresh();
     const Best& best = best_[block];
     const QueryBlock& span = blocks_[block];

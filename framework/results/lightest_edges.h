@@ -30,8 +30,10 @@ class EdgeCandidates {
   // Where a group's least length is kept. Threads lower it with no lock, since
   // any length found in the group is a sound bound. Thread-safe.
   double* LeastOf(std::int64_t group) {
-    const auto own = static_cast<std::uint64_t>(group - first_);
-    return own < least_.size() ? &least_[own] : FarLeastOf(group);
+    return IsOwn(group) ? &least_[group - first_] : FarLeastOf(group);
+  }
+  bool IsOwn(std::int64_t group) const {
+    return static_cast<std::uint64_t>(group - first_) < least_.size();
   }
 
   // Thread-safe. It takes the edges of a grain, or of a helper.
@@ -113,6 +115,13 @@ class EdgeStore {
       changed_ = true;
     }
 
+    // For `Start`. The query wants no edge longer than one of this square.
+    void LimitTo(const Reals& squared) {
+      best_.key = Select(squared < kInfinity, KeyOfSquare(squared, on_sphere_),
+                         kInfinity);
+      best_.bound = bound_ = Min(bound_, best_.key);
+    }
+
     // An edge as long as another query's may yet win by its ids.
     WorstNearest<Reals, Integers> worst() const {
       return {LimitOfKey(bound_), bound_,
@@ -123,7 +132,8 @@ class EdgeStore {
     void set_active(const Mask& active) { active_ = active; }
     void Publish() const {
       if (!changed_) return;
-      const auto bounds = bound_.ToArray();
+      const auto bounds =
+          Select(best_.id != kNoId, bound_, kInfinity).ToArray();
       for (int lane = 0; lane < kLanes; ++lane) {
         const std::atomic_ref least(*best_.least[lane]);
         least.store(Min(least.load(std::memory_order_relaxed), bounds[lane]),

@@ -54,15 +54,11 @@ class NearestLanes {
   void Offer(const auto& pair) { OfferIf(true, pair); }
 
   void OfferIf(const Mask& condition, const auto& pair) {
-    const Mask near = MayKeep(condition, pair);
-    offers_->squares[waiting_] =
-        Select(near, pair.distance.squared(), kInfinity);
-    offers_->ids[waiting_] = pair.reference.id();
-    waiting_ += Any(near) ? 1 : 0;
-    if (waiting_ < Offers::kCapacity) [[likely]]
-      return;
-    InsertWaiting();
-    set_active(active_);
+    OfferAsIf(condition, pair, pair.reference.id());
+  }
+  // The number stands for the reference's id, in the results and in ties.
+  void OfferAs(const auto& pair, std::int64_t number) {
+    OfferAsIf(true, pair, number);
   }
 
   WorstNearest<Reals, Integers> worst() const {
@@ -88,6 +84,18 @@ class NearestLanes {
   }
 
  private:
+  void OfferAsIf(const Mask& condition, const auto& pair, std::int64_t number) {
+    const Mask near = MayKeep(condition, pair);
+    offers_->squares[waiting_] =
+        Select(near, pair.distance.squared(), kInfinity);
+    offers_->ids[waiting_] = number;
+    waiting_ += Any(near) ? 1 : 0;
+    if (waiting_ < Offers::kCapacity) [[likely]]
+      return;
+    InsertWaiting();
+    set_active(active_);
+  }
+
   Candidates* slots_;
   Offers* offers_;
   Inserter insert_;

@@ -170,6 +170,8 @@ class GrainState {
                                         Min(end - at, kSieveWidth));
       std::uint32_t near = ~0U >> (kSieveWidth - points.size());
       if (space.is_open() && leaf.size > 1) {
+        for (int i = 0; i <= kSieveWidth; i += kLanes)
+          __builtin_prefetch(tree.ids + (at - tree.first) + i);
         near &= Sieve(space, {queries_.tree(), first}, active.bits(),
                       store_.SquaredLimit(block), {tree, at}, points.size());
         if (near == 0) continue;
@@ -230,7 +232,8 @@ class GrainState {
     if constexpr (kDeclaresSummarizeNodePairs<Rule>) {
       auto& query = queries_[index];
       waiting_pairs_.Add({query.node, query.stat, &reference.node(),
-                          reference.stat_address(), &query.postponed}, tree);
+                          reference.stat_address(), &query.postponed},
+                         tree);
       if (waiting_pairs_.size() == kLanes) SummarizeWaitingPairs();
     } else {
       SummarizeNow(index, reference);

@@ -33,6 +33,13 @@ class ReferenceNodes {
     }
   }
 
+  // For a leaf it fetches the root in vain, which costs less than a branch.
+  void PrefetchChildren(const Node& node) const {
+    const auto* const first =
+        reinterpret_cast<const std::byte*>(&(*this)[node.child]);
+    for (int line = 0; line < 3; ++line) __builtin_prefetch(first + 64 * line);
+  }
+
   const void* StatOf(int index) const {
     return StatLayout<typename Side::Stat>::Of(tree_, index);
   }

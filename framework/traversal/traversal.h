@@ -5,6 +5,7 @@
 
 #include "copse/framework/pass/grain_task.h"
 #include "copse/framework/products/product_screen.h"
+#include "copse/framework/results.h"
 #include "copse/framework/traversal/fetch_ahead.h"
 #include "copse/framework/traversal/grain_state.h"
 #include "copse/framework/traversal/visit_order.h"
@@ -144,6 +145,7 @@ class Traversal final : public GrainTask {
     }
 
     references_.Open(reference);
+    if (IsSievedOut(index, reference_node)) return;
     if (!query.is_leaf() &&
         (multiplies() ? query_node.size > ProductScreen::kMostPoints
                       : reference_node.is_leaf() ||
@@ -197,6 +199,29 @@ class Traversal final : public GrainTask {
         state_.SummarizeNode(index, references_.tree(), view);
         return true;
       }
+    }
+    return false;
+  }
+
+  // Many queries in one spot would each measure every leaf whose box is in
+  // reach. Inside a shell of references, that is all the leaves. So such a
+  // leaf's points are first measured against the queries' box.
+  bool IsSievedOut(int index, const Node& leaf) const {
+    if constexpr (State::kMayBeSieved &&
+                  std::is_same_v<BoundOf<Rule>, Nearest::Bound>) {
+      const auto& query = queries()[index];
+      if (query.node->size < 8 * leaf.size || !leaf.is_leaf() ||
+          query.node->diameter * 8 > leaf.diameter) [[likely]] {
+        return false;
+      }
+      const Subtree& tree = references_.tree();
+      const double* point = tree.coordinates + (leaf.first - tree.first);
+      for (const double* end = point + leaf.size; point < end; ++point) {
+        if (state_.space().MinSquared(StridedPoint{point, tree.axis_stride},
+                                      *query.node) <= query.bound.limit)
+          return false;
+      }
+      return true;
     }
     return false;
   }
@@ -296,6 +321,7 @@ class Traversal final : public GrainTask {
     auto lanes = state_.ViewToScore(space, block, active);
     while (true) {
       const Node& node = references_[reference];
+      references_.PrefetchChildren(node);
       const auto visited = [&] {
         return filter_.Between(span.first, span.size, node.first, node.size);
       };

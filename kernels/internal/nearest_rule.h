@@ -30,6 +30,20 @@ struct CoreDistanceRule : FindsNearest {
   static constexpr bool kAnyMetric = true;
 };
 
+// The positions of the k nearest, with ties going to the lower position.
+struct NearestPositionsRule : FindsNearest {
+  using Result = Nearest;
+  static constexpr bool kAnyMetric = true;
+
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(query.bound().Excludes(MinDistance(query, reference),
+                                          reference.position()));
+  }
+  void BaseCase(const auto& pair, auto& nearest) const {
+    nearest.OfferAs(pair, pair.reference.position());
+  }
+};
+
 // The mean distance to the k nearest.
 struct MeanDistanceRule : FindsNearest {
   using Result = FromNeighbors<Nearest, double>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <functional>
@@ -44,6 +45,23 @@ class Slab {
 
  private:
   Matrix<std::int64_t> words_;
+};
+
+// The same for items of half a word.
+template <class T>
+class Narrow {
+ public:
+  Narrow() = default;
+  Narrow(const Context& context, std::int64_t size)
+      : pairs_(context, size / 2 + 1) {}
+
+  T* data() { return pairs_.data()->data(); }
+  const T* data() const { return pairs_.data()->data(); }
+  T& operator[](std::int64_t i) { return data()[i]; }
+  const T& operator[](std::int64_t i) const { return data()[i]; }
+
+ private:
+  Slab<std::array<T, 2>> pairs_;
 };
 
 template <class T>

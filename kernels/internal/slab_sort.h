@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <numeric>
 #include <span>
@@ -71,17 +72,21 @@ template <class T>
 Slab<std::int64_t> PartsOf(const Context& context, const Slab<T>& items,
                            const std::vector<T>& cuts) {
   Slab<std::int64_t> part_of(context, items.size());
+  // The high words of the keys seldom tie, and need no branch to mispredict.
+  const auto high = [](const T& item) {
+    return std::uint64_t(item.key() >> 64);
+  };
+  std::vector<std::uint64_t> highs(std::bit_ceil(cuts.size() + 1),
+                                   ~std::uint64_t{0});
+  std::ranges::transform(cuts, highs.begin(), high);
   ForEachIndex(context, items.size(), [&](auto i) {
-    // With no branch to mispredict, but where keys tie.
+    const std::uint64_t key = high(items[i]);
     std::size_t below = 0;
-    for (std::size_t left = cuts.size() + 1; left > 1; left -= left / 2) {
-      const T& cut = cuts[below + left / 2 - 1];
-      bool passes = cut.key() < items[i].key();
-      if (cut.key() == items[i].key()) [[unlikely]] {
-        passes = cut < items[i];
-      }
-      below += left / 2 * static_cast<std::size_t>(passes);
-    }
+    for (std::size_t step = highs.size() / 2; step > 0; step /= 2)
+      below += step & -std::size_t{highs[below + step - 1] < key};
+    if (highs[below] == key) [[unlikely]]
+      below =
+          std::lower_bound(cuts.begin(), cuts.end(), items[i]) - cuts.begin();
     part_of[i] = static_cast<std::int64_t>(below);
   });
   return part_of;

@@ -57,10 +57,11 @@ TEST(Rules, Kde) {
 }
 
 TEST(Rules, Gravity) {
-  EXPECT_EQ(CheckRule(GravityRule<5>{{0.01}, 0.1}, {.dimensions = {1, 2, 3},
-                                               .periodic = false,
-                                               .relative_tolerance = 2e-3}),
-            "");
+  EXPECT_EQ(
+      CheckRule(GravityRule<5>{{0.01}, 0.1}, {.dimensions = {1, 2, 3},
+                                              .periodic = false,
+                                              .relative_tolerance = 2e-3}),
+      "");
 }
 
 TEST(Rules, TooClose) { EXPECT_EQ(CheckRule(TooCloseRule{0}), ""); }
@@ -73,10 +74,10 @@ TEST(Rules, Dbscan) {
 }
 
 TEST(Rules, Boruvka) {
-  EXPECT_EQ(CheckRule(BoruvkaRule<false>()), "");
-  EXPECT_EQ(
-      CheckRule(BoruvkaRule<true>(), {.columns = {{"core square", {0, 0.04}}}}),
-      "");
+  CheckOptions options{.columns = {{"longest square", {-0.1, 0.3}}}};
+  EXPECT_EQ(CheckRule(BoruvkaRule<false>(), options), "");
+  options.columns["core square"] = {0, 0.04};
+  EXPECT_EQ(CheckRule(BoruvkaRule<true>(), options), "");
 }
 
 }  // namespace
