@@ -46,7 +46,8 @@ def same_first_points(larger: Outcome, smaller: Outcome) -> bool:
 
 def same_distances(own: Outcome, other: Outcome) -> bool:
     """Peers break ties and order their sums in ways of their own."""
-    return bool(np.allclose(own["distances"], other["distances"], rtol=1e-12, atol=0))
+    ours, theirs = (outcome["distances"].ravel() for outcome in (own, other))
+    return bool(np.allclose(ours, theirs, rtol=1e-12, atol=0))
 
 
 def close_distances(own: Outcome, other: Outcome) -> bool:
@@ -164,10 +165,19 @@ def same_groups(own: Outcome, other: Outcome) -> bool:
     return _share_alike(labels, other["labels"]) > 0.9999
 
 
-def same_cores(own: Outcome, other: Outcome) -> bool:
+def _share_of_cores_alike(own: Outcome, other: Outcome) -> float:
     """Peers give a border point to any of its clusters."""
     certain = (own["core"] == 1) | (own["labels"] < 0)
-    return _share_alike(own["labels"][certain], other["labels"][certain]) > 0.9999
+    return _share_alike(own["labels"][certain], other["labels"][certain])
+
+
+def same_cores(own: Outcome, other: Outcome) -> bool:
+    return _share_of_cores_alike(own, other) > 0.9999
+
+
+def nearly_same_cores(own: Outcome, other: Outcome) -> bool:
+    """The code of Wang, Gu and Shun misses up to a thousandth of the core points."""
+    return _share_of_cores_alike(own, other) > 0.999
 
 
 def same_total_length(own: Outcome, other: Outcome) -> bool:

@@ -19,6 +19,14 @@ ROOT = Path(__file__).resolve().parent.parent
 COPSE = str(ROOT / "bazel-bin/copse")
 THREADS = 2
 
+# The peers that have a driver in bench/peers/NAME.cc, and what the table calls them.
+DRIVERS = {
+    "arborx": "ArborX",
+    "dbscan": "Wang, Gu and Shun",
+    "pico_tree": "pico_tree",
+    "quitefastmst": "quitefastmst",
+}
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -159,12 +167,12 @@ class Peers:
         self._pythons = [os.path.abspath(each) for each in pythons]
         self._pythons += [sys.executable, "/usr/bin/python3"]
 
-    def arborx(self, points: Path, *arguments: object) -> Contender:
-        bare = points.with_suffix(".raw")
-        if not bare.exists():
-            np.load(points).tofile(bare)
-        program = self._programs.get("arborx")
-        return Contender("ArborX", [program, bare, *arguments, "."] if program else [])
+    def compiled(self, driver: str, *arguments: object) -> Contender:
+        """One of DRIVERS. It gets huge pages, as Copse does."""
+        if driver not in self._programs:
+            return Contender(DRIVERS[driver], [])
+        settings = ["GLIBC_TUNABLES=glibc.malloc.hugetlb=1", f"PARLAY_NUM_THREADS={THREADS}"]
+        return Contender(DRIVERS[driver], ["env", *settings, self._programs[driver], *arguments])
 
     def fcfc(self, points: Path, weights: Path, *options: object) -> Contender:
         if "fcfc" not in self._programs:

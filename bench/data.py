@@ -23,6 +23,9 @@ SETS = {
     "Plummer": ("", "plummer:1e5"),
 }
 
+# The sets in 2 and 3 dimensions on which neighbours and clusters are timed.
+SPATIAL = ["galaxies", "uniform", "clustered", "laser scan", "towns"]
+
 # Name: the shape of a set of normal points.
 NORMAL = {"32-D": (50_000, 32), "128-D": (30_000, 128), "784-D": (15_000, 784)}
 
@@ -89,6 +92,11 @@ class Data:
         path = self._scratch / f"{name} weights.npy"
         np.save(path, np.random.default_rng(2).uniform(0.5, 1.5, len(np.load(self[name]))))
         return path
+
+    def spacing(self, name: str) -> float:
+        """The median distance to the 5th neighbour, rounded so that no pair is just that far."""
+        found = copse("knn", "--k", 5, "--input", self[name]).run(self._scratch / "sample")
+        return float(f"{np.median(found['distances'][:, -1]):.5g}")
 
     def half_in_a_clump(self) -> Path:
         """Uniform points in the unit cube, and as many in a clump on its low side."""

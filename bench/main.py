@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from bench import (
+    clustering_jobs,
     correlation_jobs,
     formula_jobs,
     own_jobs,
@@ -17,7 +18,7 @@ from bench import (
     scan_jobs,
     search_jobs,
 )
-from bench.contenders import THREADS, Peers
+from bench.contenders import DRIVERS, THREADS, Peers
 from bench.data import Data
 
 
@@ -27,7 +28,9 @@ def main() -> int:
     parser.add_argument("--data", type=Path, help="the folder of real point sets")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each; the median counts")
     parser.add_argument("--python", action="append", default=[], help="an interpreter with peers")
-    parser.add_argument("--arborx", type=Path, help="a build of bench/peers/arborx.cc")
+    for driver in DRIVERS:
+        flag = "--" + driver.replace("_", "-")
+        parser.add_argument(flag, type=Path, help=f"a build of bench/peers/{driver}.cc")
     parser.add_argument("--fcfc", type=Path, help="a build of FCFC_2PT_BOX")
     parser.add_argument("--fcfc-survey", type=Path, help="a build of FCFC_2PT")
     parser.add_argument("--encore", type=Path, help="a periodic build of ENCORE: order 5, 10 bins")
@@ -40,13 +43,14 @@ def main() -> int:
         data = Data(arguments.data, Path(inputs))
         peers = Peers(
             arguments.python,
-            arborx=arguments.arborx,
             fcfc=arguments.fcfc,
             fcfc_survey=arguments.fcfc_survey,
             encore=arguments.encore,
+            **{driver: getattr(arguments, driver) for driver in DRIVERS},
         )
         everything = itertools.chain(
             peer_jobs.comparisons(data, peers),
+            clustering_jobs.comparisons(data, peers),
             correlation_jobs.comparisons(data, peers),
             search_jobs.comparisons(data, peers),
             scan_jobs.comparisons(data, peers),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bench import agreement
 from bench.comparison import Comparison
 from bench.contenders import Contender, Peers, copse, nanoflann
-from bench.data import Data
+from bench.data import SPATIAL, Data
 
 
 def neighbours(data: Data, peers: Peers) -> Iterator[Comparison]:
@@ -15,9 +15,10 @@ def neighbours(data: Data, peers: Peers) -> Iterator[Comparison]:
     for name in ["galaxies", "laser scan"]:
         build = knn(name, 1).timing_only("build")
         yield Comparison(f"tree build, {name}", build, nanoflann(data[name], 0), None, 4)
-    jobs = [(name, 10, 3) for name in ["galaxies", "uniform", "clustered", "laser scan", "towns"]]
+    jobs = [(name, 10, 4) for name in SPATIAL]
     for name, k, target in [*jobs, ("galaxies", 1, 2), ("galaxies", 64, 2)]:
         rivals = nanoflann(data[name], k)
+        rivals += [peers.compiled("pico_tree", data[name], k, leaf) for leaf in [12, 24]]
         yield Comparison(f"knn {k}, {name}", knn(name, k), rivals, agreement.same_distances, target)
     for name in ["shuttle", "16-D"]:
         brute_force = peers.python("sklearn", "sklearn_brute_force", data[name], 10)
@@ -81,33 +82,6 @@ def survey_pairs(data: Data, peers: Peers) -> Iterator[Comparison]:
         )
 
 
-def clustering(data: Data, peers: Peers) -> Iterator[Comparison]:
-    for name, link, eps in [("galaxies", 0.78, 2), ("clustered", 0.001, 0.002)]:
-        points = data[name]
-
-        def dbscan(*arguments: float) -> list[Contender]:
-            return [peers.arborx(points, "dbscan", *arguments, way) for way in ["plain", "boxes"]]
-
-        def tree(samples: int) -> list[Contender]:
-            return [peers.arborx(points, "emst", samples)]
-
-        for job, rivals, agree, target in [
-            (f"fof --link-length {link}", dbscan(link, 2), agreement.same_groups, 1.2),
-            (f"dbscan --eps {eps} --min-samples 5", dbscan(eps, 5), agreement.same_cores, 2),
-            ("emst", tree(1), agreement.same_total_length, 3),
-            ("hdbscan --min-cluster-size 10", tree(10), None, 2),
-        ]:
-            subject = copse(*job.split(), "--input", points)
-            yield Comparison(f"{job.split()[0]}, {name}", subject, rivals, agree, target)
-    yield Comparison(
-        "hdbscan, galaxies, labels",
-        copse("hdbscan", "--min-cluster-size", 10, "--input", data["galaxies"]),
-        [peers.python("fast_hdbscan", "fast_hdbscan_labels", data["galaxies"], 10)],
-        agreement.similar_clusters,
-        5,
-    )
-
-
 def reading(data: Data, peers: Peers) -> Iterator[Comparison]:
     text = data.as_text("uniform")
     yield Comparison(
@@ -120,5 +94,5 @@ def reading(data: Data, peers: Peers) -> Iterator[Comparison]:
 
 
 def comparisons(data: Data, peers: Peers) -> Iterator[Comparison]:
-    for group in [neighbours, sums, survey_pairs, clustering, reading]:
+    for group in [neighbours, sums, survey_pairs, reading]:
         yield from group(data, peers)
