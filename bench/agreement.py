@@ -1,6 +1,7 @@
 """Whether two runs gave the same answer. Copse's comes first."""
 
 import filecmp
+import functools
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -122,29 +123,67 @@ def same_labels(own: Outcome, other: Outcome) -> bool:
     return bool(np.array_equal(own["labels"], other["labels"]))
 
 
-def same_density(own: Outcome, other: Outcome) -> bool:
-    """Each is within 1e-3 of the truth."""
-    return bool(np.abs(own["log_density"] - other["log_density"]).max() <= 2.002e-3)
+def densities_within(tolerance: float) -> Callable[[Outcome, Outcome], bool]:
+    """Each is within that share of the truth, at every point."""
+
+    def agree(own: Outcome, other: Outcome) -> bool:
+        return bool(np.abs(own["log_density"] - other["log_density"]).max() <= 2.002 * tolerance)
+
+    return agree
+
+
+same_density = densities_within(1e-3)
+
+
+@functools.cache
+def _direct_accelerations(points: Path, softening: float) -> NDArray[Any]:
+    """Of the first 2,000 bodies. Sums by matrix products are quick, and keep digits enough."""
+    bodies = np.load(points)
+    sample = bodies[:2000]
+    left = np.c_[-2 * sample, np.ones(len(sample)), (sample**2).sum(axis=1) + softening**2]
+    right = np.c_[bodies, (bodies**2).sum(axis=1), np.ones(len(bodies))]
+    sums = np.zeros((len(sample), right.shape[1]))
+    for start in range(0, len(bodies), 32):
+        block = right[start:start + 32]
+        squares = left @ block.T
+        np.fill_diagonal(squares[start:], np.inf)
+        sums += 1 / (squares * np.sqrt(squares)) @ block
+    return np.asarray(sums[:, :3] - sums[:, -1:] * sample)
+
+
+def _force_errors(points: Path, softening: float, *outcomes: Outcome) -> NDArray[Any]:
+    """The median and the 99th percentile of each one's relative errors."""
+    exact = _direct_accelerations(points, softening)
+    found = np.array([each["accelerations"].reshape(-1, 3)[: len(exact)] for each in outcomes])
+    misses = np.linalg.norm(found - exact, axis=-1) / np.linalg.norm(exact, axis=-1)
+    errors = np.percentile(misses, [50, 99], axis=1).T
+    print("Force errors:", " against ".join(map(str, errors)), file=sys.stderr)
+    return np.asarray(errors)
 
 
 def no_larger_force_error(points: Path) -> Callable[[Outcome, Outcome], bool]:
-    """By the median and the 99th percentile, against direct sums for 2,000 bodies."""
+    """By the median and the 99th percentile."""
 
     def check(own: Outcome, other: Outcome) -> bool:
-        bodies = np.load(points)
-        exact = np.empty((2000, 3))
-        for row in range(len(exact)):
-            offsets = np.delete(bodies, row, axis=0) - bodies[row]
-            exact[row] = (offsets * offsets).sum(axis=1) ** -1.5 @ offsets
-
-        def errors(outcome: Outcome) -> NDArray[Any]:
-            misses = np.linalg.norm(outcome["accelerations"][: len(exact)] - exact, axis=1)
-            return np.asarray(np.percentile(misses / np.linalg.norm(exact, axis=1), [50, 99]))
-
-        print(f"Force errors: {errors(own)} against {errors(other)}", file=sys.stderr)
-        return bool(np.all(errors(own) <= errors(other)) and errors(other)[1] < 0.1)
+        ours, theirs = _force_errors(points, 0, own, other)
+        return bool(np.all(ours <= theirs) and theirs[1] < 0.1)
 
     return check
+
+
+def no_larger_force_tail(points: Path, softening: float) -> Callable[[Outcome, Outcome], bool]:
+    """By the 99th percentile alone."""
+
+    def check(own: Outcome, other: Outcome) -> bool:
+        ours, theirs = _force_errors(points, softening, own, other)[:, 1]
+        return bool(ours <= theirs < 0.1)
+
+    return check
+
+
+def force_tails_within(points: Path, tolerance: float) -> Callable[[Outcome, Outcome], bool]:
+    """The 99th percentile of both, with no softening."""
+    return lambda own, other: bool(_force_errors(points, 0, own, other)[:, 1].max() <= tolerance)
 
 
 def _share_alike(own: NDArray[Any], other: NDArray[Any]) -> float:

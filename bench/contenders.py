@@ -23,6 +23,9 @@ THREADS = 2
 DRIVERS = {
     "arborx": "ArborX",
     "dbscan": "Wang, Gu and Shun",
+    "exafmm": "exafmm-t",
+    "falcon": "falcON",
+    "fgt": "FGT",
     "pico_tree": "pico_tree",
     "quitefastmst": "quitefastmst",
 }

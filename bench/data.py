@@ -21,6 +21,7 @@ SETS = {
     "16-D": ("", "uniform:5e4:16"),
     "100,000 clustered": ("", "clustered:1e5"),
     "Plummer": ("", "plummer:1e5"),
+    "a million Plummer": ("", "plummer:1e6"),
 }
 
 # The sets in 2 and 3 dimensions on which neighbours and clusters are timed.

@@ -11,7 +11,9 @@ from pathlib import Path
 from bench import (
     clustering_jobs,
     correlation_jobs,
+    density_jobs,
     formula_jobs,
+    gravity_jobs,
     own_jobs,
     peer_jobs,
     python_jobs,
@@ -50,6 +52,8 @@ def main() -> int:
         )
         everything = itertools.chain(
             peer_jobs.comparisons(data, peers),
+            density_jobs.comparisons(data, peers),
+            gravity_jobs.comparisons(data, peers),
             clustering_jobs.comparisons(data, peers),
             correlation_jobs.comparisons(data, peers),
             search_jobs.comparisons(data, peers),

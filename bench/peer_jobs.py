@@ -44,22 +44,6 @@ def sums(data: Data, peers: Peers) -> Iterator[Comparison]:
             agreement.same_counts,
             1.5,
         )
-    for name, bandwidth in [("towns", 1), ("100,000 clustered", 0.01)]:
-        yield Comparison(
-            f"kde, {name}",
-            copse("kde", "--input", data[name], "--bandwidth", bandwidth),
-            [peers.python("mlpack", "mlpack_kde", data[name], bandwidth)],
-            agreement.same_density,
-            50,
-        )
-    for name in ["Plummer", "100,000 clustered"]:
-        yield Comparison(
-            f"gravity, {name}",
-            copse("gravity", "--input", data[name], "--theta", 0.65),
-            [peers.python("rebound", "rebound_gravity", data[name])],
-            agreement.no_larger_force_error(data[name]),
-            20,
-        )
 
 
 def survey_pairs(data: Data, peers: Peers) -> Iterator[Comparison]:
