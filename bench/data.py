@@ -107,6 +107,15 @@ class Data:
         np.save(path, random.permutation(np.vstack([clump, random.random(clump.shape)])))
         return path
 
+    def centre_and_sphere(self, count: int) -> Path:
+        """Half at the origin and half on the unit sphere, so that many distances nearly tie."""
+        random = np.random.default_rng(7)
+        sphere = random.normal(size=(count // 2, 3))
+        sphere /= np.linalg.norm(sphere, axis=1, keepdims=True)
+        path = self._scratch / f"sphere{count}.npy"
+        np.save(path, random.permutation(np.vstack([np.zeros_like(sphere), sphere])))
+        return path
+
     def as_text(self, name: str) -> Path:
         path = self._scratch / f"{name}.csv"
         np.savetxt(path, np.load(self[name]), fmt="%.17g", delimiter=",")

@@ -51,6 +51,20 @@ def scaling(data: Data) -> Iterator[Comparison]:
     )
 
 
+def growth(data: Data) -> Iterator[Comparison]:
+    """Jobs on which a plain traversal takes quadratic time."""
+
+    def tenfold(title: str, job: str, many: object, few: object) -> Comparison:
+        tenth = copse(*job.split(), few, name="a tenth of them")
+        return Comparison(f"growth: {title}", copse(*job.split(), many), [tenth], None, 1 / 15)
+
+    smooth = "kde --bandwidth 0.1 --generate"
+    yield tenfold("kde, 150,000 uniform", smooth, "uniform:150000", "uniform:15000")
+    sets = [data.centre_and_sphere(count) for count in [60_000, 6_000]]
+    for job in ["emst --input", "hdbscan --min-cluster-size 10 --input"]:
+        yield tenfold(f"{job.split()[0]}, 60,000 on a sphere and at its centre", job, *sets)
+
+
 def memory() -> Iterator[Limit]:
     """The whole of the processes, with their input, results and cache."""
     points = 8e6
@@ -163,5 +177,5 @@ def experiments(data: Data) -> Iterator[Comparison]:
 def comparisons(data: Data) -> Iterator[Comparison | Limit]:
     yield from memory()
     yield from serial_time()
-    for group in [scaling, ranks, network, experiments]:
+    for group in [scaling, growth, ranks, network, experiments]:
         yield from group(data)
