@@ -171,10 +171,12 @@ class Peers:
         self._pythons += [sys.executable, "/usr/bin/python3"]
 
     def compiled(self, driver: str, *arguments: object) -> Contender:
-        """One of DRIVERS. It gets huge pages, as Copse does."""
+        """One of DRIVERS. Its malloc takes huge pages, as Copse does, and reuses what is freed."""
         if driver not in self._programs:
             return Contender(DRIVERS[driver], [])
-        settings = ["GLIBC_TUNABLES=glibc.malloc.hugetlb=1", f"PARLAY_NUM_THREADS={THREADS}"]
+        malloc = ["hugetlb=1", "mmap_max=0", f"trim_threshold={2**32}"]
+        tunables = ":".join(f"glibc.malloc.{setting}" for setting in malloc)
+        settings = [f"GLIBC_TUNABLES={tunables}", f"PARLAY_NUM_THREADS={THREADS}"]
         return Contender(DRIVERS[driver], ["env", *settings, self._programs[driver], *arguments])
 
     def fcfc(self, points: Path, weights: Path, *options: object) -> Contender:
