@@ -21,7 +21,11 @@ SETS = {
     "16-D": ("", "uniform:5e4:16"),
     "100,000 clustered": ("", "clustered:1e5"),
     "Plummer": ("", "plummer:1e5"),
+    "a million Plummer": ("", "plummer:1e6"),
 }
+
+# The sets in 2 and 3 dimensions on which neighbours and clusters are timed.
+SPATIAL = ["galaxies", "uniform", "clustered", "laser scan", "towns"]
 
 # Name: the shape of a set of normal points.
 NORMAL = {"32-D": (50_000, 32), "128-D": (30_000, 128), "784-D": (15_000, 784)}
@@ -90,12 +94,26 @@ class Data:
         np.save(path, np.random.default_rng(2).uniform(0.5, 1.5, len(np.load(self[name]))))
         return path
 
+    def spacing(self, name: str) -> float:
+        """The median distance to the 5th neighbour, rounded so that no pair is just that far."""
+        found = copse("knn", "--k", 5, "--input", self[name]).run(self._scratch / "sample")
+        return float(f"{np.median(found['distances'][:, -1]):.5g}")
+
     def half_in_a_clump(self) -> Path:
         """Uniform points in the unit cube, and as many in a clump on its low side."""
         random = np.random.default_rng(1)
         clump = random.normal([0.1, 0.1, 0.1], 0.01, (200_000, 3))
         path = self._scratch / "clump.npy"
         np.save(path, random.permutation(np.vstack([clump, random.random(clump.shape)])))
+        return path
+
+    def centre_and_sphere(self, count: int) -> Path:
+        """Half at the origin and half on the unit sphere, so that many distances nearly tie."""
+        random = np.random.default_rng(7)
+        sphere = random.normal(size=(count // 2, 3))
+        sphere /= np.linalg.norm(sphere, axis=1, keepdims=True)
+        path = self._scratch / f"sphere{count}.npy"
+        np.save(path, random.permutation(np.vstack([np.zeros_like(sphere), sphere])))
         return path
 
     def as_text(self, name: str) -> Path:
