@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
 #include "copse/kernels/internal/centers.h"
 #include "copse/kernels/internal/clusters.h"
 #include "copse/kernels/internal/group_fold.h"
@@ -58,7 +60,15 @@ FofGroups Fof(const KdTree& points, const FofParameters& parameters,
         "a group's mass is beyond 1e308, the limit of doubles: use a larger "
         "unit of mass");
   });
-  Counts lowest = groups.Least(points.owned_ids());
+  // A fold starts from 0, so it seeks the greatest of the ids' complements.
+  constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+  Counts lowest = internal::FoldGroups<Counts>(
+      points, groups, 1,
+      [ids = points.owned_ids().data()](auto point, int /*column*/) {
+        return kMost - ids[point];
+      },
+      [](auto a, auto b) { return Max(a, b); });
+  internal::Assign(context, lowest, (kMost - lowest.array()).matrix());
   const Matrix<double> centers =
       internal::CentersOf(points, groups, lowest, masses);
 

@@ -33,12 +33,10 @@ void LinksKind::Store::LinkWaiting(int block, int count) {
     UnionFind::Slot root = sets_.RootOf(waiting_.references[i]);
     unsigned lanes = waiting_.lanes[i] & ~(roots == root).bits();
     if (lanes == 0) continue;
-    auto known = roots.ToArray();
-    for (; lanes != 0; lanes &= lanes - 1) {
-      const int lane = std::countr_zero(lanes);
-      known[lane] = root = sets_.Unite(root, sets_.SlotOf(first + lane));
-    }
-    roots = Integers::Load(known.data());
+    const Mask linked = Mask::OfBits(lanes);
+    for (; lanes != 0; lanes &= lanes - 1)
+      root = sets_.Unite(root, sets_.SlotOf(first + std::countr_zero(lanes)));
+    roots = Select(linked, std::int64_t{root}, roots);
   }
   apart_.first = -1;
 }

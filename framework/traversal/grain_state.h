@@ -226,6 +226,10 @@ class GrainState {
     }
   }
 
+  void SummarizeWithItself(const Node& node) {
+    store_.SummarizeNodes(PositionsOf(node), PositionsOf(node));
+  }
+
   // `reference` is a node of `tree`.
   void SummarizeNode(int index, const Subtree& tree,
                      const typename Views::Reference& reference) {

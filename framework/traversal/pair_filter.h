@@ -74,9 +74,10 @@ class PairFilter {
     return (step >= least_step_ && step <= half_) || step < -half_;
   }
 
- private:
+  // Whether each pair is visited one way only.
   bool halves() const { return kSymmetric && one_way_; }
 
+ private:
   std::int64_t least_step_;
   std::int64_t half_;
   bool one_way_;

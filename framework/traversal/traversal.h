@@ -94,6 +94,10 @@ class Traversal final : public GrainTask {
   // No rank's subtree is deeper.
   static constexpr int kMaxDepth = 64;
 
+  static constexpr bool kSettles =
+      kStoreSummarizes<Kind> && kIgnoresRepeats<Kind> &&
+      kDeclaresIsSettled<typename Kind::Store> && kDeclaresBaseCaseRadius<Rule>;
+
   class Screened final : public ScreenedRule {
    public:
     explicit Screened(Traversal& traversal) : of_(traversal) {}
@@ -144,6 +148,7 @@ class Traversal final : public GrainTask {
       return;
     }
 
+    SummarizeWithItself(reference);
     references_.Open(reference);
     if (IsSievedOut(index, reference_node)) return;
     if (!query.is_leaf() &&
@@ -201,6 +206,22 @@ class Traversal final : public GrainTask {
       }
     }
     return false;
+  }
+
+  // Links skip a pair of nodes that are joined already. So a node whose points
+  // all link to each other is joined at once, and not in its own grain's turn.
+  // One link to it then settles all its other pairs.
+  void SummarizeWithItself(int reference) {
+    if constexpr (kSettles && std::is_same_v<typename Views::Queries,
+                                             typename Views::References>) {
+      const Node& node = references_[reference];
+      if (!filter_.halves() || node.diameter * node.diameter > squared_radius_)
+        return;
+      const auto view = references_.View(state_.space(), reference);
+      const auto verdict = rule_.Score(view, view);
+      if (!verdict.prune && verdict.summarizes())
+        state_.SummarizeWithItself(node);
+    }
   }
 
   // Many queries in one spot would each measure every leaf whose box is in
@@ -393,6 +414,7 @@ class Traversal final : public GrainTask {
   State state_;
   const double all_pairs_;
   const bool has_few_queries_;
+  const double squared_radius_ = SquaredBaseCaseRadius(rule_);
   double summarized_pairs_ = 0;
   std::int64_t lone_pairs_ = 0;  // What the last few single queries computed.
   Bytes lone_box_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <span>
 #include <vector>
@@ -14,7 +15,7 @@ namespace copse::internal {
 namespace {
 
 // One thread spreads so many references at a time.
-constexpr std::int64_t kSpreadRange = 1 << 16;
+constexpr std::int64_t kSpreadRange = 1 << 15;
 
 std::optional<GaussGrid::Layout> GridLayoutFor(
     const KdTree& references, const GaussGrid::Setting& setting) {
@@ -55,6 +56,8 @@ std::optional<GaussGrid::Layout> GridLayoutFor(
 template <int kAxes>
 class Crowds {
   static constexpr int kSide = TileShape<kAxes>::kSide;
+  // References are counted in regions of so many tiles a side.
+  static constexpr std::int64_t kRegionSide = 16 / kSide;
 
  public:
   Crowds(const KdTree& references, const GaussGrid::Layout& layout,
@@ -66,12 +69,16 @@ class Crowds {
       if (const auto tile = TileOf(row)) sample.push_back(RegionOf(*tile));
     }
     std::ranges::sort(sample);
+    std::map<TileKey, double> loads;
     for (auto run = sample.begin(); run != sample.end();) {
       const auto end = std::find_if(run, sample.end(),
                                     [&](auto& key) { return key != *run; });
-      if (static_cast<double>((end - run) * kStride) >= fewest)
-        regions_.push_back(*run);
+      const auto count = static_cast<double>((end - run) * kStride);
+      if (count >= fewest / 8) AddLoad(*run, count, loads);
       run = end;
+    }
+    for (const auto& [region, load] : loads) {
+      if (load >= fewest) regions_.push_back(region);
     }
   }
 
@@ -111,10 +118,21 @@ class Crowds {
     return TileKey::Of(numbers);
   }
 
-  // References are counted in regions of 16 nodes a side.
+  // A region's points also meet some of those in the regions around it.
+  static void AddLoad(const TileKey& region, double count,
+                      std::map<TileKey, double>& loads) {
+    for (int index = 0; index < std::pow(3, kAxes); ++index) {
+      std::array numbers = region.numbers();
+      for (int axis = 0, rest = index; axis < kAxes; ++axis, rest /= 3)
+        numbers[axis] += (rest % 3 - 1) * kRegionSide;
+      const TileKey near = TileKey::Of(numbers);
+      loads[near] += near == region ? count : count / 6;
+    }
+  }
+
   static TileKey RegionOf(const TileKey& tile) {
     std::array numbers = tile.numbers();
-    for (std::int64_t& number : numbers) number &= -16 / kSide;
+    for (std::int64_t& number : numbers) number &= -kRegionSide;
     return TileKey::Of(numbers);
   }
 
@@ -130,7 +148,8 @@ auto FactorsOfNodes(double spacing) {
   Eigen::Array<double, 1, Shape::kNodes> factors;
   for (int node = 0; node < Shape::kNodes; ++node) {
     factors[node] = 1;
-    for (int axis = 0, rest = node; axis < kAxes; ++axis, rest /= Shape::kSide) {
+    for (int axis = 0, rest = node; axis < kAxes;
+         ++axis, rest /= Shape::kSide) {
       factors[node] *= spacing * std::sqrt(2 / std::numbers::pi) *
                        std::exp(-std::pow(rest % Shape::kSide * spacing, 2));
     }
@@ -150,28 +169,34 @@ KdTree TreeOfTiles(const KdTree& references, Slab<TilePart<kAxes>> parts,
   const Slab<std::int64_t> firsts = Kept(context, parts.size(), [&](auto i) {
     return i == 0 || parts[i].tile != parts[i - 1].tile;
   });
+  // A tile's values lie as far apart as the tree has tiles. At a multiple of
+  // 512 they would all share one set of the cache, so a few empty tiles are
+  // added.
+  const std::int64_t count =
+      firsts.size() == 0 ? 0 : (firsts.size() + 3) / 8 * 8 + 4;
   Matrix<double> middles;
   Matrix<double> values;
   Together(context, [&] {
-    middles = Unfilled<Matrix<double>>(firsts.size(), kAxes);
-    values = Unfilled<Matrix<double>>(firsts.size(), Shape::kNodes);
+    middles = Unfilled<Matrix<double>>(count, kAxes);
+    values = Filled<Matrix<double>>(context, count, Shape::kNodes, 0);
   });
   const auto factors = FactorsOfNodes<kAxes>(layout.spacing);
-  ForEachIndex(context, firsts.size(), [&](std::int64_t row) {
-    const TileKey tile = parts[firsts[row]].tile;
-    values.row(row).setZero();
-    for (auto i = firsts[row]; i < parts.size() && parts[i].tile == tile; ++i)
+  ForEachIndex(context, count, [&](std::int64_t row) {
+    std::int64_t i = row < firsts.size() ? firsts[row] : parts.size();
+    const TileKey tile = parts[Min(i, parts.size() - 1)].tile;
+    for (; i < parts.size() && parts[i].tile == tile; ++i)
       values.row(row).array() += factors * factors.Map(parts[i].values.data());
     for (int axis = 0; axis < kAxes; ++axis) {
       double& middle = middles(row, axis);
       middle = (static_cast<double>(tile.numbers()[axis] * Shape::kSide) +
-                Shape::kMiddle) * layout.step;
+                Shape::kMiddle) *
+               layout.step;
       if (!space.means().empty())
         middle = middle * space.deviations()[axis] + space.means()[axis];
     }
   });
   parts = {};
-  KdTree tiles = BuildTree(context, middles, {space, 8});
+  KdTree tiles = BuildTree(context, middles, {space, 16});
   tiles.SetColumn(Shape::kValues, values);
   return tiles;
 }
@@ -179,18 +204,20 @@ KdTree TreeOfTiles(const KdTree& references, Slab<TilePart<kAxes>> parts,
 }  // namespace
 
 template <int kAxes>
-std::optional<GaussGrid> GaussGrid::InDimensions(
-    const KdTree& references, const Eigen::VectorXd& shares,
-    const Layout& layout, double queries_per_reference) {
+std::optional<GaussGrid> GaussGrid::InDimensions(const KdTree& references,
+                                                 const Eigen::VectorXd& shares,
+                                                 const Layout& layout,
+                                                 double queries_per_reference) {
   const Context& context = references.context();
   // With so many references in a region, direct sums take as long as the grid.
   const int window = 2 * TileSpreader<kAxes>::MarginOf(layout) + 1;
-  const double fewest = kAxes == 3 ? 500 + 8 * std::pow(window, 3) : 256;
+  const double fewest = kAxes == 3 ? 1000 + 12 * std::pow(window, 3) : 320;
   std::optional<Crowds<kAxes>> crowds;
   Together(context, [&] {
     crowds.emplace(references, layout, fewest / Min(queries_per_reference, 1));
   });
-  if (AllReduce(context, crowds.value().empty() ? 0 : 1) == 0) return std::nullopt;
+  if (AllReduce(context, crowds.value().empty() ? 0 : 1) == 0)
+    return std::nullopt;
 
   const auto places = references.owned_coordinates();
   const std::int64_t first_range =
@@ -214,11 +241,13 @@ std::optional<GaussGrid> GaussGrid::InDimensions(
   Together(context, [&] {
     on_grid = Filled<Eigen::VectorXd>(context, places.rows(), 1, 0);
     lists = MapRanges(context, places.rows(), kSpreadRange, spread);
-    for (const auto& list : lists) starts.push_back(starts.back() + std::ssize(list));
+    for (const auto& list : lists)
+      starts.push_back(starts.back() + std::ssize(list));
   });
   Slab<TilePart<kAxes>> parts(context, starts.back());
   ForRanges(context, std::ssize(lists), 1, [&](auto list, auto /*next*/) {
-    std::ranges::copy(std::exchange(lists[list], {}), parts.data() + starts[list]);
+    std::ranges::copy(std::exchange(lists[list], {}),
+                      parts.data() + starts[list]);
   });
   return GaussGrid(layout, TreeOfTiles(references, std::move(parts), layout),
                    std::move(on_grid));
@@ -229,7 +258,8 @@ std::optional<GaussGrid> GaussGrid::Of(const KdTree& references,
                                        const Setting& setting) {
   const std::optional<Layout> layout = GridLayoutFor(references, setting);
   if (!layout) return std::nullopt;
-  constexpr std::array kMakers = {InDimensions<1>, InDimensions<2>, InDimensions<3>};
+  constexpr std::array kMakers = {InDimensions<1>, InDimensions<2>,
+                                  InDimensions<3>};
   return kMakers[references.dimensions() - 1](references, shares, *layout,
                                               setting.queries_per_reference);
 }

@@ -45,7 +45,8 @@ struct TilePart {
 
 // Adds share * exp(-distance^2) to the nodes around references. Those of one
 // tile reach the same window of tiles, and the Gaussian is a product over the
-// axes, so all their terms are one product of matrices.
+// axes. So a node's term is the factor of its row, which is along the first
+// axis, times that of its place in the face, which has the other axes.
 template <int kAxes>
 class TileSpreader {
   using Shape = TileShape<kAxes>;
@@ -64,47 +65,37 @@ class TileSpreader {
         source_(source),
         margin_(MarginOf(layout)),
         tiles_(2 * margin_ + 1),
-        span_(tiles_ * kSide),
-        nodes_(Eigen::ArrayXd::LinSpaced(span_, 0, span_ - 1) * layout.spacing),
-        window_(kAxes == 3 ? span_ * span_ : kAxes == 2 ? span_ : 1, span_),
-        faces_(Eigen::MatrixXd::Ones(window_.rows(), kBatch)) {
-    for (auto& factors : factors_) factors.resize(span_, kBatch);
-  }
+        span_((tiles_ * kSide + kLanes - 1) / kLanes * kLanes),
+        factors_(kAxes * kBatch * span_),
+        faces_(kBatch * kFaceBlocks) {}
 
   // Each of `members` has the row of a reference of the tile.
   void Add(const TileKey& tile, const auto& members, const auto& places,
            const Eigen::VectorXd& shares) {
     const std::array numbers = tile.numbers();
-    window_.setZero();
     for (std::size_t first = 0; first < members.size(); first += kBatch) {
       const auto count = static_cast<int>(Min(members.size() - first, kBatch));
       for (int axis = 0; axis < kAxes; ++axis) {
         const double corner =
-            static_cast<double>((numbers[axis] - margin_) * kSide) * layout_.step;
+            static_cast<double>((numbers[axis] - margin_) * kSide) *
+            layout_.step;
         for (int i = 0; i < count; ++i) {
-          const double place = places(members[first + i].row, axis) - corner;
-          factors_[axis].col(i) = -(nodes_ - place / layout_.bandwidth).square();
-        }
-        auto all = Eigen::ArrayXd::Map(factors_[axis].data(), span_ * count);
-        all = all.exp();
-      }
-      for (int i = 0; i < count; ++i) {
-        factors_[0].col(i) *= shares[members[first + i].row];
-        if constexpr (kAxes == 3) {
-          Eigen::MatrixXd::Map(&faces_(0, i), span_, span_).noalias() =
-              factors_[2].col(i) * factors_[1].col(i).transpose();
+          const std::int64_t row = members[first + i].row;
+          SetFactors((places(row, axis) - corner) / layout_.bandwidth,
+                     axis == 0 ? shares[row] : 1, FactorsOf(axis, i));
         }
       }
-      window_.noalias() += (kAxes == 2 ? factors_[kAxes - 1] : faces_).leftCols(count) *
-                           factors_[0].leftCols(count).transpose();
+      AddBatch(numbers, count);
     }
-    AddWindow(numbers);
   }
 
   std::vector<TilePart<kAxes>> TakeParts() { return std::move(parts_); }
 
  private:
   static constexpr int kBatch = 64;
+  // In one dimension a tile is all face.
+  static constexpr int kRows = kAxes == 1 ? 1 : kSide;
+  static constexpr int kFaceBlocks = Shape::kNodes / kRows / kLanes;
 
   struct Hash {
     std::size_t operator()(const TileKey& key) const {
@@ -112,38 +103,81 @@ class TileSpreader {
     }
   };
 
-  void AddWindow(std::array<std::int64_t, 3> middle) {
-    int all = 1;
-    for (int axis = 0; axis < kAxes; ++axis) all *= tiles_;
-    for (int index = 0; index < all; ++index) {
-      std::array numbers = middle;
-      std::array<int, kAxes> strides;
-      const double* from = window_.data();
-      double gaps = 0;
-      for (int axis = kAxes - 1, rest = index, stride = 1; axis >= 0;
-           --axis, rest /= tiles_, stride *= span_) {
-        const int away = rest % tiles_ - margin_;
-        numbers[axis] += away;
-        from += rest % tiles_ * kSide * (strides[axis] = stride);
-        gaps += std::pow(Max(0.0, (std::abs(away) - 1) * kSide + 0.5), 2);
-      }
-      if (std::sqrt(gaps) * layout_.spacing > layout_.reach) continue;
-      AddNodes<0>(from, strides, ValuesOf(TileKey::Of(numbers)));
+  // A reference's, for each node of the window along an axis.
+  double* FactorsOf(int axis, int member) {
+    return &factors_[(axis * kBatch + member) * span_];
+  }
+
+  [[gnu::flatten]] void SetFactors(double place, double share,
+                                   double* factors) const {
+    constexpr std::array<double, kLanes> kSteps = {0, 1, 2, 3, 4, 5, 6, 7};
+    for (int node = 0; node < span_; node += kLanes) {
+      const Reals offset =
+          MulAdd(Reals::Load(kSteps.data()) + node, layout_.spacing, -place);
+      (share * Exp(-offset * offset)).Store(factors + node);
     }
   }
 
-  // Returns the end of what it wrote.
-  template <int kAxis>
-  static double* AddNodes(const double* from, const auto& strides, double* to) {
-    if constexpr (kAxis + 1 == kAxes) {
-      using Row = Eigen::Vector<double, kSide>;
-      Row::Map(to) += Row::Map(from);
-      return to + kSide;
-    } else {
-      for (int j = 0; j < kSide; ++j, from += strides[kAxis])
-        to = AddNodes<kAxis + 1>(from, strides, to);
-      return to;
+  // Whether a tile so far from the window's corner is in reach of the middle
+  // one.
+  bool IsInReach(const std::array<int, 3>& tile) const {
+    double squared = 0;
+    for (int axis = 0; axis < kAxes; ++axis) {
+      const double gap =
+          Max(0.0, (std::abs(tile[axis] - margin_) - 1) * kSide + 0.5);
+      squared += gap * gap;
     }
+    return squared <= std::pow(layout_.reach / layout_.spacing, 2);
+  }
+
+  void AddBatch(const std::array<std::int64_t, 3>& middle, int count) {
+    for (int z = 0; z < (kAxes > 2 ? tiles_ : 1); ++z) {
+      for (int y = 0; y < (kAxes > 1 ? tiles_ : 1); ++y) {
+        for (int x = 0; x < tiles_; ++x) {
+          if (x == 0 || kAxes == 1) SetFaces({x, y, z}, count);
+          const std::array tile = {x, y, z};
+          if (!IsInReach(tile)) continue;
+          std::array numbers = middle;
+          for (int axis = 0; axis < kAxes; ++axis)
+            numbers[axis] += tile[axis] - margin_;
+          AddToTile(FactorsOf(0, 0) + x * kSide, count,
+                    ValuesOf(TileKey::Of(numbers)));
+        }
+      }
+    }
+  }
+
+  void SetFaces(const std::array<int, 3>& tile, int count) {
+    for (int i = 0; i < count; ++i) {
+      const double* last = FactorsOf(kAxes - 1, i) + tile[kAxes - 1] * kSide;
+      if constexpr (kAxes < 3) {
+        faces_[i] = Reals::Load(last);
+      } else {
+        using Side = Eigen::Vector4d;
+        Eigen::Matrix4d::Map(
+            reinterpret_cast<double*>(&faces_[i * kFaceBlocks]))
+            .noalias() =
+            Side::Map(last) *
+            Side::Map(FactorsOf(1, i) + tile[1] * kSide).transpose();
+      }
+    }
+  }
+
+  [[gnu::flatten]] void AddToTile(const double* rows, int count,
+                                  double* values) const {
+    std::array<Reals, kRows * kFaceBlocks> sums;
+    for (int j = 0; j < std::ssize(sums); ++j)
+      sums[j] = Reals::Load(values + j * kLanes);
+    for (int i = 0; i < count; ++i, rows += span_) {
+      const Reals* const face = &faces_[i * kFaceBlocks];
+#pragma GCC unroll 8
+      for (int j = 0; j < kRows * kFaceBlocks; ++j) {
+        sums[j] = MulAdd(face[j % kFaceBlocks],
+                         kAxes == 1 ? 1 : rows[j / kFaceBlocks], sums[j]);
+      }
+    }
+    for (int j = 0; j < std::ssize(sums); ++j)
+      sums[j].Store(values + j * kLanes);
   }
 
   double* ValuesOf(const TileKey& tile) {
@@ -156,13 +190,9 @@ class TileSpreader {
   const std::uint32_t source_;
   const int margin_;
   const int tiles_;  // Of the window, along one axis.
-  const int span_;   // The same, in nodes.
-  const Eigen::ArrayXd nodes_;
-  Eigen::MatrixXd window_;  // It has a column for each node of the first axis.
-  // These have a column for each reference of a batch. A face has the products
-  // of the factors of all axes but the first.
-  Eigen::MatrixXd faces_;
-  std::array<Eigen::MatrixXd, kAxes> factors_;
+  const int span_;   // The same in nodes, rounded up to whole lanes.
+  std::vector<double> factors_;
+  std::vector<Reals> faces_;  // Of the batch's references, for one tile.
   std::unordered_map<TileKey, std::size_t, Hash> places_;
   std::vector<TilePart<kAxes>> parts_;
 };
