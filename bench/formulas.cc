@@ -70,7 +70,7 @@ class Job {
          [](const auto& p) { return p.query[kWeight] * p.reference[kWeight]; },
          [](const PairSet& pairs, const auto& weight) {
            return pairs.Histogram(Axis(pairs.pair().distance, Edges()), weight)
-               .weights;
+               .weighted;
          });
   }
 

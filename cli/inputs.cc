@@ -95,8 +95,8 @@ Input LoadIndex(const Context& context, const CommonOptions& options) {
   if (facts.input_rows > tree.size() && tree.HasColumn(kInputRow)) {
     input.kept = KeptRows::OfIds(
         context,
-        InRowOrder(tree,
-                   Eigen::VectorX<std::int64_t>(tree.owned_values(kInputRow))),
+        AsResultRows(
+            tree, Eigen::VectorX<std::int64_t>(tree.owned_values(kInputRow))),
         facts.input_rows);
     NoteDropped(input);
   }

@@ -15,7 +15,7 @@ namespace copse::cli {
 KdTree KernelRun::BuildFromPoints(const Input& input) {
   if (standardizes_ && tree.space.means().empty()) {
     tree.space = NamingTheFile(inputs.input, [&] {
-      return Standardized(context, inputs.input.points(), tree.space);
+      return StandardizedSpace(context, inputs.input.points(), tree.space);
     });
   }
   return NamingTheFile(

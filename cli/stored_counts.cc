@@ -45,7 +45,7 @@ void ForEachArray(auto& pairs, const CountsHeader& header, auto visit) {
   step(pairs.all.weighted, header.bins, 1);
   for (auto* part : {&pairs.by_region.inside, &pairs.by_region.crossing}) {
     step(part->counts, header.regions, header.bins);
-    step(part->weights, header.regions, header.bins);
+    step(part->weighted, header.regions, header.bins);
   }
 }
 

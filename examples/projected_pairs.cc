@@ -56,7 +56,7 @@ int main() try {
                             copse::Bins({0, 0.1, 0.2})};
   const copse::BinTotals totals = copse::Run(rule, galaxies, galaxies);
   if (context.rank() > 0) return 0;
-  for (const auto& row : totals.weights.rowwise())
+  for (const auto& row : totals.weighted.rowwise())
     std::printf("%.12g %.12g\n", row[0], row[1]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

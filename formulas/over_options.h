@@ -5,13 +5,13 @@
 namespace copse {
 
 // Counts what happened to the pairs of a reduction, on all ranks together.
-struct PairFigures {
+struct PairStatistics {
   // The pairs that were skipped.
-  double pruned = 0;
+  double pruned_pairs = 0;
   // The pairs that were accounted for together with a whole node.
-  double summarized = 0;
+  double summarized_pairs = 0;
   // The pairs that were evaluated one by one.
-  double computed = 0;
+  double computed_pairs = 0;
 };
 
 struct OverOptions {
@@ -25,9 +25,9 @@ struct OverOptions {
   // If false, formulas are interpreted instead of being translated to machine
   // code. The answers are the same.
   bool machine_code = true;
-  // If set, each reduction adds its figures to it. Set it on all ranks or on
+  // If set, each reduction adds its counts to it. Set it on all ranks or on
   // none.
-  PairFigures* figures = nullptr;
+  PairStatistics* statistics = nullptr;
   // If a run takes longer than this and prunes little, it prints the reason on
   // standard error.
   double explain_after_seconds = 10;

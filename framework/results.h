@@ -105,7 +105,7 @@ struct Lists {
 struct BinTotals {
   Matrix<std::int64_t> counts;
   // The sum of the weights in each bin. Without weights, it equals the counts.
-  Matrix<double> weights;
+  Matrix<double> weighted;
 };
 
 // A histogram by region. Each part has a row for each region and a column for

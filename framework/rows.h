@@ -147,7 +147,7 @@ Dense SendRows(const Context& context, const Dense& values,
 // rows as `Run` would with this tree as the queries. That is, it sends them to
 // the ranks that gave the points, unless the tree is `InTreeOrder`.
 template <internal::RowArray Dense>
-Dense InRowOrder(const KdTree& tree, Dense values) {
+Dense AsResultRows(const KdTree& tree, Dense values) {
   if (tree.in_tree_order()) return values;
   return PlaceRows(tree.context(), values, tree.owned_ids(),
                    tree.given_points());

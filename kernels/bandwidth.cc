@@ -54,16 +54,17 @@ double EpanechnikovOverGaussian(int dimensions) {
 }
 
 double RuleOfThumb(const KdTree& tree, const WeightedMean& mean,
-                   BandwidthRule rule, KernelFunction function) {
+                   BandwidthMethod rule, KernelFunction function) {
   const int d = FreeDimensions(tree);
   const double count = mean.EffectiveCount();
   double variance = 0;
   for (int axis = 0; axis < tree.dimensions(); ++axis) {
-    const auto x =
-        tree.owned_coordinates().col(axis).array() - tree.box()(axis, 0);
+    const auto x = tree.owned_coordinates().col(axis).array() -
+                   tree.bounding_box()(axis, 0);
     variance += mean.Of((x - mean.Of(x)).square()) / d * count / (count - 1);
   }
-  const double n = rule == BandwidthRule::kScott ? count : count * (d + 2) / 4;
+  const double n =
+      rule == BandwidthMethod::kScott ? count : count * (d + 2) / 4;
   return std::sqrt(variance) * std::pow(n, -1.0 / (d + 4)) *
          (tree.space().on_sphere() ? 180 / std::numbers::pi : 1) *
          (function == KernelFunction::kGaussian ? 1
@@ -98,9 +99,10 @@ double CrossValidated(const KdTree& tree, const WeightedMean& mean,
   int best = kStepsInDoubling * std::ilogb(least);
   // In a box or on the sphere, a flat density may be the likeliest.
   const double widest =
-      4 * (tree.space().on_sphere()
-               ? 180
-               : (tree.box().col(1) - tree.box().col(0)).norm());
+      4 *
+      (tree.space().on_sphere()
+           ? 180
+           : (tree.bounding_box().col(1) - tree.bounding_box().col(0)).norm());
   while (bandwidth(best) < widest &&
          likelihood(best) <= likelihood(best + kStepsInDoubling)) {
     best += kStepsInDoubling;
@@ -117,7 +119,7 @@ double CrossValidated(const KdTree& tree, const WeightedMean& mean,
 
 }  // namespace
 
-double ChooseBandwidth(const KdTree& points, BandwidthRule rule,
+double ChooseBandwidth(const KdTree& points, BandwidthMethod rule,
                        KernelFunction function, const RunOptions& options) {
   internal::RequireSameCall(
       "ChooseBandwidth",
@@ -131,7 +133,7 @@ double ChooseBandwidth(const KdTree& points, BandwidthRule rule,
     throw InputError(
         "choosing a bandwidth takes two points or more that have weight");
   }
-  const bool is_cross_validated = rule == BandwidthRule::kCrossValidation;
+  const bool is_cross_validated = rule == BandwidthMethod::kCrossValidation;
   const double chosen = is_cross_validated
                             ? CrossValidated(tree, mean, function, options)
                             : RuleOfThumb(tree, mean, rule, function);

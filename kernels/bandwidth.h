@@ -4,7 +4,7 @@
 
 namespace copse {
 
-enum class BandwidthRule {
+enum class BandwidthMethod {
   // Scott's rule: the spread of the points times n^(-1 / (d + 4)). The spread
   // is the square root of the mean of the axes' variances. With weights, n is
   // (sum w)^2 / sum w^2.
@@ -21,7 +21,7 @@ enum class BandwidthRule {
 // For another function, the bandwidth is widened so that it smooths just as
 // much. Throws InputError if the points give no bandwidth, as when they all lie
 // in one place.
-double ChooseBandwidth(const KdTree& points, BandwidthRule rule,
+double ChooseBandwidth(const KdTree& points, BandwidthMethod rule,
                        KernelFunction function = KernelFunction::kGaussian,
                        const RunOptions& options = {});
 

@@ -39,10 +39,10 @@ Term CountTerm(const KdTree& first, const KdTree& second,
   const bool swaps = second.size() > first.size();
   const KdTree& queries = swaps ? second : first;
   const KdTree& references = swaps ? first : second;
-  return {
-      {queries, references, parameters.regions},
-      internal::CountInBins(queries, references,
-                            {parameters.bins, parameters.regions}, options)};
+  return {{queries, references, parameters.region_count},
+          internal::CountInBins(queries, references,
+                                {parameters.pairs, parameters.region_count},
+                                options)};
 }
 
 // A tiny shell's share underflows to 0, but an empty shell needs none.
@@ -82,24 +82,24 @@ Matrix<double> Projected(const Matrix<double>& projection, const double* xi,
 // xi_without(region) gives xi, or with no region that of the whole.
 void Estimate(const TwoPointParameters& parameters, auto xi_without,
               TwoPoint& found) {
-  const Matrix<double> projection = ProjectionOf(parameters.bins);
-  const std::int64_t rows = std::ssize(parameters.bins.edges) - 1;
+  const Matrix<double> projection = ProjectionOf(parameters.pairs);
+  const std::int64_t rows = std::ssize(parameters.pairs.edges) - 1;
   found.xi = xi_without(std::nullopt);
   const Matrix<double> projected = Projected(projection, found.xi.data(), rows);
-  if (parameters.bins.mu_bins > 0) found.multipoles = projected;
-  if (!parameters.bins.pi_edges.empty()) found.wp = projected.row(0);
-  if (parameters.regions == 0) return;
+  if (parameters.pairs.mu_bins > 0) found.multipoles = projected;
+  if (!parameters.pairs.pi_edges.empty()) found.wp = projected.row(0);
+  if (parameters.region_count == 0) return;
 
-  found.xi_jackknife.resize(parameters.regions, found.xi.size());
-  Eigen::MatrixXd samples(parameters.regions, projected.size());
-  for (std::int64_t region = 0; region < parameters.regions; ++region) {
+  found.xi_jackknife.resize(parameters.region_count, found.xi.size());
+  Eigen::MatrixXd samples(parameters.region_count, projected.size());
+  for (std::int64_t region = 0; region < parameters.region_count; ++region) {
     found.xi_jackknife.row(region) = xi_without(region);
     samples.row(region) =
         Projected(projection, &found.xi_jackknife(region, 0), rows)
             .template reshaped<Eigen::RowMajor>();
   }
   samples.rowwise() -= samples.colwise().mean().eval();
-  const auto count = static_cast<double>(parameters.regions);
+  const auto count = static_cast<double>(parameters.region_count);
   found.covariance =
       samples.transpose().lazyProduct(samples) * ((count - 1) / count);
 }
@@ -152,10 +152,10 @@ void CompareWithRandoms(const Catalog& first, const Catalog& second,
   const Term dd = CountTerm(first.data, second.data, parameters, options);
   const Term dr = CountTerm(first.data, theirs, parameters, options);
   std::optional<Term> rd;
-  if (first.data.Label() != second.data.Label() ||
-      ours.Label() != theirs.Label())
+  if (first.data.Fingerprint() != second.data.Fingerprint() ||
+      ours.Fingerprint() != theirs.Fingerprint())
     rd = CountTerm(ours, second.data, parameters, options);
-  Term rr = stored != nullptr ? Term{{ours, theirs, parameters.regions},
+  Term rr = stored != nullptr ? Term{{ours, theirs, parameters.region_count},
                                      {stored->all, stored->by_region}}
                               : CountTerm(ours, theirs, parameters, options);
   const auto landy_szalay = [&](std::optional<std::int64_t> region) {
@@ -181,7 +181,7 @@ void CompareWithBox(const KdTree& first, const KdTree& second,
                     const RunOptions& options, TwoPoint& found) {
   Term dd = CountTerm(first, second, parameters, options);
   Together(first.context(), [&] {
-    const Eigen::ArrayXd box = internal::SharesOfBox(first, parameters.bins);
+    const Eigen::ArrayXd box = internal::SharesOfBox(first, parameters.pairs);
     Estimate(
         parameters,
         [&](std::optional<std::int64_t> region) {
@@ -198,7 +198,7 @@ TwoPoint MeasureTwoPoint(const Catalog& first, const Catalog& second,
                          const TwoPointParameters& parameters,
                          const RunOptions& options) {
   CheckMeasurement(first, second, parameters);
-  const PairParameters& bins = parameters.bins;
+  const PairParameters& bins = parameters.pairs;
   TwoPoint found;
   if (first.randoms) {
     CompareWithRandoms(first, second, parameters, options, found);

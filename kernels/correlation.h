@@ -53,17 +53,17 @@ struct Catalog {
 struct RandomPairs {
   PairCounts all;
   RegionTotals by_region{};
-  // Checksums of what was counted: the bins, the line of sight, the space, and
-  // the coordinates, weights and regions of the randoms.
+  // For Copse's own use. Checksums of what was counted: the bins, the line of
+  // sight, the space, and the coordinates, weights and regions of the randoms.
   std::array<std::uint64_t, 6> digests{};
 };
 
 struct TwoPointParameters {
-  PairParameters bins{};
+  PairParameters pairs{};
   // The number of jackknife regions, which is 0 for none, or else at least 2.
   // Every tree must then have the column kRegion, with values below this
   // number.
-  std::int64_t regions = 0;
+  std::int64_t region_count = 0;
   // Whether to find the mean separation in each bin. That takes a second pass
   // over the data.
   bool mean_separation = false;

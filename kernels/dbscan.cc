@@ -70,7 +70,7 @@ DbscanClusters Dbscan(const KdTree& points, const DbscanParameters& parameters,
                                          groups.Least(tree.owned_ids()));
   internal::Assign(context, roles,
                    (roles.array() == internal::kCore).cast<std::int64_t>());
-  return {numbers.Labels(tree, groups), InRowOrder(tree, std::move(roles))};
+  return {numbers.Labels(tree, groups), AsResultRows(tree, std::move(roles))};
 }
 
 DbscanClusters Dbscan(const Context& context, const Points& points,
@@ -80,13 +80,13 @@ DbscanClusters Dbscan(const Context& context, const Points& points,
                 options.run);
 }
 
-Keys PredictDbscan(const KdTree& queries, const KdTree& points,
+Keys DbscanPredict(const KdTree& queries, const KdTree& points,
                    const DbscanClusters& clusters,
                    const DbscanParameters& parameters,
                    const RunOptions& options) {
   static constexpr Column<"is core", std::int64_t> kIsCore;
   const double eps = parameters.eps;
-  internal::RequireSameCall("PredictDbscan", fmt::format("eps = {}", eps),
+  internal::RequireSameCall("DbscanPredict", fmt::format("eps = {}", eps),
                             queries, points);
   internal::RequireLength("eps", eps);
   if (queries == points)

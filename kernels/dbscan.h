@@ -33,7 +33,7 @@ DbscanClusters Dbscan(const Context& context, const Points& points,
 // Collective. Labels new points, using the `clusters` that `Dbscan` found in
 // `points`. Each query gets the label of its nearest core point within eps, or
 // -1 if there is none.
-Eigen::VectorX<std::int64_t> PredictDbscan(const KdTree& queries,
+Eigen::VectorX<std::int64_t> DbscanPredict(const KdTree& queries,
                                            const KdTree& points,
                                            const DbscanClusters& clusters,
                                            const DbscanParameters& parameters,

@@ -94,7 +94,7 @@ FofGroups Fof(const Context& context, const Points& points,
              options.run);
 }
 
-double MeanSeparation(const KdTree& points) {
+double MeanSpacing(const KdTree& points) {
   const std::vector<double> sides = points.space().sides();
   if (sides.empty() || std::ranges::min(sides) == 0)
     throw InputError("a mean separation needs a box with every axis periodic");

@@ -42,6 +42,6 @@ FofGroups Fof(const Context& context, const Points& points,
 // Returns the side of a cube whose volume is that of the box divided by the
 // number of points. A link length is often given as a fraction of this. Throws
 // InputError unless every axis is periodic.
-double MeanSeparation(const KdTree& points);
+double MeanSpacing(const KdTree& points);
 
 }  // namespace copse

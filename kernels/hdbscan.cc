@@ -59,7 +59,7 @@ internal::Hierarchy FindHierarchy(const KdTree& points, std::int64_t min_size,
   return found;
 }
 
-void CheckSelection(const Context& context, const ClusterSelection& selection) {
+void CheckSelection(const Context& context, const HdbscanSelection& selection) {
   RequireSame(context, "HdbscanHierarchy",
               fmt::format("method = {}, epsilon = {}, single cluster = {}",
                           static_cast<int>(selection.method), selection.epsilon,
@@ -90,7 +90,7 @@ HdbscanHierarchy::HdbscanHierarchy(const KdTree& points,
 }
 
 HdbscanClusters HdbscanHierarchy::Clusters(
-    const ClusterSelection& selection) const {
+    const HdbscanSelection& selection) const {
   CheckSelection(points_.context(), selection);
   return internal::LabelDepartures(points_.context(), *hierarchy_, selection,
                                    hierarchy_->departures);
@@ -118,7 +118,7 @@ Eigen::VectorXd HdbscanHierarchy::OutlierScores() const {
 // package's min_samples is one less than ours. It looks among twice so many
 // neighbours, and here counts each of them in its own core distance.
 HdbscanClusters HdbscanHierarchy::Predict(const KdTree& queries,
-                                          const ClusterSelection& selection,
+                                          const HdbscanSelection& selection,
                                           const RunOptions& options) const {
   const Context& context = points_.context();
   CheckSelection(context, selection);

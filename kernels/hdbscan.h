@@ -40,17 +40,17 @@ HdbscanClusters Hdbscan(const Context& context, const Points& points,
                         const HdbscanParameters& parameters,
                         const KernelOptions& options = {});
 
-enum class SelectionMethod {
-  // Chooses the clusters that last longest, added up over all their points.
-  kExcessOfMass,
-  // Chooses the clusters that never split.
-  kLeaf,
-};
-
 // Says which clusters of a hierarchy become labels. The options are those of
 // the Python package hdbscan.
-struct ClusterSelection {
-  SelectionMethod method = SelectionMethod::kExcessOfMass;
+struct HdbscanSelection {
+  enum class Method {
+    // Chooses the clusters that last longest, added up over all their points.
+    kExcessOfMass,
+    // Chooses the clusters that never split.
+    kLeaf,
+  };
+
+  Method method = Method::kExcessOfMass;
   // A cluster that splits at a shorter distance than this is kept whole.
   double epsilon = 0;
   // If true, the root of the hierarchy may be chosen. Its members are then the
@@ -83,7 +83,7 @@ class HdbscanHierarchy {
   HdbscanHierarchy(const KdTree& points, const HdbscanParameters& parameters,
                    const RunOptions& options = {});
 
-  HdbscanClusters Clusters(const ClusterSelection& selection = {}) const;
+  HdbscanClusters Clusters(const HdbscanSelection& selection = {}) const;
 
   // Returns a score from 0 to 1 for each of this rank's rows. This is GLOSH,
   // from Campello et al. (TKDD 2015): 1 - lambda / lambda_max. The point drops
@@ -94,7 +94,7 @@ class HdbscanHierarchy {
   // Labels new points without changing the clusters, as `approximate_predict`
   // does in the Python package hdbscan.
   HdbscanClusters Predict(const KdTree& queries,
-                          const ClusterSelection& selection = {},
+                          const HdbscanSelection& selection = {},
                           const RunOptions& options = {}) const;
 
   CondensedTree Condensed() const;

@@ -87,7 +87,7 @@ Eigen::VectorXd LogShareOfOthers(const KdTree& tree, const Shares& shares) {
       AllReduce(tree.context(),
                 internal::SumOf(tree.context(), is_most.select(0, values)));
   // With no others the sum is empty, and stays minus infinity.
-  return InRowOrder(
+  return AsResultRows(
       tree,
       internal::Evaluated<Eigen::VectorXd>(
           tree.context(),
@@ -154,8 +154,9 @@ Evaluation EvaluationBy(const Rule& rule, const KdTree& sources,
 struct Budget {
   explicit Budget(double tolerance)
       : is_rough(tolerance >= 25 * kRoughExpError),
-        error(std::max(1e-15, 0.999 * (tolerance - (is_rough ? kRoughExpError : 0)) /
-                                  (1 + tolerance))) {}
+        error(std::max(1e-15,
+                       0.999 * (tolerance - (is_rough ? kRoughExpError : 0)) /
+                           (1 + tolerance))) {}
 
   bool is_rough;
   double error;
@@ -170,8 +171,9 @@ class GriddedDensity {
   static constexpr double kGridShare = 0.45;
 
   GriddedDensity(const KdTree& references, const Eigen::VectorXd& shares,
-                 internal::GaussGrid grid, const internal::KdeInSpace<false>& moments,
-                 double tolerance, double log_mass)
+                 internal::GaussGrid grid,
+                 const internal::KdeInSpace<false>& moments, double tolerance,
+                 double log_mass)
       : grid_(std::move(grid)),
         tolerance_(tolerance),
         log_mass_(log_mass),
@@ -180,7 +182,8 @@ class GriddedDensity {
         rest_(rest_rule_,
               WithLogShares(references,
                             internal::Evaluated<Eigen::VectorXd>(
-                                references.context(), shares - grid_.shares()), 0)),
+                                references.context(), shares - grid_.shares()),
+                            0)),
         whole_(whole_rule_, WithLogShares(references, shares, 0)) {}
 
   Eigen::VectorXd operator()(const KdTree& queries,
@@ -202,22 +205,27 @@ class GriddedDensity {
     });
     Eigen::VectorXd logs = for_each_query([&](auto i) {
       const double error = kGridShare * tolerance_ * gridded[i] + grid_.floor();
-      return error <= 0.55 * tolerance_ * Exp(sums(i, 0)) ? sums(i, 0) - log_mass_ : NAN;
+      return error <= 0.55 * tolerance_ * Exp(sums(i, 0))
+                 ? sums(i, 0) - log_mass_
+                 : NAN;
     });
-    if (AllReduce(context, internal::CountOf(context, logs.array().isNaN())) > 0) {
+    if (AllReduce(context, internal::CountOf(context, logs.array().isNaN())) >
+        0) {
       const Matrix<double> again = add(whole_, whole_rule_, [&](auto i) {
         return std::isnan(logs[i]) ? -kInfinity : Rule::kSkipped;
       });
-      internal::Assign(context, logs,
-                       logs.array().isNaN().select(again.col(0).array() - log_mass_, logs));
+      internal::Assign(
+          context, logs,
+          logs.array().isNaN().select(again.col(0).array() - log_mass_, logs));
     }
-    return InRowOrder(queries, std::move(logs));
+    return AsResultRows(queries, std::move(logs));
   }
 
  private:
   using Rule = internal::GaussianRestRule;
 
-  static Rule RuleFor(const internal::KdeInSpace<false>& moments, double tolerance) {
+  static Rule RuleFor(const internal::KdeInSpace<false>& moments,
+                      double tolerance) {
     const Budget budget(tolerance);
     return {{moments, budget.error, budget.is_rough}};
   }
@@ -248,9 +256,10 @@ Evaluation PrepareDensity(const KdTree& references, const Shares& shares,
     if (function == KernelFunction::kGaussian && shares.whole == 1) {
       if (auto grid = internal::GaussGrid::Of(
               references, shares.values,
-              {bandwidth, GriddedDensity::kGridShare * small, queries_per_reference})) {
-        return GriddedDensity(references, shares.values, std::move(*grid), moments,
-                              small, log_mass);
+              {bandwidth, GriddedDensity::kGridShare * small,
+               queries_per_reference})) {
+        return GriddedDensity(references, shares.values, std::move(*grid),
+                              moments, small, log_mass);
       }
     }
   }
@@ -271,8 +280,11 @@ Evaluation PrepareKde(const KdTree& references, const KdeParameters& parameters,
                       double queries_per_reference) {
   CheckKde(references, parameters);
   Shares shares = SharesOf(references);
-  Evaluation sums = (references.space().on_sphere() ? PrepareDensity<true> : PrepareDensity<false>)(
-      references, shares, parameters, queries_per_reference);
+  Evaluation sums =
+      (references.space().on_sphere()
+           ? PrepareDensity<true>
+           : PrepareDensity<false>)(references, shares, parameters,
+                                    queries_per_reference);
   if (!parameters.leave_one_out) return sums;
   return [references, shares = std::move(shares), sums = std::move(sums)](
              const KdTree& queries, const RunOptions& options) {
@@ -297,9 +309,11 @@ Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
                     const KdeParameters& parameters,
                     const RunOptions& options) {
   internal::RequireSameCall("Kde", "its trees", queries, references);
-  const double queries_per_reference = static_cast<double>(queries.size() + 1) /
-                                       static_cast<double>(references.size() + 1);
-  return PrepareKde(references, parameters, queries_per_reference)(queries, options);
+  const double queries_per_reference =
+      static_cast<double>(queries.size() + 1) /
+      static_cast<double>(references.size() + 1);
+  return PrepareKde(references, parameters, queries_per_reference)(queries,
+                                                                   options);
 }
 
 Eigen::VectorXd Kde(const Context& context, const Points& points,

@@ -16,7 +16,7 @@
 namespace copse {
 namespace {
 
-void CheckNormals(const KdTree& points, const NormalsParameters& parameters) {
+void CheckNormals(const KdTree& points, const NormalParameters& parameters) {
   const auto& [k, radius, viewpoint] = parameters;
   const auto place = viewpoint.value_or(std::array<double, 3>{});
   internal::RequireSameCall(
@@ -42,8 +42,7 @@ void CheckNormals(const KdTree& points, const NormalsParameters& parameters) {
 
 }  // namespace
 
-SurfaceNormals Normals(const KdTree& points,
-                       const NormalsParameters& parameters,
+SurfaceNormals Normals(const KdTree& points, const NormalParameters& parameters,
                        const RunOptions& options) {
   CheckNormals(points, parameters);
   const auto& [k, radius, viewpoint] = parameters;
@@ -64,7 +63,7 @@ SurfaceNormals Normals(const KdTree& points,
   const Context& context = points.context();
   Matrix<double> towards;
   if (viewpoint) {
-    towards = InRowOrder(
+    towards = AsResultRows(
         points, internal::Evaluated<Matrix<double>>(
                     context, (-points.owned_coordinates()).rowwise() +
                                  Eigen::RowVector3d(viewpoint->data())));
@@ -89,7 +88,7 @@ SurfaceNormals Normals(const KdTree& points,
 }
 
 SurfaceNormals Normals(const Context& context, const Points& points,
-                       const NormalsParameters& parameters,
+                       const NormalParameters& parameters,
                        const KernelOptions& options) {
   return Normals(internal::BuildUnweighted(context, points, options),
                  parameters, options.run);

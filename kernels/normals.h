@@ -9,7 +9,7 @@
 namespace copse {
 
 // Set either `k` or `radius`, to say which points are a point's neighbours.
-struct NormalsParameters {
+struct NormalParameters {
   // The number of nearest other points to use, which is at least 2.
   std::optional<std::int64_t> k{};
   std::optional<double> radius{};
@@ -32,11 +32,10 @@ struct SurfaceNormals {
 // Collective. Fits a plane to each point and its neighbours (Hoppe et al.,
 // SIGGRAPH 1992). It uses their covariance about their mean, divided by their
 // number. The results are exactly the same on any number of ranks and threads.
-SurfaceNormals Normals(const KdTree& points,
-                       const NormalsParameters& parameters,
+SurfaceNormals Normals(const KdTree& points, const NormalParameters& parameters,
                        const RunOptions& options = {});
 SurfaceNormals Normals(const Context& context, const Points& points,
-                       const NormalsParameters& parameters,
+                       const NormalParameters& parameters,
                        const KernelOptions& options = {});
 
 }  // namespace copse

@@ -33,7 +33,7 @@ double AboveTheMean(const Context& context, const Eigen::VectorXd& scores,
   if (count == 0) return 0;
   // The scores may be beyond the limit on coordinates, which this keeps to.
   constexpr double kShrink = 0x1p-16;
-  const Space scales = Standardized(
+  const Space scales = StandardizedSpace(
       context, internal::Evaluated<Eigen::VectorXd>(context, scores * kShrink));
   const double mean = scales.means()[0] / kShrink;
   if (AllReduce(context, internal::CountOf(context, scores.array() != mean)) ==
@@ -72,17 +72,17 @@ Eigen::VectorXd LocalOutlierFactors(const KdTree& points, std::int64_t k,
       });
   internal::Assign(context, densities,
                    (densities.array() + kLeastReach).inverse());
-  return InRowOrder(points,
-                    mean_of(densities, [&](auto i, auto, double density) {
-                      return density / densities[i];
-                    }));
+  return AsResultRows(points,
+                      mean_of(densities, [&](auto i, auto, double density) {
+                        return density / densities[i];
+                      }));
 }
 
 }  // namespace
 
-OutlierScores Outliers(const KdTree& points,
-                       const OutliersParameters& parameters,
-                       const RunOptions& options) {
+OutlierResults Outliers(const KdTree& points,
+                        const OutlierParameters& parameters,
+                        const RunOptions& options) {
   const std::int64_t k = parameters.k;
   const bool is_statistical = parameters.method == OutlierMethod::kStatistical;
   const double threshold =
@@ -105,9 +105,9 @@ OutlierScores Outliers(const KdTree& points,
   return {std::move(scores), std::move(outlier), cutoff};
 }
 
-OutlierScores Outliers(const Context& context, const Points& points,
-                       const OutliersParameters& parameters,
-                       const KernelOptions& options) {
+OutlierResults Outliers(const Context& context, const Points& points,
+                        const OutlierParameters& parameters,
+                        const KernelOptions& options) {
   return Outliers(internal::BuildUnweighted(context, points, options),
                   parameters, options.run);
 }

@@ -16,7 +16,7 @@ enum class OutlierMethod {
   kLocalOutlierFactor,
 };
 
-struct OutliersParameters {
+struct OutlierParameters {
   // The number of neighbours, not counting the point itself.
   std::int64_t k = 20;
   OutlierMethod method = OutlierMethod::kStatistical;
@@ -28,7 +28,7 @@ struct OutliersParameters {
 };
 
 // Both vectors have an entry for each of this rank's rows of the points.
-struct OutlierScores {
+struct OutlierResults {
   Eigen::VectorXd scores;
   // 1 if the score is above the cutoff, and otherwise 0.
   Eigen::VectorX<std::int64_t> outlier;
@@ -38,11 +38,11 @@ struct OutlierScores {
 
 // Collective. Scores each point by how isolated it is. The results are exactly
 // the same on any number of ranks and threads.
-OutlierScores Outliers(const KdTree& points,
-                       const OutliersParameters& parameters,
-                       const RunOptions& options = {});
-OutlierScores Outliers(const Context& context, const Points& points,
-                       const OutliersParameters& parameters,
-                       const KernelOptions& options = {});
+OutlierResults Outliers(const KdTree& points,
+                        const OutlierParameters& parameters,
+                        const RunOptions& options = {});
+OutlierResults Outliers(const Context& context, const Points& points,
+                        const OutlierParameters& parameters,
+                        const KernelOptions& options = {});
 
 }  // namespace copse

@@ -244,9 +244,8 @@ class RegionCutter {
 Regions::Regions(const KdTree& tree, std::int64_t count, bool by_direction)
     : parts_{{0, count}}, by_direction_(by_direction) {
   internal::RequireSameCall(
-      "Regions",
-      fmt::format("count = {}, on_the_sky = {}", count, by_direction), tree,
-      tree);
+      "Regions", fmt::format("count = {}, on_sky = {}", count, by_direction),
+      tree, tree);
   internal::CheckRegionCount(count);
 }
 
@@ -290,13 +289,13 @@ Regions Regions::OfBox(const KdTree& tree, std::int64_t count) {
 }
 
 Regions Regions::OfEqualWeight(const KdTree& randoms, std::int64_t count,
-                               bool on_the_sky) {
-  Regions regions(randoms, count, on_the_sky || randoms.space().on_sphere());
+                               bool on_sky) {
+  Regions regions(randoms, count, on_sky || randoms.space().on_sphere());
   RegionCutter(internal::WithWeights(randoms), regions).CutAll();
   return regions;
 }
 
-KdTree Regions::Label(const KdTree& tree) const {
+KdTree Regions::Assign(const KdTree& tree) const {
   const auto coordinates = tree.owned_coordinates();
   Eigen::VectorX<std::int64_t> labels;
   Together(tree.context(), [&] { labels.resize(coordinates.rows()); });

@@ -23,14 +23,14 @@ class Regions {
   static Regions OfBox(const KdTree& tree, std::int64_t count);
 
   // Makes regions that each hold the same total of the randoms' absolute
-  // weights. With `on_the_sky`, and on the sphere, a point's region depends
+  // weights. With `on_sky`, and on the sphere, a point's region depends
   // only on its direction from the origin. Throws InputError if a region would
   // be empty.
   static Regions OfEqualWeight(const KdTree& randoms, std::int64_t count,
-                               bool on_the_sky = false);
+                               bool on_sky = false);
 
   // Returns a copy of the tree, with each point's region in the column kRegion.
-  KdTree Label(const KdTree& tree) const;
+  KdTree Assign(const KdTree& tree) const;
 
  private:
   friend class RegionCutter;

@@ -168,11 +168,11 @@ const TreeData& KdTree::data() const {
   return *data_;
 }
 
-Eigen::Map<const Matrix<double>> KdTree::box() const {
+Eigen::Map<const Matrix<double>> KdTree::bounding_box() const {
   return {data_->node(0).box(), dimensions(), 2};
 }
 
-double KdTree::SmallestCoordinate() const {
+double KdTree::SmallestMagnitude() const {
   std::atomic<double>& kept = data_->findings->smallest_coordinate;
   if (kept < 0) kept = SmallestOwnCoordinate(*data_);
   const double smallest = AllReduce(context(), kept.load(), std::ranges::min);
@@ -201,7 +201,7 @@ const internal::ColumnData& KdTree::column(
   return *found->second;
 }
 
-std::string KdTree::Label() const {
+std::string KdTree::Fingerprint() const {
   std::string label = fmt::format("tree #{}", data_->epoch);
   for (const auto& [name, column] : columns_) {
     label += fmt::format(" with '{}' #{}", name, column->epoch);
@@ -212,7 +212,7 @@ std::string KdTree::Label() const {
 KdTree KdTree::ScaledByPowerOfTwo(int exponent) const {
   const internal::Runtime::Call call(context().runtime());
   RequireSame(context(), "ScaledByPowerOfTwo",
-              fmt::format("tree = {}, exponent = {}", Label(), exponent));
+              fmt::format("tree = {}, exponent = {}", Fingerprint(), exponent));
   CheckScaling(*data_, exponent);
   const double words =
       (dimensions() + 1.0) * static_cast<double>(owned_points());

@@ -85,10 +85,10 @@ class KdTree {
   // The bounding box of all the points, as a rule sees them. Each axis has a
   // row with its lowest and highest coordinate. If there are no points, the
   // lowest is infinity and the highest is minus infinity.
-  Eigen::Map<const Matrix<double>> box() const;
+  Eigen::Map<const Matrix<double>> bounding_box() const;
   // Collective. Returns the smallest absolute value of any coordinate other
   // than 0, or 0 if there is no such coordinate.
-  double SmallestCoordinate() const;
+  double SmallestMagnitude() const;
 
   // Returns true if the two trees share their points, and so count as one set.
   // Their columns may still differ.
@@ -97,7 +97,7 @@ class KdTree {
   // Returns a text that identifies the tree's points and each of its columns.
   // Trees with equal labels have equal contents, so `RequireSame` can use it to
   // check that all ranks have passed the same tree.
-  std::string Label() const;
+  std::string Fingerprint() const;
 
   // Collective. Sets a column. `values` has an entry for each of this rank's
   // rows, in the same order. For a column of arrays, it is a matrix with a row

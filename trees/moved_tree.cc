@@ -294,10 +294,11 @@ KdTree KdTree::Moved(const Points& coordinates,
   const internal::BuildSpan span(context());
   const internal::TreeData& old = data();
   const KdTree* const added = options.added;
-  RequireSame(context(), "Moved",
-              fmt::format("tree = {}, added = {}, balance_by_cost = {}",
-                          Label(), added != nullptr ? added->Label() : "none",
-                          options.balance_by_cost));
+  RequireSame(
+      context(), "Moved",
+      fmt::format("tree = {}, added = {}, balance_by_cost = {}", Fingerprint(),
+                  added != nullptr ? added->Fingerprint() : "none",
+                  options.balance_by_cost));
   KdTree moved = InTreeOrder();
   moved.data_ = internal::NewTreeData(context());
   internal::TreeData& tree = *moved.data_;

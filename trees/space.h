@@ -41,7 +41,7 @@ class Space {
   Space WithMetric(std::string_view name) const;
 
   // Returns this space with scales, so that each coordinate x is replaced by (x
-  // - mean) / deviation. `Standardized` finds those for a set of points.
+  // - mean) / deviation. `StandardizedSpace` finds those for a set of points.
   Space WithScales(std::vector<double> means,
                    std::vector<double> deviations) const {
     Space space = *this;

@@ -59,8 +59,8 @@ std::vector<double> MeanShares(const Context& context,
 
 }  // namespace
 
-Space Standardized(const Context& context, const Points& points,
-                   const Space& space) {
+Space StandardizedSpace(const Context& context, const Points& points,
+                        const Space& space) {
   RequireSame(context, "Standardized",
               fmt::format("dimensions = {}", points.cols()));
   const std::vector<std::int64_t> starts = ShareOffsets(context, points.rows());

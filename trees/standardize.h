@@ -14,7 +14,7 @@ namespace copse {
 //
 // Build the tree of the queries in the same space, so that they are scaled in
 // the same way.
-Space Standardized(const Context& context, const Points& points,
-                   const Space& space = {});
+Space StandardizedSpace(const Context& context, const Points& points,
+                        const Space& space = {});
 
 }  // namespace copse

@@ -258,7 +258,7 @@ def _corrfunc_survey(
     randoms_weights: str,
     bins: str,
 ) -> Work:
-    def on_the_sky(xyz: Array, weights_file: str) -> dict[str, Array]:
+    def on_sky(xyz: Array, weights_file: str) -> dict[str, Array]:
         x, y, z = xyz.T
         return {
             "RA": np.degrees(np.arctan2(y, x)) % 360,
@@ -268,7 +268,7 @@ def _corrfunc_survey(
         }
 
     edges = _corrfunc_edges(bins)
-    d, r = on_the_sky(points, weights), on_the_sky(np.load(randoms), randoms_weights)
+    d, r = on_sky(points, weights), on_sky(np.load(randoms), randoms_weights)
 
     def pairs(*sets: dict[str, Array]) -> Array:
         alone = len(sets) == 1

@@ -41,7 +41,7 @@ class DbscanCommand final : public KernelCommand {
     DbscanClusters clusters = Dbscan(points, parameters, work.run);
     Eigen::VectorX<std::int64_t> predicted;
     if (work.inputs.query)
-      predicted = PredictDbscan(work.BuildQueries(points), points, clusters,
+      predicted = DbscanPredict(work.BuildQueries(points), points, clusters,
                                 parameters, work.run);
     work.AddFor(input, "labels", std::move(clusters.labels));
     work.AddFor(input, "core", std::move(clusters.core));

@@ -54,7 +54,7 @@ class FofCommand final : public KernelCommand {
     const KdTree points = work.Build(work.inputs.input);
     double length = work.unit.AsRadius(link_length_.value_or(0));
     if (link_fraction_) {
-      length = *link_fraction_ * MeanSeparation(points);
+      length = *link_fraction_ * MeanSpacing(points);
       work.remarks.push_back(fmt::format("The link length is {}.", length));
     }
     FofGroups groups = Fof(points, {length, min_size_.value_or(0)}, work.run);

@@ -85,7 +85,7 @@ class HdbscanCommand final : public KernelCommand {
     RequireWithin("min-samples", min_samples_, 1, 1e6);
     RequireWithin("selection-epsilon", epsilon_, 0, INFINITY);
     RequireOneOrder(common);
-    selection_.method = static_cast<SelectionMethod>(
+    selection_.method = static_cast<HdbscanSelection::Method>(
         ChoiceOf("selection", method_.value_or("eom"), {"eom", "leaf"}));
     selection_.epsilon = common.ForLengths().InDegrees(epsilon_.value_or(0));
     Words results = {"labels", "probabilities", "outlier_scores",
@@ -128,7 +128,7 @@ class HdbscanCommand final : public KernelCommand {
   std::optional<std::int64_t> min_samples_;
   std::optional<std::string> method_;
   std::optional<double> epsilon_;
-  ClusterSelection selection_;
+  HdbscanSelection selection_;
 };
 
 }  // namespace

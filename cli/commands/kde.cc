@@ -21,12 +21,12 @@ class KdeCommand final : public KernelCommand {
   }
 
   std::vector<Option> Options() override {
-    return {{"bandwidth", "H", "Kernel width, or scott, silverman or cv", &bandwidth_, "",
-             "0.01"},
+    return {{"bandwidth", "H", "Kernel width, or scott, silverman or cv",
+             &bandwidth_, "", "0.01"},
             {"kernel-function", "NAME", "gaussian or epanechnikov", &function_,
              "gaussian"},
-            {"tolerance", "T", "Largest relative error at any point", &tolerance_,
-             "1e-3"},
+            {"tolerance", "T", "Largest relative error at any point",
+             &tolerance_, "1e-3"},
             {"leave-one-out", "", "Leave each point out of its own density",
              &leave_one_out_}};
   }
@@ -39,7 +39,7 @@ class KdeCommand final : public KernelCommand {
             "--bandwidth takes a number, scott, silverman or cv, not " +
             internal::Quoted(*name));
       }
-      rule_ = static_cast<BandwidthRule>(
+      rule_ = static_cast<BandwidthMethod>(
           ChoiceOf("bandwidth", *name, {"scott", "silverman", "cv"}));
     } else {
       RequireWithin("bandwidth", width = std::get<double>(*bandwidth_), 1e-150,
@@ -84,7 +84,7 @@ class KdeCommand final : public KernelCommand {
 
  private:
   std::optional<NumberOrName> bandwidth_;
-  std::optional<BandwidthRule> rule_;
+  std::optional<BandwidthMethod> rule_;
   std::optional<std::string> function_;
   std::optional<double> tolerance_;
   bool leave_one_out_ = false;

@@ -85,7 +85,7 @@ class NormalsCommand final : public KernelCommand {
   }
 
   std::optional<std::string> viewpoint_;
-  NormalsParameters parameters_;
+  NormalParameters parameters_;
 };
 
 }  // namespace

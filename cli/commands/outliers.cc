@@ -41,7 +41,7 @@ class OutliersCommand final : public KernelCommand {
   }
 
   void Compute(KernelRun& work) const override {
-    OutlierScores found =
+    OutlierResults found =
         Outliers(work.Build(work.inputs.input), parameters_, work.run);
     const bool are_lengths = parameters_.method == OutlierMethod::kStatistical;
     if (are_lengths) {
@@ -64,7 +64,7 @@ class OutliersCommand final : public KernelCommand {
  private:
   std::optional<std::int64_t> k_;
   std::optional<std::string> method_;
-  OutliersParameters parameters_;
+  OutlierParameters parameters_;
 };
 
 }  // namespace

@@ -121,16 +121,16 @@ class PairsCommand final : public KernelCommand {
   void Compute(KernelRun& work) const override {
     NoteUnweighted(work.inputs);
     NoteSharedRandoms(work.inputs);
-    TwoPointParameters parameters{.bins = bins_,
+    TwoPointParameters parameters{.pairs = bins_,
                                   .mean_separation = mean_separation_};
-    for (double& edge : parameters.bins.edges) edge = work.unit.AsEdge(edge);
+    for (double& edge : parameters.pairs.edges) edge = work.unit.AsEdge(edge);
     RandomPairs stored;
     if (rr_) parameters.rr = &(stored = ReadStoredCounts(work.context, *rr_));
 
     Trees trees;
     for (Input* input : work.inputs.all())
       trees.emplace(input->role, regions_.Build(work, *input));
-    parameters.regions = SetRegions(work, trees);
+    parameters.region_count = SetRegions(work, trees);
     const auto catalog = [&](const std::string& data,
                              const std::string& randoms) {
       return Catalog{trees.at(data), trees.contains(randoms)
@@ -217,13 +217,13 @@ class PairsCommand final : public KernelCommand {
                                      on_the_sky_)
             : Regions::OfBox(trees.at("input"), *regions_.count);
     for (auto& [role, tree] : trees) {
-      tree = regions.Label(tree);
+      tree = regions.Assign(tree);
       std::string name = role == "input" ? "regions" : role + "_regions";
       std::ranges::replace(name, '-', '_');
       if (Gives(name))
         work.AddFor(SetOf(work, role), name,
-                    InRowOrder(tree, Eigen::VectorX<std::int64_t>(
-                                         tree.owned_values(kRegion))));
+                    AsResultRows(tree, Eigen::VectorX<std::int64_t>(
+                                           tree.owned_values(kRegion))));
     }
     return *regions_.count;
   }

@@ -25,10 +25,10 @@ void CheckFormulas(const PairSelection& pairs, std::string_view call,
     const OverOptions& options = pairs.options;
     return fmt::format(
         "{}(a number in a lambda may differ), queries = {}, references = {}, "
-        "self_pairs = {}, in_tree_order = {}, prune = {}, figures = {}",
-        text, pairs.queries.Label(), pairs.references.Label(),
+        "self_pairs = {}, in_tree_order = {}, prune = {}, statistics = {}",
+        text, pairs.queries.Fingerprint(), pairs.references.Fingerprint(),
         options.self_pairs, options.in_tree_order, options.prune,
-        options.figures != nullptr);
+        options.statistics != nullptr);
   });
   if (pairs.queries.dimensions() != pairs.references.dimensions()) {
     throw InputError(fmt::format(
@@ -231,16 +231,16 @@ RunOptions Derivation::OptionsOfRun(Statistics& before,
 
 void Derivation::AddFigures(const Statistics& before,
                             const Statistics& after) const {
-  PairFigures* const figures = pairs_.options.figures;
+  PairStatistics* const figures = pairs_.options.statistics;
   if (figures == nullptr) return;
   const std::vector<double> all =
       AllReduce(pairs_.queries.context(),
                 std::vector{after.pairs - before.pairs,
                             after.summarized_pairs - before.summarized_pairs,
                             after.computed_pairs - before.computed_pairs});
-  figures->pruned += Max(all[0] - all[1] - all[2], 0);
-  figures->summarized += all[1];
-  figures->computed += all[2];
+  figures->pruned_pairs += Max(all[0] - all[1] - all[2], 0);
+  figures->summarized_pairs += all[1];
+  figures->computed_pairs += all[2];
 }
 
 }  // namespace copse::internal

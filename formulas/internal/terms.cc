@@ -157,7 +157,7 @@ std::vector<TermKey> Terms::KeysOfReferences() const {
 ValueRange Terms::RangeOfAxis(PairRole role, int axis) const {
   const KdTree& tree = sources_.tree(role);
   if (tree.size() == 0) return {0, 0, false, true};
-  const auto ends = tree.box().row(axis);
+  const auto ends = tree.bounding_box().row(axis);
   return {ends[0], ends[1], false, ends[0] > 0};
 }
 

@@ -111,8 +111,8 @@ void CheckCall(const RunCall& call, const KdTree& queries,
     return fmt::format(
         "rule = {}, self_pairs = {}, queries = {}, "
         "references = {}, scheduler = {}",
-        call.rule_type, call.self_pairs, queries.Label(), references.Label(),
-        NameOf(scheduler));
+        call.rule_type, call.self_pairs, queries.Fingerprint(),
+        references.Fingerprint(), NameOf(scheduler));
   });
   if (&context.mailbox() != &references.context().mailbox()) {
     throw InputError("the two trees were built on different contexts");

@@ -100,7 +100,7 @@ BinTotals Tallies::TotalsOf(std::span<const BinSum> sums,
                    Matrix<double>(rows, columns)};
   for (std::size_t bin = 0; bin < sums.size(); ++bin) {
     totals.counts.data()[bin] = sums[bin].count;
-    totals.weights.data()[bin] =
+    totals.weighted.data()[bin] =
         is_weighted_ ? sums[bin].weight : static_cast<double>(sums[bin].count);
   }
   return totals;

@@ -83,7 +83,7 @@ Eigen::VectorX<std::int64_t> LinksKind::Collect() {
   Components components(context, tree_.owned_points(), std::move(sets_));
   if (names_positions_) return components.Labels();
   const Groups groups(context, components.Labels(), tree_.owned_points());
-  return InRowOrder(tree_, groups.Spread(groups.Least(tree_.owned_ids())));
+  return AsResultRows(tree_, groups.Spread(groups.Least(tree_.owned_ids())));
 }
 
 }  // namespace copse::internal

@@ -53,7 +53,8 @@ class PreparedTrees {
         for_counting_(prepared.for_counting) {
     const Geometry& geometry = queries.data().geometry;
     const std::size_t query_stat_bytes = QueryStatBytes(RuleIn(rule_arg));
-    if (queries != references || queries.Label() != references.Label() ||
+    if (queries != references ||
+        queries.Fingerprint() != references.Fingerprint() ||
         query_stat_bytes != paged_references_->stat_bytes() ||
         !std::is_same_v<typename PlainViews<Rule>::Queries,
                         typename PlainViews<Rule>::References>) {

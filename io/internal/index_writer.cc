@@ -149,7 +149,7 @@ StagedFile StageIndex(const Context& context,
 void WriteIndex(const KdTree& tree, const std::string& note,
                 const std::filesystem::path& path) {
   const Context& context = tree.context();
-  RequireSame(context, "SaveTree", tree.Label());
+  RequireSame(context, "SaveTree", tree.Fingerprint());
   const TreeData& data = tree.data();
   if (data.given_offsets.back() != tree.size()) {
     throw InputError(
@@ -158,7 +158,7 @@ void WriteIndex(const KdTree& tree, const std::string& note,
   }
   IndexHeading heading{.points = tree.size(),
                        .leaf_size = data.leaf_size,
-                       .smallest_coordinate = tree.SmallestCoordinate(),
+                       .smallest_coordinate = tree.SmallestMagnitude(),
                        .geometry = data.geometry,
                        .note = note};
   for (const auto& [name, column] : tree.columns())

@@ -30,7 +30,7 @@ ClusterNumbers::ClusterNumbers(const KdTree& tree, const Groups& groups,
 
 Eigen::VectorX<std::int64_t> ClusterNumbers::Labels(
     const KdTree& tree, const Groups& groups) const {
-  return InRowOrder(tree, groups.Spread(of_group));
+  return AsResultRows(tree, groups.Spread(of_group));
 }
 
 }  // namespace copse::internal

@@ -46,7 +46,7 @@ std::optional<GaussGrid::Layout> GridLayoutFor(
   for (std::size_t axis = 0; axis < space.means().size(); ++axis) {
     const double farthest =
         std::abs(space.means()[axis] / space.deviations()[axis]) +
-        references.box().row(axis).cwiseAbs().maxCoeff();
+        references.bounding_box().row(axis).cwiseAbs().maxCoeff();
     if (1e-13 * farthest > tolerance * bandwidth) return std::nullopt;
   }
   return layout;

@@ -19,8 +19,9 @@ constexpr int kLowestSafeExponent = -440;
 }  // namespace
 
 Magnitudes LengthsIn(const KdTree& tree) {
-  Magnitudes lengths{tree.SmallestCoordinate(),
-                     tree.size() > 0 ? tree.box().cwiseAbs().maxCoeff() : 0};
+  Magnitudes lengths{
+      tree.SmallestMagnitude(),
+      tree.size() > 0 ? tree.bounding_box().cwiseAbs().maxCoeff() : 0};
   const Space space = tree.space();
   for (const double side : space.sides())
     lengths = Spanning(lengths, {side, side});

@@ -78,13 +78,13 @@ inline CountedPairs AsCounted(RegionTotals totals) {
   const auto& [inside, crossing] = totals;
   PairCounts all{
       inside.counts.colwise().sum() + crossing.counts.colwise().sum() / 2,
-      inside.weights.colwise().sum() + crossing.weights.colwise().sum() / 2};
+      inside.weighted.colwise().sum() + crossing.weighted.colwise().sum() / 2};
   return {std::move(all), std::move(totals)};
 }
 
 inline CountedPairs AsCounted(const BinTotals& totals) {
   return {{totals.counts.reshaped<Eigen::RowMajor>(),
-           totals.weights.reshaped<Eigen::RowMajor>()}};
+           totals.weighted.reshaped<Eigen::RowMajor>()}};
 }
 
 // Collective.

@@ -98,8 +98,8 @@ Eigen::ArrayXd PairWeights::SharesWithout(std::int64_t region, double kept,
   const double all = others.pairs + kept * Between(others, of_region_[region]);
   Eigen::ArrayXd shares(pairs.counts.size());
   for (std::int64_t bin = 0; bin < shares.size(); ++bin) {
-    const double across = crossing.weights(region, bin);
-    const double within = inside.weights(region, bin);
+    const double across = crossing.weighted(region, bin);
+    const double within = inside.weighted(region, bin);
     double outside = pairs.weighted[bin] - within - across;
     // Where no pair with a weight is left, the difference is only rounding.
     if (pairs.counts[bin] ==

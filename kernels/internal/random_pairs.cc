@@ -71,7 +71,7 @@ std::uint64_t DigestOfSpace(const Space& space) {
 
 RandomDigests DigestsOfRandoms(const KdTree& first, const KdTree& second,
                                const TwoPointParameters& parameters) {
-  const PairParameters& bins = parameters.bins;
+  const PairParameters& bins = parameters.pairs;
   const Space space = first.space();
   RandomDigests digests = {
       Chained(Chained(DigestOfList(bins.edges), DigestOfList(bins.pi_edges)),
@@ -82,9 +82,9 @@ RandomDigests DigestsOfRandoms(const KdTree& first, const KdTree& second,
       DigestOfSpace(space),
       0,
       0,
-      static_cast<std::uint64_t>(parameters.regions)};
+      static_cast<std::uint64_t>(parameters.region_count)};
   const auto add = [&](const KdTree& randoms) {
-    const auto sums = DigestsOfPoints(randoms, parameters.regions > 0);
+    const auto sums = DigestsOfPoints(randoms, parameters.region_count > 0);
     for (int i = kPlaces; i <= kRegions; ++i)
       digests[i] = Chained(digests[i], sums[i - kPlaces]);
   };
@@ -104,16 +104,16 @@ void RequireFittingCounts(const Context& context, const RandomDigests& digests,
       "other regions, or none"};
   const RandomPairs& stored = *parameters.rr;
   const std::int64_t bins =
-      (std::ssize(parameters.bins.edges) - 1) * SecondBins(parameters.bins);
+      (std::ssize(parameters.pairs.edges) - 1) * SecondBins(parameters.pairs);
   const auto fits = [&](const BinTotals& part) {
-    const auto shape = std::pair(parameters.regions, bins);
-    return parameters.regions == 0 ||
+    const auto shape = std::pair(parameters.region_count, bins);
+    return parameters.region_count == 0 ||
            (std::pair(part.counts.rows(), part.counts.cols()) == shape &&
-            std::pair(part.weights.rows(), part.weights.cols()) == shape);
+            std::pair(part.weighted.rows(), part.weighted.cols()) == shape);
   };
   Together(context, [&] {
-    for (int i = kBins; i <= (parameters.regions > 0 ? kRegions : kWeights);
-         ++i) {
+    for (int i = kBins;
+         i <= (parameters.region_count > 0 ? kRegions : kWeights); ++i) {
       if (stored.digests[i] == digests[i]) continue;
       throw InputError(fmt::format(
           "the stored counts of the randoms are of {}: count them again",

@@ -11,7 +11,7 @@ namespace {
 
 // Whether it is chosen, if no ancestor is.
 bool IsWanted(const BornCluster& born, const Hierarchy& hierarchy,
-              const ClusterSelection& selection) {
+              const HdbscanSelection& selection) {
   const Cluster& cluster = born.cluster;
   const bool is_root = born.parent == kNobody;
   if (is_root && !(selection.allow_single_cluster && hierarchy.root_is_large))
@@ -19,7 +19,7 @@ bool IsWanted(const BornCluster& born, const Hierarchy& hierarchy,
   if (!cluster.is_leaf() &&
       cluster.died_at < selection.epsilon * hierarchy.factor)
     return true;
-  return selection.method == SelectionMethod::kLeaf
+  return selection.method == HdbscanSelection::Method::kLeaf
              ? cluster.is_leaf() && !is_root
              : cluster.BeatsBelow(1 / born.born_at);
 }
@@ -28,7 +28,7 @@ bool IsWanted(const BornCluster& born, const Hierarchy& hierarchy,
 // it, or kNobody. Each round doubles how far up a cluster has looked.
 Eigen::VectorX<std::int64_t> ChosenAbove(const Context& context,
                                          const Hierarchy& hierarchy,
-                                         const ClusterSelection& selection,
+                                         const HdbscanSelection& selection,
                                          std::int64_t first) {
   struct Climb {
     std::int64_t next;
@@ -92,7 +92,7 @@ struct ChosenCluster {
 
 HdbscanClusters LabelDepartures(const Context& context,
                                 const Hierarchy& hierarchy,
-                                const ClusterSelection& selection,
+                                const HdbscanSelection& selection,
                                 const Slab<Departure>& departures) {
   const Slab<BornCluster>& clusters = hierarchy.clusters;
   const std::int64_t first =

@@ -9,7 +9,7 @@ namespace copse::internal {
 // at these places. One whose length is beyond its chosen cluster is noise.
 HdbscanClusters LabelDepartures(const Context& context,
                                 const Hierarchy& hierarchy,
-                                const ClusterSelection& selection,
+                                const HdbscanSelection& selection,
                                 const Slab<Departure>& departures);
 
 }  // namespace copse::internal

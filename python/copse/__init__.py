@@ -9,6 +9,7 @@ own. `copse.spatial` and `copse.sklearn` stand in for SciPy's and scikit-learn's
 """
 
 from ._formula import Formula as Formula
+from ._formula import FormulaError as FormulaError
 from ._kernels import dbscan as dbscan
 from ._kernels import emst as emst
 from ._kernels import fof as fof
@@ -39,6 +40,7 @@ instruction_set: str = _core.instruction_set
 __all__ = [
     "Axis",
     "Formula",
+    "FormulaError",
     "Pair",
     "PairSet",
     "Result",

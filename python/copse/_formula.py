@@ -13,7 +13,7 @@ from ._loading import core
 _operations = core.operations
 
 
-class TracingError(TypeError, ValueError):
+class FormulaError(TypeError, ValueError):
     """A formula was used as if it had one value, or in a way that Copse cannot record."""
 
 
@@ -69,7 +69,7 @@ class Formula:
         return as_formula(_FUNCTIONS["invert"](self))
 
     def __bool__(self) -> NoReturn:
-        raise TracingError(
+        raise FormulaError(
             "a formula stands for all pairs at once, so `if`, `and`, `or`, `not`, `min`, `max` and "
             "`a < x < b` cannot test it. Use np.where(condition, yes, no), np.minimum or "
             "np.maximum, and join conditions as in (a < x) & (x < b). Make a list of formulas an "
@@ -77,7 +77,7 @@ class Formula:
         )
 
     def __float__(self) -> NoReturn:
-        raise TracingError(
+        raise FormulaError(
             "a formula stands for all pairs at once, so it is no plain number or index. Use np.exp "
             "in place of math.exp, and put values that depend on a point in a column of its Tree"
         )
@@ -130,8 +130,8 @@ def as_formula(value: Any) -> Formula:
     if isinstance(value, numbers.Real):
         return Formula(_operations.real(float(value)), is_never_nan=not math.isnan(value))
     if isinstance(value, np.ndarray) and value.dtype == object:
-        raise TracingError("one formula is needed here: reduce the array, as by np.all or np.sum")
-    raise TracingError(f"a formula or a number is needed here, not {value!r}")
+        raise FormulaError("one formula is needed here: reduce the array, as by np.all or np.sum")
+    raise FormulaError(f"a formula or a number is needed here, not {value!r}")
 
 
 def _objects(value: Any) -> Any:
@@ -161,7 +161,7 @@ def _apply_ufunc(name: str, method: str, inputs: Any, options: dict[str, Any]) -
     (out,) = options.pop("out", [None])
     options.pop("dtype", None)
     if options.pop("where", True) is not True:
-        raise TracingError(f"np.{name} takes no `where` in a formula: use np.where")
+        raise FormulaError(f"np.{name} takes no `where` in a formula: use np.where")
     if method == "__call__" and not any(isinstance(x, (np.ndarray, list, tuple)) for x in inputs):
         return function(*inputs)
     ufunc = np.frompyfunc(function, len(inputs) if method == "__call__" else 2, 1)
@@ -175,7 +175,7 @@ def _apply_ufunc(name: str, method: str, inputs: Any, options: dict[str, Any]) -
 
 def _refuse(name: str) -> NoReturn:
     known = ", ".join(sorted(key for key in {*_FUNCTIONS, *_ARRAY_FUNCTIONS} if "bit" not in key))
-    raise TracingError(f"a formula cannot use np.{name}. It can use {known}")
+    raise FormulaError(f"a formula cannot use np.{name}. It can use {known}")
 
 
 def _number(name: str, keeps_numbers: bool = False) -> Callable[..., Formula]:
@@ -204,7 +204,7 @@ def _bitwise(name: str) -> Callable[..., Formula]:
     def function(*values: Formula) -> Formula:
         if all(value._is_condition for value in values):
             return _of_formulas(name)(*values)
-        raise TracingError(
+        raise FormulaError(
             "&, |, ^ and ~ take conditions, and bind more tightly than a comparison: write "
             "(a < b) & (c < d). A column of truth values needs `== 1`"
         )

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Array, as_table
 from ._calls import Progress, thread_limit
-from ._formula import Formula, TracingError, as_formula
+from ._formula import Formula, FormulaError, as_formula
 from ._loading import core
 from ._pair import Pair
 from ._result import Result
@@ -103,7 +103,7 @@ class PairSet:
         with self._together():
             test = as_formula(self._trace(condition))
             if not test._is_condition:
-                raise TracingError(
+                raise FormulaError(
                     '`where` takes a condition, such as p.distance <= 2 or p.query["flag"] == 1'
                 )
         fewer = copy.copy(self)
@@ -202,7 +202,7 @@ class PairSet:
         return self._queries._built.ranks.total(self.sum(value, tolerance).sum(axis=0))
 
     def histogram(self, *axes: Union[Axis, Value], weight: Optional[Value] = None) -> Result:
-        """Gives `counts` and `weights`, with one dimension for each axis, the same on all ranks.
+        """Gives `counts` and `weighted`, with one dimension for each axis, the same on all ranks.
 
         The weight may also follow the axes. With one set, each pair counts once, with the lower
         id as the query.
@@ -220,7 +220,7 @@ class PairSet:
             factor = None if weight is None else self._number(weight)
         totals = self._run("histogram", parts, factor)
         shape = [len(edges) - 1 for _, edges in parts]
-        return Result({name: t.reshape(shape) for name, t in zip(["counts", "weights"], totals)})
+        return Result({name: t.reshape(shape) for name, t in zip(["counts", "weighted"], totals)})
 
     def _together(self) -> ContextManager[None]:
         return self._references._built.ranks.together()

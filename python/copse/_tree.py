@@ -30,7 +30,7 @@ class Tree:
     [9.0, 8.0, 7.0]
 
     `columns` are values of each point, for formulas to read: see `set_column`. `weights` become
-    the column "weight", which kernels use. The other keywords are those of the kernels. With
+    the column "weight", which kernels use. The other keywords mean what they do in a kernel. With
     `comm`, each rank gives its share of the points, and all ranks make every call on the tree.
     """
 

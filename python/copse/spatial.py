@@ -456,11 +456,11 @@ def _totals_by_bin(
     pairs = over(first, second)
     query, reference = pairs.pair().query, pairs.pair().reference
     if not is_one_set:
-        return pairs.histogram(axis, weight=query["v"] * reference["w"]).weights
+        return pairs.histogram(axis, weight=query["v"] * reference["w"]).weighted
     # One set's pairs are visited once each, and no point with itself.
     if first_weights is second_weights:
-        sums = 2 * pairs.histogram(axis, weight=query["v"] * reference["v"]).weights
+        sums = 2 * pairs.histogram(axis, weight=query["v"] * reference["v"]).weighted
     else:
         both_ways = query["v"] * reference["w"] + query["w"] * reference["v"]
-        sums = pairs.histogram(axis, weight=both_ways).weights
+        sums = pairs.histogram(axis, weight=both_ways).weighted
     return np.asarray(sums + np.where(own_bin, v @ w, 0))

@@ -14,7 +14,7 @@ ArrayLoader::ArrayLoader(const py::dict& arrays, const KeptTree* tree)
 }
 
 std::string ArrayLoader::Describe() const {
-  std::string text = tree_ != nullptr ? tree_->tree.Label() : "";
+  std::string text = tree_ != nullptr ? tree_->tree.Fingerprint() : "";
   for (const auto& [name, array] : arrays_) {
     text += fmt::format("{}{} of {} columns", text.empty() ? "" : ", ", name,
                         array.view().cols());

@@ -170,7 +170,7 @@ py::tuple Bin(const Pairs& pairs, Control& control,
     return HistogramOver(some, axes, weight);
   });
   return py::make_tuple(ToNumpy(std::move(totals.counts)),
-                        ToNumpy(std::move(totals.weights)));
+                        ToNumpy(std::move(totals.weighted)));
 }
 
 }  // namespace

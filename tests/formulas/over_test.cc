@@ -190,28 +190,30 @@ TEST(Over, RefusesWhatTheTreesLackAndCanBeUsedAgain) {
 // The share of the pairs that a reduction computes.
 double ComputedBy(const KdTree& tree,
                   const std::function<void(const PairSet&)>& reduce) {
-  PairFigures figures;
-  reduce(Over(tree, tree, {.figures = &figures}));
-  return figures.computed /
-         (figures.pruned + figures.summarized + figures.computed);
+  PairStatistics figures;
+  reduce(Over(tree, tree, {.statistics = &figures}));
+  return figures.computed_pairs /
+         (figures.pruned_pairs + figures.summarized_pairs +
+          figures.computed_pairs);
 }
 
 TEST(Over, FiguresAccountForEveryPair) {
   const KdTree tree = Ruler(5000);
-  PairFigures figures;
-  const std::int64_t count = Over(tree, tree, {.figures = &figures})
+  PairStatistics figures;
+  const std::int64_t count = Over(tree, tree, {.statistics = &figures})
                                  .Where(kPair.distance < 1000)
                                  .TotalCount();
-  EXPECT_EQ(figures.pruned + figures.summarized + figures.computed,
-            5000 * 4999);
-  EXPECT_LE(figures.summarized, count);
-  EXPECT_GE(figures.summarized + figures.computed, count);
-  EXPECT_LT(figures.computed, count / 10);
+  EXPECT_EQ(
+      figures.pruned_pairs + figures.summarized_pairs + figures.computed_pairs,
+      5000 * 4999);
+  EXPECT_LE(figures.summarized_pairs, count);
+  EXPECT_GE(figures.summarized_pairs + figures.computed_pairs, count);
+  EXPECT_LT(figures.computed_pairs, count / 10);
   figures = {};
-  Over(tree, tree, {.prune = false, .figures = &figures})
+  Over(tree, tree, {.prune = false, .statistics = &figures})
       .Histogram(Axis(kPair.distance, {0, 1}));
-  EXPECT_EQ(figures.computed, 5000 * 4999 / 2);
-  EXPECT_EQ(figures.pruned + figures.summarized, 0);
+  EXPECT_EQ(figures.computed_pairs, 5000 * 4999 / 2);
+  EXPECT_EQ(figures.pruned_pairs + figures.summarized_pairs, 0);
 }
 
 TEST(Over, SomeMissingValuesSpoilNoPruning) {

@@ -29,10 +29,10 @@ struct Trial {
 // Every fourth has no condition, unless the test `needs_condition`.
 void ForEachTrial(bool needs_condition,
                   const std::function<void(Trial&)>& check) {
-  PairFigures figures;
+  PairStatistics figures;
   for (int seed = FirstSeed(50); seed < FirstSeed(50) + 50; ++seed) {
     FormulaCase of(seed, 100);
-    of.options.figures = &figures;
+    of.options.statistics = &figures;
     for (int round = 0; round < 20; ++round) {
       RandomFormulas draw(of, 20 * seed + round);
       RandomCondition test = draw.Test(round % 3 + seed % 2);
@@ -47,7 +47,7 @@ void ForEachTrial(bool needs_condition,
     }
   }
   // Otherwise the bounds would go untried.
-  EXPECT_GT(figures.pruned, figures.computed / 10);
+  EXPECT_GT(figures.pruned_pairs, figures.computed_pairs / 10);
 }
 
 // Sums agree to rounding, or within the tolerance. Where the order of the
@@ -214,7 +214,7 @@ TEST(RandomFormulas, Histogram) {
     });
     EXPECT_EQ(Flat(found.counts), counts);
     for (std::size_t bin = 0; bin < sums.size(); ++bin)
-      sums[bin].Expect(found.weights.data()[bin]);
+      sums[bin].Expect(found.weighted.data()[bin]);
   });
 }
 

@@ -36,11 +36,11 @@ double ShareOfTolerance(const FormulaCase& of, const Condition& test,
 }
 
 TEST(Tolerance, HoldsForTheUsualKernels) {
-  PairFigures figures;
+  PairStatistics figures;
   double worst = 0;
   for (int seed = 0; seed < 14; ++seed) {
     FormulaCase of(seed, 1500, 3);
-    of.options.figures = &figures;
+    of.options.statistics = &figures;
     const FormulaPair p(of.dimensions);
     const Formula r = p.distance / of.distances.maxCoeff();
     const Formula mass = p.reference[kMass];
@@ -64,7 +64,7 @@ TEST(Tolerance, HoldsForTheUsualKernels) {
       worst = std::max(worst, share);
     }
   }
-  EXPECT_GT(figures.summarized, figures.computed / 4);
+  EXPECT_GT(figures.summarized_pairs, figures.computed_pairs / 4);
   EXPECT_GT(worst, 0.05);
 }
 
@@ -90,15 +90,15 @@ TEST(Tolerance, QuadraticsAreSummarizedExactly) {
     const FormulaPair p(of.dimensions);
     const Formula square = p.distance.squared();
     const Formula speed = p.reference[kVelocity][1];
-    PairFigures figures;
-    of.options.figures = &figures;
+    PairStatistics figures;
+    of.options.statistics = &figures;
     const Formula value = square * (square + p.offset(0) + speed) +
                           p.reference[0] * (speed + p.query[0]);
     EXPECT_LE(ShareOfTolerance(of, true, {p.reference[kMass] * value}, 1e-11),
               1)
         << seed;
     if (of.space.sides().empty()) {
-      EXPECT_GT(figures.summarized, 0) << seed;
+      EXPECT_GT(figures.summarized_pairs, 0) << seed;
     }
   }
 }

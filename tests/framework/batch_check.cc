@@ -51,7 +51,7 @@ Figures AnswerOfFormula(int reduction, KdTree tree, const RunOptions& options) {
       return whole(near.Sum(value, {.tolerance = 1e-12}));
     default:
       return Flat(
-          near.Histogram(Axis(p.offset(0), {-0.02, 0, 0.01}), value).weights);
+          near.Histogram(Axis(p.offset(0), {-0.02, 0, 0.01}), value).weighted);
   }
 }
 

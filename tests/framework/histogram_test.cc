@@ -205,7 +205,7 @@ TEST(Histogram, OfTwoAxesWithWeightsAgreesWithBruteForce) {
         copse::Run(rule, queries, references, drawn.setting.run);
     ASSERT_EQ(totals.counts.rows(), counts.rows());
     EXPECT_EQ(Flat(totals.counts), Flat(counts)) << seed;
-    EXPECT_THAT(Flat(totals.weights),
+    EXPECT_THAT(Flat(totals.weighted),
                 testing::Pointwise(testing::DoubleNear(1e-8), Flat(weights)))
         << seed;
   }
@@ -255,7 +255,7 @@ TEST(Histogram, DropsNegativeValuesAndNanFromBinsThatBeginAtZero) {
   const BinTotals totals =
       copse::Run(SignedOffsets{Bins(EvenEdges(0, 50, 50))}, tree, tree);
   EXPECT_EQ(totals.counts.cast<double>(), counts);
-  EXPECT_EQ(totals.weights, counts / 2);
+  EXPECT_EQ(totals.weighted, counts / 2);
 }
 
 TEST(Histogram, CountsValuesOfBothSignsInFewBins) {

@@ -72,7 +72,7 @@ TEST(Dbscan, NewPointsTakeTheLabelOfTheNearestCorePoint) {
       labelled += best < 0 ? 0 : 1;
     }
     EXPECT_EQ(
-        WholeFlat(World(), PredictDbscan(drawn.query_tree, drawn.tree, clusters,
+        WholeFlat(World(), DbscanPredict(drawn.query_tree, drawn.tree, clusters,
                                          parameters, drawn.setting.run)),
         expected);
   }

@@ -6,7 +6,9 @@
 #include <tuple>
 
 #include "copse/framework/checker/awkward_points.h"
+#include "copse/io/generate.h"
 #include "copse/kernels/knn.h"
+#include "copse/tests/support/oracle.h"
 #include "copse/tests/support/random_case.h"
 
 namespace copse::test {
@@ -56,6 +58,42 @@ TEST(Emst, EqualsKruskalsInEverySetting) {
     const SpanningTree right = Kruskal(drawn.distances, min_samples);
     EXPECT_EQ(WholeFlat(World(), found.lengths), Flat(right.lengths));
     EXPECT_EQ(WholeFlat(World(), found.edges), Flat(right.edges));
+  }
+}
+
+// Clumps are larger than the lists of neighbours, so searches must join them.
+// Above 22 samples there are no lists.
+TEST(Emst, EqualsKruskalsOnClumps) {
+  const Matrix<double> mine = Generate(World(), Sample::Parse("uniform:900:2"));
+  Matrix<double> points = Whole(World(), mine);
+  for (int i = 0; i < points.rows(); ++i)
+    points.row(i) =
+        points.row(i % 30) + points.row(i) * (i < 30 ? 0 : i % 7 * 0.005);
+  for (const int min_samples : {1, 5, 22, 23, 40}) {
+    SCOPED_TRACE(min_samples);
+    const SpanningTree found =
+        Emst(World(), ShareOf(World(), points), {min_samples});
+    const SpanningTree right =
+        Kruskal(AllDistances(points, points), min_samples);
+    EXPECT_EQ(WholeFlat(World(), found.lengths), Flat(right.lengths));
+    EXPECT_EQ(WholeFlat(World(), found.edges), Flat(right.edges));
+  }
+}
+
+TEST(Emst, ComparesFewPairsBetweenASphereAndItsCentre) {
+  constexpr int kPoints = 30'000;
+  for (const double blur : {0.0, 1e-9}) {
+    Matrix<double> points =
+        Generate(World(), {Sample::Kind::kUniform, kPoints}).array() - 0.5;
+    for (int i = 0; i < points.rows(); ++i)
+      points.row(i) *= i % 2 == 0 ? blur : 1 / points.row(i).norm();
+    Statistics statistics;
+    const SpanningTree found =
+        Emst(World(), points, {}, {.run = {.statistics = &statistics}});
+    EXPECT_NEAR(Whole(World(), found.lengths).maxCoeff(), 1, 1e-8);
+    EXPECT_LT(AllReduce(World(), statistics.computed_pairs),
+              0.04 * kPoints * kPoints)
+        << blur;
   }
 }
 

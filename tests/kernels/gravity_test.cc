@@ -70,6 +70,53 @@ TEST(Gravity, ByDefault99PercentOfForcesAreWithinAThousandth) {
   }
 }
 
+TEST(Gravity, NinetyNinePercentOfForcesAreWithinTheTolerance) {
+  constexpr int kChecked = 500;
+  for (const char* sample :
+       {"plummer:8000", "clustered:8000", "uniform:8000:2"}) {
+    const Matrix<double> mine = Generate(World(), Sample::Parse(sample));
+    const Matrix<double> bodies = Whole(World(), mine);
+    const Eigen::VectorXd masses =
+        Eigen::ArrayXd::LinSpaced(bodies.rows(), -3, 3).exp();
+    const Matrix<double> right =
+        DirectSums(bodies, masses, 1e-3, kChecked).accelerations;
+    // One for each order, and the direct sum.
+    for (const double tolerance : {2e-2, 1e-3, 1e-6, 0.0}) {
+      SCOPED_TRACE(testing::Message() << sample << ", " << tolerance);
+      const Matrix<double> found =
+          Whole(World(), Gravity(World(), mine,
+                                 {.softening = 1e-3, .tolerance = tolerance},
+                                 {.weights = ShareOf(World(), masses)})
+                             .accelerations);
+      const Eigen::ArrayXd errors =
+          (found.topRows(kChecked) - right).rowwise().norm().array() /
+          right.rowwise().norm().array();
+      EXPECT_LE((errors > tolerance + 1e-12).count(), kChecked / 100);
+      EXPECT_GE(errors.maxCoeff(), tolerance / 30) << "it was needlessly exact";
+    }
+  }
+}
+
+TEST(Gravity, ATinyToleranceGivesTheDirectSumInEverySetting) {
+  for (int seed = 0; seed < 15; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomCase drawn(seed, {3, false, false});
+    // Some masses are negative.
+    const Eigen::VectorXd masses =
+        drawn.Weights(drawn.points.rows()).array() - seed % 2 * 0.5;
+    drawn.tree.SetColumn(kWeight, ShareOf(World(), masses));
+    const double softening = seed % 3 * 0.02;
+    const GravityField found =
+        Gravity(drawn.tree, {.softening = softening, .tolerance = 1e-8},
+                drawn.setting.run);
+    EXPECT_TRUE(
+        Whole(World(), found.accelerations)
+            .isApprox(DirectSums(drawn.points, masses, softening, masses.size())
+                          .accelerations,
+                      1e-7));
+  }
+}
+
 TEST(Gravity, CoincidentBodies) {
   const Matrix<double> bodies = ShareOf(World(), Line({0, 0, 1}));
   EXPECT_THAT(
@@ -89,6 +136,8 @@ TEST(Gravity, RefusesWhatItCannotDo) {
   EXPECT_THAT([] { Gravity(World(), Line({}), {}, {{Space::Periodic({1})}}); },
               Refuses("open space"));
   EXPECT_THAT([] { Gravity(World(), Line({}), {0, 1.5}); }, Refuses("theta"));
+  EXPECT_THAT([] { Gravity(World(), Line({}), {.tolerance = 0.5}); },
+              Refuses("tolerance"));
   EXPECT_THAT(
       [] {
         Leapfrog(World(), Line({1}), Line({}), {1, 0.1});

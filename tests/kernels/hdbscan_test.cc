@@ -52,7 +52,7 @@ class TopDown {
   }
 
   // For each point, its chosen cluster or -1.
-  Members Choose(const ClusterSelection& selection) const {
+  Members Choose(const HdbscanSelection& selection) const {
     const bool takes_root = selection.allow_single_cluster;
     std::vector<int> chosen;
     Offer(0, selection, chosen);
@@ -77,14 +77,14 @@ class TopDown {
   std::vector<int> last;  // The node that each point leaves.
 
  private:
-  double Offer(int at, const ClusterSelection& selection,
+  double Offer(int at, const HdbscanSelection& selection,
                std::vector<int>& chosen) const {
     const Node& node = nodes[at];
     const std::size_t before = chosen.size();
     double below = 0;
     for (const int child : node.children)
       below += Offer(child, selection, chosen);
-    const bool wins = selection.method == SelectionMethod::kLeaf
+    const bool wins = selection.method == HdbscanSelection::Method::kLeaf
                           ? node.children.empty() && at > 0
                           : !(below > node.stability);
     if (!wins || (at == 0 && !selection.allow_single_cluster)) return below;
@@ -137,7 +137,7 @@ class TopDown {
 
 // Returns the number of clusters.
 std::int64_t ExpectChoice(const TopDown& oracle,
-                          const ClusterSelection& selection,
+                          const HdbscanSelection& selection,
                           const HdbscanClusters& found) {
   const Members keys = oracle.Choose(selection);
   std::vector<double> shares(keys.size());
@@ -193,8 +193,8 @@ TEST(Hdbscan, EqualsTheDefinitionInEverySetting) {
     ExpectTree(oracle, hierarchy);
     for (int way = 1; way < 8; way += 2) {
       const int bits = (way + seed) % 8;
-      const ClusterSelection selection{
-          static_cast<SelectionMethod>(bits % 2),
+      const HdbscanSelection selection{
+          static_cast<HdbscanSelection::Method>(bits % 2),
           (bits & 2) == 0 ? 0 : drawn.SomeDistance(0) * 1.001, bits >= 4};
       other_clusters +=
           ExpectChoice(oracle, selection, hierarchy.Clusters(selection));

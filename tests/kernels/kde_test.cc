@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "copse/framework/checker/awkward_points.h"
+#include "copse/io/generate.h"
 #include "copse/tests/support/oracle.h"
 #include "copse/tests/support/random_case.h"
 
@@ -104,6 +105,67 @@ TEST(Kde, KeepsItsToleranceWhereMostNodesAreSummarized) {
                                     dimensions, parameters));
     }
   }
+}
+
+// Most points are in a clump that is a few bandwidths wide, and the others are
+// scattered so widely that each is alone.
+Matrix<double> ClumpAndStrays(int seed, int dimensions) {
+  Matrix<double> points = Whole(
+      World(), Generate(World(), {Sample::Kind::kUniform, 30'000, dimensions,
+                                  static_cast<std::uint64_t>(seed)}));
+  for (int i = 0; i < points.rows(); ++i)
+    points.row(i) *= i % 100 == 0 ? 60 : 0.3;
+  return points;
+}
+
+TEST(Kde, KeepsItsToleranceOnAGrid) {
+  constexpr int kChecked = 120;
+  for (int seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    const int dimensions = 1 + seed % 3;
+    // In the box, the clump lies across the corner.
+    const Space space = seed % 4 == 1 ? Space::Periodic({7}) : Space();
+    const Matrix<double> points =
+        ClumpAndStrays(seed, dimensions).array() + (seed % 4 == 2 ? 4e5 : -0.1);
+    const Eigen::VectorXd weights =
+        Eigen::ArrayXd::LinSpaced(points.rows(), 1, 0).pow(seed % 5);
+    KdTree tree = BuildTree(World(), ShareOf(World(), points), {space});
+    tree.SetColumn(kWeight, ShareOf(World(), weights));
+    const KdeParameters parameters{
+        .bandwidth = 0.1,
+        .tolerance = std::array{1e-3, 1e-7, 0.5, 1e-5}[seed / 3],
+        .leave_one_out = seed % 2 == 0};
+    const auto direct = [&](const Matrix<double>& queries) {
+      return DirectLogDensity(AllDistances(queries, points, space), weights,
+                              dimensions, parameters);
+    };
+    Statistics statistics;
+    ExpectWithin(parameters.tolerance,
+                 Kde(tree, tree, parameters, {.statistics = &statistics}),
+                 direct(points.topRows(kChecked)));
+    EXPECT_LT(AllReduce(World(), statistics.computed_pairs),
+              2e3 * points.rows());
+    if (parameters.leave_one_out) continue;
+    // These lead from the clump far into its tail.
+    Matrix<double> queries = points.topRows(kChecked);
+    queries.col(0) += Eigen::VectorXd::LinSpaced(kChecked, 0, 2.5);
+    ExpectWithin(parameters.tolerance,
+                 PreparedKde(tree, parameters)
+                     .Run(BuildQueries(tree, ShareOf(World(), queries))),
+                 direct(queries));
+  }
+}
+
+TEST(Kde, UsesAGridInStandardizedSpace) {
+  const Matrix<double> points = ClumpAndStrays(1, 2);
+  const Matrix<double> given = points.array() * 250 + 1000;
+  const Space space = Space().WithScales({1000, 1000}, {250, 250});
+  const KdeParameters parameters{.bandwidth = 0.1, .tolerance = 1e-5};
+  ExpectWithin(
+      parameters.tolerance,
+      Kde(World(), ShareOf(World(), given), parameters, {{space}}),
+      DirectLogDensity(AllDistances(points.topRows(50).eval(), points),
+                       Eigen::VectorXd::Ones(points.rows()), 2, parameters));
 }
 
 TEST(Kde, FarFromTheData) {

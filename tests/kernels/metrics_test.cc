@@ -149,10 +149,10 @@ TEST(Standardized, IsTheSameBitsHoweverThePointsAreDivided) {
   points.col(0) = points.col(0).array() * 1e-3 + 1e6;
   points.col(1) *= 1e100;
   points.col(2).fill(-7);
-  const Space space = Standardized(World(2), ShareOf(World(), points));
+  const Space space = StandardizedSpace(World(2), ShareOf(World(), points));
   const Matrix<double> reversed = points.colwise().reverse();
-  const Space other =
-      Standardized(World(), reversed.topRows(World().rank() == 0 ? 20'000 : 0));
+  const Space other = StandardizedSpace(
+      World(), reversed.topRows(World().rank() == 0 ? 20'000 : 0));
   EXPECT_EQ(space.means(), other.means());
   EXPECT_EQ(space.deviations(), other.deviations());
   for (int axis = 0; axis < 2; ++axis) {
@@ -170,7 +170,8 @@ TEST(Standardized, IsTheSameBitsHoweverThePointsAreDivided) {
 TEST(Standardized, ScalesTheQueriesAlikeAndCentresBack) {
   const Matrix<double> points{{0, 100}, {2, 100}, {0, 500}, {2, 500}};
   const Matrix<double> mine = ShareOf(World(), points);
-  const KdTree tree = BuildTree(World(), mine, {Standardized(World(), mine)});
+  const KdTree tree =
+      BuildTree(World(), mine, {StandardizedSpace(World(), mine)});
   const KdTree query =
       BuildQueries(tree, ShareOf(World(), Matrix<double>{{5, 1300}}));
   EXPECT_THAT(WholeFlat(World(), Knn(query, tree, {1}).distances),

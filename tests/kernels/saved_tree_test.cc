@@ -60,10 +60,11 @@ TEST(SavedTree, OpensOnAnyRanksWithItsSpaceAndColumns) {
     const Matrix<double> queries =
         internal::AwkwardPoints(seed + 1, 9, dimensions).array() + 0.01;
     const Matrix<double> mine = ShareOf(World(), points);
-    const Space space = std::array{
-        Space::Sphere(), Space().WithMetric("cosine"),
-        DrawSpace(seed, dimensions).WithMetric("minkowski:2.5"),
-        Standardized(World(), mine), DrawSpace(seed, dimensions)}[seed % 5];
+    const Space space =
+        std::array{Space::Sphere(), Space().WithMetric("cosine"),
+                   DrawSpace(seed, dimensions).WithMetric("minkowski:2.5"),
+                   StandardizedSpace(World(), mine),
+                   DrawSpace(seed, dimensions)}[seed % 5];
     KdTree tree = setting.Build(points, space);
     tree.SetColumn(kSavedName,
                    (mine.col(0) * 1e6).cast<std::int64_t>().array() +

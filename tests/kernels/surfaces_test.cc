@@ -27,7 +27,7 @@ TEST(Normals, EqualBruteForceInEverySetting) {
   for (int seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     const RandomCase drawn(seed, {3, false, false, 3});
-    NormalsParameters parameters{.k = Draw(seed, 10, 2, 12)};
+    NormalParameters parameters{.k = Draw(seed, 10, 2, 12)};
     if (seed % 2 == 0) parameters = {.radius = drawn.SomeDistance(0)};
     if (seed % 3 == 0) parameters.viewpoint = {0.3, -2, 0.4};
     const SurfaceNormals found =
@@ -126,7 +126,7 @@ TEST(Outliers, EqualBruteForceInEverySetting) {
 
     const bool is_statistical = seed % 2 == 0;
     const KdTree tree = seed % 3 == 0 ? drawn.tree.InTreeOrder() : drawn.tree;
-    const OutlierScores found = Outliers(
+    const OutlierResults found = Outliers(
         tree, {k, static_cast<OutlierMethod>(seed % 2)}, drawn.setting.run);
     Eigen::ArrayXd expected = is_statistical ? means : factors;
     if (tree.in_tree_order())
@@ -145,7 +145,7 @@ TEST(Outliers, EqualBruteForceInEverySetting) {
 }
 
 TEST(Outliers, EqualScoresAreNoOutliers) {
-  const OutlierScores found =
+  const OutlierResults found =
       Outliers(World(), ShareOf(World(), Line({0, 0.1, 0, 0.1})), {3, {}, 0});
   EXPECT_TRUE(found.outlier.isZero());
   EXPECT_EQ(found.cutoff, 0.2 / 3);

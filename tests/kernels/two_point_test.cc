@@ -166,7 +166,7 @@ TEST(TwoPoint, CountsByRegionEqualExactArithmetic) {
       EXPECT_THAT(Flat(found.weighted), IsNear(weights));
     }
     EXPECT_TRUE(by_region.inside.counts == inside);
-    EXPECT_LT((by_region.crossing.weights - crossing).cwiseAbs().maxCoeff(),
+    EXPECT_LT((by_region.crossing.weighted - crossing).cwiseAbs().maxCoeff(),
               1e-8);
   }
 }
@@ -249,7 +249,7 @@ TEST(Regions, OfABoxAreCubesWhereTheyCanBe) {
     const KdTree tree =
         BuildTree(World(), ShareOf(World(), points), {Space::Periodic({3})});
     const Labels owned =
-        Regions::OfBox(tree, 27).Label(tree).owned_values(kRegion);
+        Regions::OfBox(tree, 27).Assign(tree).owned_values(kRegion);
     return WholeFlat(World(), PlaceRows(World(), owned, tree.owned_ids(),
                                         tree.given_points()));
   };
@@ -274,7 +274,7 @@ TEST(TwoPoint, RefusesWhatDoesNotFit) {
   EXPECT_THAT(measuring({{{0, 1e-60}, {}, 2}}), Refuses("at least 1e-40"));
   EXPECT_THAT(measuring({{{0, 1}}, 2}), Refuses("is in region 2"));
   EXPECT_THAT(measuring({{{0, 1}, {0, 7}}, 3}), Refuses("beyond half a side"));
-  const KdTree relabelled = Regions::OfBox(tree, 2).Label(tree);
+  const KdTree relabelled = Regions::OfBox(tree, 2).Assign(tree);
   EXPECT_THAT(
       [&] {
         MeasureTwoPoint({tree}, {relabelled}, {{{0, 1}}, 3});

@@ -129,7 +129,7 @@ def test_histograms_totals_and_other_queries():
     expected = plain.histogram(*axes, weight=radius)
     for found in [traced.histogram(*axes, weight=radius), traced.histogram(*axes, radius)]:
         assert_alike(found.counts, expected.counts)
-        assert_alike(found.weights, expected.weights)
+        assert_alike(found.weighted, expected.weighted)
     assert traced.total_count() == plain.count().sum()
     assert traced.total_sum(radius(traced.pair())) == pytest.approx(plain.sum(radius).sum())
     assert_alike(traced.for_(theirs["galaxies"].points[:5]).count(), plain.count()[:5])
