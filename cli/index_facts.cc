@@ -99,8 +99,7 @@ void AdoptIndex(const std::string& kernel, const Abilities& abilities,
     if (setting.is_given && !setting.is_same) {
       throw InputError(fmt::format(
           "{}: it was made with {} --{}: leave the option out, or make the "
-          "index "
-          "again",
+          "index again",
           name, setting.is_in_index ? "another" : "no", setting.option));
     }
   }

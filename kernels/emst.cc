@@ -39,10 +39,7 @@ SpanningTree InOrder(const Context& context, Slab<Branch> branches) {
 void CheckEmst(const KdTree& points, std::int64_t min_samples) {
   internal::RequireSameCall(
       "Emst", fmt::format("min_samples = {}", min_samples), points, points);
-  if (min_samples < 1 || min_samples > internal::kMaxNeighbors) {
-    throw InputError(fmt::format("min_samples must be from 1 to {}, not {}",
-                                 internal::kMaxNeighbors, min_samples));
-  }
+  internal::RequireNeighborCount("min_samples", min_samples);
   if (min_samples > points.size() && points.size() > 1) {
     throw InputError(
         fmt::format("min_samples is {}, but there are only {} points",

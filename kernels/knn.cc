@@ -16,10 +16,7 @@ Neighbors Knn(const KdTree& queries, const KdTree& references,
       fmt::format("k = {}, max_distance = {}", k,
                   max_distance ? fmt::to_string(*max_distance) : "none"),
       queries, references);
-  if (k < 1 || k > internal::kMaxNeighbors) {
-    throw InputError(fmt::format("k must be from 1 to {}, not {}",
-                                 internal::kMaxNeighbors, k));
-  }
+  internal::RequireNeighborCount("k", k);
   const std::int64_t candidates =
       references.size() - (queries == references ? 1 : 0);
   if (k > candidates && queries.size() > 0 && !max_distance) {

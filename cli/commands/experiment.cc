@@ -82,7 +82,7 @@ class ExperimentLine {
          "1"}};
     options.insert(options.end(), more.begin(), more.end());
     options.push_back({"output", "DIR",
-                       "Write scaling.csv and report.json in this folder",
+                       "Folder for scaling.csv and report.json (required)",
                        &output_});
     const auto dashes = std::ranges::find(arguments, "--");
     const Words own(arguments.begin(), dashes);

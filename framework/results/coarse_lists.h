@@ -201,8 +201,13 @@ class CoarseLists {
     const auto exact = [&](const ValueAndId& cell) {
       return ValueAndId{KeyOfSquare(cell.value, on_sphere), cell.id};
     };
+    // Only squares that differ in their last bits need their roots.
     const auto order = [&](ValueAndId& worse, ValueAndId& better) {
-      if (exact(worse) < exact(better)) std::swap(worse, better);
+      const double gap = std::abs(worse.value - better.value);
+      const bool needs_roots =
+          gap > 0 && gap <= (kKeySlack - 1) * 2 * worse.value;
+      if (needs_roots ? exact(worse) < exact(better) : worse < better)
+        std::swap(worse, better);
     };
     const std::uint32_t first = tags_[1][lane];
     ValueAndId& leaving = CellOf(tags_[0][lane], lane);

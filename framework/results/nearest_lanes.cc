@@ -12,7 +12,7 @@ namespace copse::internal {
 namespace {
 
 HWY_FLATTEN void InsertByKey(Candidates* slots, int k, bool on_sphere,
-                             const NearestLanes::Offers& offers, int count) {
+                             NearestLanes::Offers& offers, int count) {
   Candidates& worst = slots[kWorstSlot];
   for (int i = 0; i < count; ++i) {
     const Mask near = offers.squares[i] < kInfinity;
@@ -28,23 +28,47 @@ HWY_FLATTEN void InsertByKey(Candidates* slots, int k, bool on_sphere,
   slots[kLimitSlot].key = LimitOfKey(worst.key);
 }
 
-HWY_NOINLINE void BreakTies(Candidates* slots, int k, bool on_sphere) {
+// Returns the number of lanes that had one.
+HWY_NOINLINE int BreakTies(Candidates* slots, int k, bool on_sphere) {
+  int ties = 0;
   CoarseLists(slots + kFirstListSlot, k)
       .BreakTies(on_sphere, [&](int lane, const ValueAndId& last) {
         SetLane(slots[kLimitSlot].key, lane, LimitOfKey(last.value));
         SetLane(slots[kWorstSlot].key, lane, last.value);
         SetLane(slots[kWorstSlot].id, lane, last.id);
+        ++ties;
       });
+  return ties;
+}
+
+// Drops those of the offers from `next` on that no lane would keep, and returns
+// the new count. Among duplicates, each of them would be another tie.
+HWY_NOINLINE int WithoutLosers(const Candidates& worst, bool on_sphere,
+                               NearestLanes::Offers& offers, int next,
+                               int count) {
+  int kept = next;
+  for (int i = next; i < count; ++i) {
+    const Reals square = offers.squares[i];
+    const Mask wins =
+        square < kInfinity &&
+        IsBetter({KeyOfSquare(square, on_sphere), offers.ids[i]}, worst);
+    offers.squares[kept] = Select(wins, square, kInfinity);
+    offers.ids[kept] = offers.ids[i];
+    kept += Any(wins) ? 1 : 0;
+  }
+  return kept;
 }
 
 template <int kHeld>
 HWY_FLATTEN void InsertInLists(Candidates* slots, int k, bool on_sphere,
-                               const NearestLanes::Offers& offers, int count) {
+                               NearestLanes::Offers& offers, int count) {
   CoarseLists lists(slots + kFirstListSlot, kHeld > 0 ? kHeld : k);
   for (int next = 0; next < count;) {
     next = lists.InsertUntilTie<kHeld>(offers, next, count);
-    if (lists.HasTie()) [[unlikely]]
-      BreakTies(slots, k, on_sphere);
+    if (!lists.HasTie()) [[likely]]
+      break;
+    if (BreakTies(slots, k, on_sphere) > kLanes / 2)
+      count = WithoutLosers(slots[kWorstSlot], on_sphere, offers, next, count);
   }
   slots[kLimitSlot].key = Min(slots[kLimitSlot].key, lists.Limit());
 }

@@ -36,7 +36,7 @@ class NearestLanes {
 
   // Puts `count` offers in the slots. Each small k has a function of its own.
   using Inserter = void (*)(Candidates* slots, int k, bool on_sphere,
-                            const Offers& offers, int count);
+                            Offers& offers, int count);
   static Inserter InserterFor(int k);
 
   NearestLanes(Candidates* slots, int k, bool on_sphere,

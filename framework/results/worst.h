@@ -31,9 +31,8 @@ struct WorstNearest {
     if (!Any(!beyond && distance.squared() >= limit * kTieBand)) [[likely]] {
       return beyond;
     }
-    return beyond ||
-           (KeyOfSquare(distance.squared(), distance.on_sphere()) >= key &&
-            lowest_id > id);
+    const Real least = KeyOfSquare(distance.squared(), distance.on_sphere());
+    return beyond || least > key || (least == key && lowest_id > id);
   }
 
   Real limit;  // No greater square can win.

@@ -55,9 +55,16 @@ struct VisitOrder {
       // the first, which has the lower ids.
       const double first_end = references[parent.child].high(parent.axis);
       const Node& second = references[parent.child + 1];
-      return int{query_node.low(parent.axis) + query_node.high(parent.axis) >
-                 first_end + second.low(parent.axis)} &
-             int{second.high(parent.axis) > first_end};
+      const double middle =
+          query_node.low(parent.axis) + query_node.high(parent.axis);
+      const double cut = first_end + second.low(parent.axis);
+      // But where other points lie among them, the first may have too few to
+      // give a bound, and the query's own child is sure to have its duplicates.
+      if (middle == cut && parent.diameter > 0) [[unlikely]] {
+        return int{query_node.first >= second.first &&
+                   query_node.first < second.first + second.size};
+      }
+      return int{middle > cut} & int{second.high(parent.axis) > first_end};
     } else {
       return 0;
     }

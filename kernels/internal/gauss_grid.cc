@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numbers>
 #include <span>
 #include <vector>
 
 #include "copse/base/interruption.h"
+#include "copse/kernels/internal/crowds.h"
 #include "copse/kernels/internal/on_threads.h"
-#include "copse/kernels/internal/tile_spreader.h"
 
 namespace copse::internal {
 namespace {
@@ -51,95 +50,6 @@ std::optional<GaussGrid::Layout> GridLayoutFor(
   }
   return layout;
 }
-
-// Finds the tile of each owned reference, and the references that are crowded.
-template <int kAxes>
-class Crowds {
-  static constexpr int kSide = TileShape<kAxes>::kSide;
-  // References are counted in regions of so many tiles a side.
-  static constexpr std::int64_t kRegionSide = 16 / kSide;
-
- public:
-  Crowds(const KdTree& references, const GaussGrid::Layout& layout,
-         double fewest)
-      : places_(references.owned_coordinates()), per_step_(1 / layout.step) {
-    constexpr std::int64_t kStride = 32;
-    std::vector<TileKey> sample;
-    for (std::int64_t row = 0; row < places_.rows(); row += kStride) {
-      if (const auto tile = TileOf(row)) sample.push_back(RegionOf(*tile));
-    }
-    std::ranges::sort(sample);
-    std::map<TileKey, double> loads;
-    for (auto run = sample.begin(); run != sample.end();) {
-      const auto end = std::find_if(run, sample.end(),
-                                    [&](auto& key) { return key != *run; });
-      const auto count = static_cast<double>((end - run) * kStride);
-      if (count >= fewest / 8) AddLoad(*run, count, loads);
-      run = end;
-    }
-    for (const auto& [region, load] : loads) {
-      if (load >= fewest) regions_.push_back(region);
-    }
-  }
-
-  bool empty() const { return regions_.empty(); }
-
-  struct Member {
-    SortKey key() const { return tile.bits() | row; }
-    bool operator<(const Member& other) const { return key() < other.key(); }
-
-    TileKey tile;
-    std::int64_t row;
-  };
-
-  // The crowded ones among these rows, by tile.
-  std::vector<Member> Among(std::int64_t begin, std::int64_t end) const {
-    std::vector<Member> members;
-    members.reserve(end - begin);
-    for (std::int64_t row = begin; row < end; ++row) {
-      const auto tile = TileOf(row);
-      if (tile && std::ranges::binary_search(regions_, RegionOf(*tile)))
-        members.push_back({*tile, row});
-    }
-    std::vector<Member> spare(members.size());
-    RadixSort(std::span(members), spare.data());
-    return members;
-  }
-
- private:
-  // A reference has none if its numbers would not fit a key.
-  std::optional<TileKey> TileOf(std::int64_t row) const {
-    std::array<std::int64_t, 3> numbers{};
-    for (int axis = 0; axis < kAxes; ++axis) {
-      const double number = (places_(row, axis) * per_step_ + 0.5) / kSide;
-      if (!(std::abs(number) < 2e9)) return std::nullopt;
-      numbers[axis] = static_cast<std::int64_t>(std::floor(number));
-    }
-    return TileKey::Of(numbers);
-  }
-
-  // A region's points also meet some of those in the regions around it.
-  static void AddLoad(const TileKey& region, double count,
-                      std::map<TileKey, double>& loads) {
-    for (int index = 0; index < std::pow(3, kAxes); ++index) {
-      std::array numbers = region.numbers();
-      for (int axis = 0, rest = index; axis < kAxes; ++axis, rest /= 3)
-        numbers[axis] += (rest % 3 - 1) * kRegionSide;
-      const TileKey near = TileKey::Of(numbers);
-      loads[near] += near == region ? count : count / 6;
-    }
-  }
-
-  static TileKey RegionOf(const TileKey& tile) {
-    std::array numbers = tile.numbers();
-    for (std::int64_t& number : numbers) number &= -kRegionSide;
-    return TileKey::Of(numbers);
-  }
-
-  Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>> places_;
-  double per_step_;
-  std::vector<TileKey> regions_;
-};
 
 // What TileRule expects each value to include, with the weight of a node.
 template <int kAxes>
@@ -212,12 +122,9 @@ std::optional<GaussGrid> GaussGrid::InDimensions(const KdTree& references,
   // With so many references in a region, direct sums take as long as the grid.
   const int window = 2 * TileSpreader<kAxes>::MarginOf(layout) + 1;
   const double fewest = kAxes == 3 ? 1000 + 12 * std::pow(window, 3) : 320;
-  std::optional<Crowds<kAxes>> crowds;
-  Together(context, [&] {
-    crowds.emplace(references, layout, fewest / Min(queries_per_reference, 1));
-  });
-  if (AllReduce(context, crowds.value().empty() ? 0 : 1) == 0)
-    return std::nullopt;
+  const Crowds<kAxes> crowds(references, layout,
+                             fewest / Min(queries_per_reference, 1));
+  if (AllReduce(context, crowds.empty() ? 0 : 1) == 0) return std::nullopt;
 
   const auto places = references.owned_coordinates();
   const std::int64_t first_range =
@@ -226,7 +133,7 @@ std::optional<GaussGrid> GaussGrid::InDimensions(const KdTree& references,
   std::vector<std::vector<TilePart<kAxes>>> lists;
   const auto spread = [&](std::int64_t begin, std::int64_t end) {
     TileSpreader<kAxes> spreader(layout, first_range + begin / kSpreadRange);
-    const auto members = crowds.value().Among(begin, end);
+    const auto members = crowds.Among(begin, end);
     for (auto run = members.begin(); run != members.end();) {
       ThrowIfInterrupted();
       auto next = run;

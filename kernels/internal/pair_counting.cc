@@ -102,7 +102,7 @@ CountedPairs WeighInBins(const KdTree& queries, const KdTree& references,
     for (BinTotals* part :
          {&pairs.by_region.inside, &pairs.by_region.crossing}) {
       part->counts /= 2;
-      part->weights /= 2;
+      part->weighted /= 2;
     }
   }
 

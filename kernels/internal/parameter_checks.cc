@@ -45,11 +45,15 @@ void RequireLength(std::string_view name, double length) {
   throw InputError(fmt::format("{} must be 0 or more, not {}", name, length));
 }
 
+void RequireNeighborCount(std::string_view name, std::int64_t count,
+                          std::int64_t least) {
+  if (count >= least && count <= kMaxNeighbors) return;
+  throw InputError(fmt::format("{} must be from {} to {}, not {}", name, least,
+                               kMaxNeighbors, count));
+}
+
 void RequireOthers(std::int64_t k, std::int64_t least, const KdTree& tree) {
-  if (k < least || k > kMaxNeighbors) {
-    throw InputError(fmt::format("k must be from {} to {}, not {}", least,
-                                 kMaxNeighbors, k));
-  }
+  RequireNeighborCount("k", k, least);
   if (k < tree.size() || tree.size() == 0) return;
   throw InputError(
       fmt::format("k is {}, but a point has only {} others to choose from", k,

@@ -8,6 +8,10 @@ namespace copse::internal {
 
 inline constexpr std::int64_t kMaxNeighbors = 1'000'000;
 
+// Throws InputError unless the count is from `least` to kMaxNeighbors.
+void RequireNeighborCount(std::string_view name, std::int64_t count,
+                          std::int64_t least = 1);
+
 // Collective, and a kernel's first step. Throws InputError unless all ranks
 // give it these parameters, and trees that look alike. Whatever the kernel then
 // decides from those, it decides on all ranks.

@@ -176,6 +176,7 @@ def refusal_that_spoils_nothing(out, line):
     "changes, cause",
     [
         ({"dt": 0.02, "ranks": 3}, "with --dt 0.01, not 0.02."),
+        ({"theta": None, "tolerance": 0.01}, "--theta 0, not --tolerance 0.01."),
         ({"softening": None, "theta": 0.3}, "--softening 0.1, not 0, and --theta 0, not 0.3."),
         ({"weights": None}, "with other masses."),
         ({"velocities": None}, "with other velocities at the start."),

@@ -74,8 +74,9 @@ TEST(Gravity, NinetyNinePercentOfForcesAreWithinTheTolerance) {
   constexpr int kChecked = 500;
   for (const char* sample :
        {"plummer:8000", "clustered:8000", "uniform:8000:2"}) {
-    const Matrix<double> mine = Generate(World(), Sample::Parse(sample));
-    const Matrix<double> bodies = Whole(World(), mine);
+    const Matrix<double> bodies =
+        Whole(World(), Generate(World(), Sample::Parse(sample)));
+    const Matrix<double> mine = ShareOf(World(), bodies);
     const Eigen::VectorXd masses =
         Eigen::ArrayXd::LinSpaced(bodies.rows(), -3, 3).exp();
     const Matrix<double> right =

@@ -125,8 +125,13 @@ TEST(Kde, KeepsItsToleranceOnAGrid) {
     const int dimensions = 1 + seed % 3;
     // In the box, the clump lies across the corner.
     const Space space = seed % 4 == 1 ? Space::Periodic({7}) : Space();
+    const auto wrapped = [&](const Matrix<double>& places) -> Matrix<double> {
+      if (space.sides().empty()) return places;
+      return places.array() - 7 * (places.array() / 7).floor();
+    };
     const Matrix<double> points =
-        ClumpAndStrays(seed, dimensions).array() + (seed % 4 == 2 ? 4e5 : -0.1);
+        wrapped(ClumpAndStrays(seed, dimensions).array() +
+                (seed % 4 == 2 ? 4e5 : -0.03));
     const Eigen::VectorXd weights =
         Eigen::ArrayXd::LinSpaced(points.rows(), 1, 0).pow(seed % 5);
     KdTree tree = BuildTree(World(), ShareOf(World(), points), {space});
@@ -136,8 +141,8 @@ TEST(Kde, KeepsItsToleranceOnAGrid) {
         .tolerance = std::array{1e-3, 1e-7, 0.5, 1e-5}[seed / 3],
         .leave_one_out = seed % 2 == 0};
     const auto direct = [&](const Matrix<double>& queries) {
-      return DirectLogDensity(AllDistances(queries, points, space), weights,
-                              dimensions, parameters);
+      return DirectLogDensity(AllDistances(wrapped(queries), points, space),
+                              weights, dimensions, parameters);
     };
     Statistics statistics;
     ExpectWithin(parameters.tolerance,

@@ -17,6 +17,10 @@ TEST(LaneMath, AgreesWithTheStandardLibraryOverItsRange) {
     EXPECT_NEAR(LastLane(Exp(Reals(x))) / power, 1, 1e-15);
     EXPECT_NEAR(Exp(x) / power, 1, 1e-15);
     EXPECT_NEAR(LastLane(RoughExp(Reals(x))) / power, 1, kRoughExpError);
+    if (std::abs(x) < 690) {
+      EXPECT_NEAR(LastLane(RoughInverseSqrt(Reals(power))) * std::sqrt(power),
+                  1, kRoughInverseSqrtError);
+    }
     EXPECT_NEAR(LastLane(Log(Reals(power))), std::log(power),
                 1e-15 * std::abs(x));
     EXPECT_NEAR(LastLane(InverseSqrt(Reals(power))) * std::sqrt(power), 1,
@@ -33,6 +37,18 @@ TEST(LaneMath, IntegersConvertToRealsAsPlainNumbersDo) {
   sum += CountIf(sum < 1);
   EXPECT_EQ(LastLane(Integers(3) * sum), 4.5);
   EXPECT_EQ(LastLane(Select(sum > 1, Integers(2), 0.5)), 2);
+}
+
+TEST(LaneMath, TransposeSwapsRowsAndLanes) {
+  using Table = Eigen::Matrix<double, kLanes, kLanes>;
+  const Table given =
+      Eigen::VectorXd::LinSpaced(64, 0, 63).reshaped(kLanes, kLanes);
+  std::array<Reals, kLanes> rows;
+  for (int i = 0; i < kLanes; ++i) rows[i] = Reals::Load(&given(0, i));
+  Transpose(rows);
+  Table found;
+  for (int i = 0; i < kLanes; ++i) rows[i].Store(&found(0, i));
+  EXPECT_EQ(found, given.transpose());
 }
 
 TEST(LaneMath, AtTheEnds) {
