@@ -168,6 +168,7 @@ def gravity(
     points: ArrayLike | Tree | None = None,
     *,
     softening: float | None = None,
+    tolerance: float | None = None,
     theta: float | None = None,
     steps: int | None = None,
     dt: float | None = None,
