@@ -35,5 +35,8 @@ python_test(
     data = [
         "released_test.py",
         "//experiments:plot",
-    ],
+    ] + glob(
+        [source.split("/")[0] + files for files in ["/*.py", "/release.json", "/stored/**"]],
+        exclude = ["*/*_test.py"],
+    ) + (["//python"] if source.endswith("/python_test.py") else []),
 ) for source in glob(["*/*_test.py"])]
