@@ -18,8 +18,8 @@ void CheckGravity(const KdTree& bodies, const GravityParameters& parameters) {
   const auto& [softening, theta, tolerance] = parameters;
   internal::RequireSameCall(
       "Gravity",
-      fmt::format("softening = {}, theta = {}, tolerance = {}", softening, theta,
-                  tolerance ? fmt::to_string(*tolerance) : "none"),
+      fmt::format("softening = {}, theta = {}, tolerance = {}", softening,
+                  theta, tolerance ? fmt::to_string(*tolerance) : "none"),
       bodies, bodies);
   if (!(softening >= 0 && softening <= 1e150)) {
     throw InputError(fmt::format(
@@ -70,12 +70,15 @@ GravityField FieldWithin(double tolerance, ErrorFit fit, double widest_angle,
                          const RunOptions& options) {
   const KdTree& bodies = units.bodies();
   // On a plane or a line, the pulls of near bodies cancel more often.
-  const double factor = fit.factor * (bodies.dimensions() < 3 ? 1.8 : 1);
+  const auto box = bodies.bounding_box().array();
+  const double factor =
+      fit.factor * ((box.col(1) > box.col(0)).count() < 3 ? 1.8 : 1);
   const internal::RoughPullRule rough{
       units.law().softening, std::pow(tolerance / factor, 1 / fit.power)};
-  return FieldOfOrder<kOrder>(units, widest_angle,
-                              RunInTreeOrder(rough, bodies, bodies, internal::WithoutProgress(options)),
-                              options);
+  return FieldOfOrder<kOrder>(
+      units, widest_angle,
+      RunInTreeOrder(rough, bodies, bodies, internal::WithoutProgress(options)),
+      options);
 }
 
 }  // namespace

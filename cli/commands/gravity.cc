@@ -25,17 +25,21 @@ class GravityCommand final : public KernelCommand {
   std::string sample() const override { return "plummer:20000"; }
 
   std::vector<Option> Options() override {
-    return {{"softening", "E", "Plummer softening length (default: 0)", &softening_},
-            {"tolerance", "T", "Relative error that 99% of forces stay below", &tolerance_},
-            {"theta", "T", "Or an opening angle; 0 is exact (default: 0.45)", &theta_},
-            {"steps", "N", "Number of leapfrog time steps", &steps_, "0"},
-            {"dt", "DT", "Length of a time step", &dt_},
-            {"velocities", "FILE|A,B,C",
-             "Starting velocities: a file, or columns (default: 0)", &velocities_},
-            {"checkpoint-every", "N",
-             "Save a checkpoint in --output every N steps", &checkpoint_every_},
-            {"resume", "", "Continue from that checkpoint, if there is one",
-             &resumes_}};
+    return {
+        {"softening", "E", "Plummer softening length (default: 0)",
+         &softening_},
+        {"tolerance", "T", "Target relative error, for 99% of the forces",
+         &tolerance_},
+        {"theta", "T", "Or an opening angle; 0 is exact (default: 0.45)",
+         &theta_},
+        {"steps", "N", "Number of leapfrog time steps", &steps_, "0"},
+        {"dt", "DT", "Length of a time step", &dt_},
+        {"velocities", "FILE|A,B,C",
+         "Starting velocities: a file, or columns (default: 0)", &velocities_},
+        {"checkpoint-every", "N", "Save a checkpoint in --output every N steps",
+         &checkpoint_every_},
+        {"resume", "", "Continue from that checkpoint, if there is one",
+         &resumes_}};
   }
 
   Words Prepare(const CommonOptions& common) override {
@@ -81,7 +85,8 @@ class GravityCommand final : public KernelCommand {
   std::optional<Tolerance> ToleranceOf(
       const std::string& /*result*/) const override {
     if (steps_ > 0) return std::nullopt;  // Orbits drift apart.
-    return Tolerance{1e-9 + 0.1 * std::pow(theta_.value_or(0), 3) + 10 * tolerance_.value_or(0)};
+    return Tolerance{1e-9 + 0.1 * std::pow(theta_.value_or(0), 3) +
+                     10 * tolerance_.value_or(0)};
   }
 
   std::int64_t TableWidth(std::int64_t dimensions) const override {
@@ -89,7 +94,8 @@ class GravityCommand final : public KernelCommand {
   }
 
   void Compute(KernelRun& work) const override {
-    const GravityParameters gravity{softening_.value_or(0), theta_.value_or(0), tolerance_};
+    const GravityParameters gravity{softening_.value_or(0), theta_.value_or(0),
+                                    tolerance_};
     Input& input = work.inputs.input;
     if (steps_ == 0) {
       const KdTree bodies = work.Build(input);
@@ -175,7 +181,8 @@ class GravityCommand final : public KernelCommand {
             .dimensions = input.dimensions,
             .dt = leapfrog.dt,
             .softening = leapfrog.gravity.softening,
-            .accuracy = leapfrog.gravity.theta - leapfrog.gravity.tolerance.value_or(0),
+            .accuracy =
+                leapfrog.gravity.theta - leapfrog.gravity.tolerance.value_or(0),
             .positions = digest(start.positions),
             .velocities = digest(start.velocities),
             .masses = digest(input.weights.value_or(

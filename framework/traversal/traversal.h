@@ -5,7 +5,6 @@
 
 #include "copse/framework/pass/grain_task.h"
 #include "copse/framework/products/product_screen.h"
-#include "copse/framework/results.h"
 #include "copse/framework/traversal/fetch_ahead.h"
 #include "copse/framework/traversal/grain_state.h"
 #include "copse/framework/traversal/visit_order.h"
@@ -229,7 +228,7 @@ class Traversal final : public GrainTask {
   // leaf's points are first measured against the queries' box.
   bool IsSievedOut(int index, const Node& leaf) const {
     if constexpr (State::kMayBeSieved &&
-                  std::is_same_v<BoundOf<Rule>, Nearest::Bound>) {
+                  requires { queries()[index].bound.limit; }) {
       const auto& query = queries()[index];
       if (query.node->size < 8 * leaf.size || !leaf.is_leaf() ||
           query.node->diameter * 8 > leaf.diameter) [[likely]] {

@@ -22,6 +22,11 @@ std::optional<GaussGrid::Layout> GridLayoutFor(
   const Space space = references.space();
   if (space.on_sphere() || references.dimensions() > 3 || tolerance < 1e-12)
     return std::nullopt;
+  // A set so small is one node to the usual rule, which is then quicker.
+  const auto box = references.bounding_box();
+  if (std::pow((box.col(1) - box.col(0)).norm() / bandwidth, 4) <
+      100 * tolerance)
+    return std::nullopt;
   GaussGrid::Layout layout{};
   layout.bandwidth = bandwidth;
   // RoughExp's error enters a term up to 15 times.
@@ -38,15 +43,20 @@ std::optional<GaussGrid::Layout> GridLayoutFor(
   // Each cut factor loses up to 3 exp(-reach^2), and in a box that is 3 reaches
   // wide the further images add less than 10 times that.
   layout.reach = std::sqrt(std::log(16 / layout.floor));
+  // The tiles' middles are rounded as they are wrapped or standardized.
+  const auto is_too_coarse = [&](double coordinate) {
+    return 1e-13 * coordinate > setting.tolerance * setting.bandwidth;
+  };
   for (const double side : space.sides()) {
-    if (side > 0 && side < 3 * layout.reach * bandwidth) return std::nullopt;
+    if ((side > 0 && side < 3 * layout.reach * bandwidth) ||
+        is_too_coarse(side))
+      return std::nullopt;
   }
-  // The tiles' middles are rounded as they are standardized.
   for (std::size_t axis = 0; axis < space.means().size(); ++axis) {
     const double farthest =
         std::abs(space.means()[axis] / space.deviations()[axis]) +
         references.bounding_box().row(axis).cwiseAbs().maxCoeff();
-    if (1e-13 * farthest > tolerance * bandwidth) return std::nullopt;
+    if (is_too_coarse(farthest)) return std::nullopt;
   }
   return layout;
 }

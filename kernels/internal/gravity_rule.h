@@ -55,7 +55,7 @@ struct GravityRule {
       stat.radius = Max(stat.radius, Square(Along(leaf, [&](int axis) {
                           return leaf[i][axis] - leaf.middle(axis);
                         })));
-        stat.allowed_error = Min(stat.allowed_error, leaf[i][kAllowedError]);
+      stat.allowed_error = Min(stat.allowed_error, leaf[i][kAllowedError]);
     }
     stat.radius = std::sqrt(stat.radius);
   }
@@ -119,8 +119,8 @@ struct GravityRule {
     for (int i = 0; i < pairs.size(); ++i) {
       const auto [query, reference, postponed] = pairs[i];
       postponed.has_terms = true;
-      if (MayTakeBodies(query, reference) &&
-          !TakesMultipoles(query, reference)) [[unlikely]] {
+      if (MayTakeBodies(query, reference) && !TakesMultipoles(query, reference))
+          [[unlikely]] {
         AddBodies(query, pairs.leaf(i), postponed.locals);
         continue;
       }
@@ -171,7 +171,9 @@ struct GravityRule {
   // Beyond it, the series' powers would leave the range of doubles.
   static constexpr double kLongestSquare = kOrder <= 5 ? 1e50 : 1e30;
   // Fewer bodies are quicker to sum than their series.
-  static constexpr int kFewestToSummarize = kOrder > 5 ? 96 : kOrder > 3 ? 16 : 0;
+  static constexpr int kFewestToSummarize = kOrder > 5   ? 96
+                                            : kOrder > 3 ? 16
+                                                         : 0;
   // Fewer queries are quicker to serve by direct sums than by locals.
   static constexpr int kFewestToTakeBodies = 128;
 
@@ -185,9 +187,10 @@ struct GravityRule {
     Real far = softened;
     for (int i = 0; i < kOrder / 2; ++i) far *= softened;
     if constexpr (kOrder % 2 == 1) far *= RoughSqrt(softened);
-    const auto serves = All(reach * reach <= theta * theta * squared,
-                      softened > 1 / kLongestSquare, softened < kLongestSquare,
-                      mass * Power(spread) <= far * AllowedError(query));
+    const auto serves =
+        All(reach * reach <= theta * theta * squared,
+            softened > 1 / kLongestSquare, softened < kLongestSquare,
+            mass * Power(spread) <= far * AllowedError(query));
     if (reach * reach == 0) [[unlikely]]
       return serves || law.AreInOnePlace(softened);
     return serves;
@@ -218,17 +221,21 @@ struct GravityRule {
     const double own = query.stat().radius;
     const double squared = Square(Along(query, [&](int axis) {
       const double middle = query.middle(axis);
-      return middle - Min(Max(middle, reference.low(axis)), reference.high(axis));
+      return middle -
+             Min(Max(middle, reference.low(axis)), reference.high(axis));
     }));
-    return Converges(query, squared, reference.stat().mass.gross, own, own);
+    // Queries in one place may be inside the box, but not at all its bodies.
+    return squared > 0 &&
+           Converges(query, squared, reference.stat().mass.gross, own, own);
   }
 
   [[gnu::noinline]] void AddBodies(const auto& query, const auto& leaf,
                                    typename Terms::Locals& locals) const {
-    ForEachBodies(leaf, Along(query, [&](int axis) { return query.middle(axis); }),
+    ForEachBodies(leaf,
+                  Along(query, [&](int axis) { return query.middle(axis); }),
                   [&](auto masses, auto offset) {
-                    Terms::MassesToLocals(masses, offset,
-                                          law.Inverse<kIsRough>(offset), locals);
+                    Terms::MassesToLocals(
+                        masses, offset, law.Inverse<kIsRough>(offset), locals);
                   });
   }
 

@@ -67,11 +67,14 @@ struct RoughPullRule {
       const double squared =
           Max(Square(offset), reach * reach) + softening * softening;
       if (squared < 1e-100) continue;
-      const double pull =
-          reference.stat().net_mass / (squared * std::sqrt(squared));
+      const double cube = squared * std::sqrt(squared);
+      const double pull = reference.stat().net_mass / cube;
       for (int axis = 0; axis < 3; ++axis)
         postponed.pull[axis] += pull * offset[axis];
-      postponed.sizes += std::abs(pull) * Length(offset);
+      // Masses that cancel leave some too, or no error at all would be allowed.
+      postponed.sizes +=
+          Max(std::abs(pull), kFloor * reference.stat().mass.gross / cube) *
+          Length(offset);
     }
   }
 

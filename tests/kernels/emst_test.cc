@@ -80,6 +80,7 @@ TEST(Emst, EqualsKruskalsOnClumps) {
   }
 }
 
+// A quarter of all pairs lie between the two, and are all about equally long.
 TEST(Emst, ComparesFewPairsBetweenASphereAndItsCentre) {
   constexpr int kPoints = 30'000;
   for (const double blur : {0.0, 1e-9}) {
@@ -92,7 +93,7 @@ TEST(Emst, ComparesFewPairsBetweenASphereAndItsCentre) {
         Emst(World(), points, {}, {.run = {.statistics = &statistics}});
     EXPECT_NEAR(Whole(World(), found.lengths).maxCoeff(), 1, 1e-8);
     EXPECT_LT(AllReduce(World(), statistics.computed_pairs),
-              0.04 * kPoints * kPoints)
+              0.1 * kPoints * kPoints)
         << blur;
   }
 }

@@ -118,6 +118,22 @@ TEST(Gravity, ATinyToleranceGivesTheDirectSumInEverySetting) {
   }
 }
 
+TEST(Gravity, ManyCoincidentBodiesBesideAVeryNearOne) {
+  Matrix<double> bodies =
+      Whole(World(), Generate(World(), Sample::Parse("plummer:4000")));
+  bodies.topRows(1003).setZero();
+  bodies.topRows(3).diagonal().setConstant(1e-30);
+  const Matrix<double> right =
+      DirectSums(bodies, Eigen::VectorXd::Ones(4000), 0, 10).accelerations;
+  for (const GravityParameters& parameters :
+       {GravityParameters(), {.tolerance = 1e-5}}) {
+    const GravityField found =
+        Gravity(World(), ShareOf(World(), bodies), parameters);
+    EXPECT_TRUE(
+        Whole(World(), found.accelerations).topRows(10).isApprox(right, 1e-9));
+  }
+}
+
 TEST(Gravity, CoincidentBodies) {
   const Matrix<double> bodies = ShareOf(World(), Line({0, 0, 1}));
   EXPECT_THAT(

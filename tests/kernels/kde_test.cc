@@ -123,15 +123,15 @@ TEST(Kde, KeepsItsToleranceOnAGrid) {
   for (int seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
     const int dimensions = 1 + seed % 3;
-    // In the box, the clump lies across the corner.
+    // In the box, the clump lies across a side.
     const Space space = seed % 4 == 1 ? Space::Periodic({7}) : Space();
     const auto wrapped = [&](const Matrix<double>& places) -> Matrix<double> {
       if (space.sides().empty()) return places;
       return places.array() - 7 * (places.array() / 7).floor();
     };
-    const Matrix<double> points =
-        wrapped(ClumpAndStrays(seed, dimensions).array() +
-                (seed % 4 == 2 ? 4e5 : -0.03));
+    Matrix<double> points = ClumpAndStrays(seed, dimensions);
+    points.col(0).array() += seed % 4 == 2 ? 4e5 : -0.15;
+    points = wrapped(points);
     const Eigen::VectorXd weights =
         Eigen::ArrayXd::LinSpaced(points.rows(), 1, 0).pow(seed % 5);
     KdTree tree = BuildTree(World(), ShareOf(World(), points), {space});
@@ -159,6 +159,17 @@ TEST(Kde, KeepsItsToleranceOnAGrid) {
                      .Run(BuildQueries(tree, ShareOf(World(), queries))),
                  direct(queries));
   }
+}
+
+TEST(Kde, KeepsItsToleranceInTheCornerOfAVastBox) {
+  const Matrix<double> points = ClumpAndStrays(1, 2);
+  const KdeParameters parameters{.bandwidth = 0.1};
+  ExpectWithin(
+      parameters.tolerance,
+      Kde(World(), ShareOf(World(), points), parameters,
+          {{Space::Periodic({1e14})}}),
+      DirectLogDensity(AllDistances(points.topRows(50).eval(), points),
+                       Eigen::VectorXd::Ones(points.rows()), 2, parameters));
 }
 
 TEST(Kde, UsesAGridInStandardizedSpace) {

@@ -94,5 +94,5 @@ class AllPairs:
         edges = [axis.edges for axis in axes]
         return SimpleNamespace(
             counts=np.histogramdd(values, edges)[0].astype(int),
-            weights=np.histogramdd(values, edges, weights=list(map(weight, pairs)))[0],
+            weighted=np.histogramdd(values, edges, weights=list(map(weight, pairs)))[0],
         )
