@@ -357,7 +357,8 @@ inline void Transpose(std::array<Reals, kLanes>& rows) {
   using internal::kPartLanes;
   using Part [[gnu::vector_size(sizeof(double) * kPartLanes)]] = double;
   const auto swap_blocks = [&]<int kStep, int... kLane>(
-      std::integral_constant<int, kStep>, std::integer_sequence<int, kLane...>) {
+      std::integral_constant<int, kStep>,
+      std::integer_sequence<int, kLane...>) {
 #pragma GCC unroll 8
     for (int row = 0; row < kLanes; ++row) {
       if ((row & kStep) != 0) continue;
@@ -372,10 +373,12 @@ inline void Transpose(std::array<Reals, kLanes>& rows) {
           const auto b = std::bit_cast<Part>(lower);
           upper = std::bit_cast<std::decay_t<decltype(upper)>>(
               __builtin_shufflevector(
-                  a, b, (kLane & kStep ? kLane - kStep + kPartLanes : kLane)...));
+                  a, b,
+                  (kLane & kStep ? kLane - kStep + kPartLanes : kLane)...));
           lower = std::bit_cast<std::decay_t<decltype(lower)>>(
               __builtin_shufflevector(
-                  a, b, (kLane & kStep ? kLane + kPartLanes : kLane + kStep)...));
+                  a, b,
+                  (kLane & kStep ? kLane + kPartLanes : kLane + kStep)...));
         }
       });
     }

@@ -25,9 +25,11 @@ std::vector<std::string> DifferencesOf(const internal::OrbitConditions& stored,
     compare("theta", stored.accuracy, now.accuracy);
   } else if (stored.accuracy != now.accuracy) {
     const auto option = [](double accuracy) {
-      return fmt::format("--{} {}", accuracy < 0 ? "tolerance" : "theta", std::abs(accuracy));
+      return fmt::format("--{} {}", accuracy < 0 ? "tolerance" : "theta",
+                         std::abs(accuracy));
     };
-    differences.push_back(option(stored.accuracy) + ", not " + option(now.accuracy));
+    differences.push_back(option(stored.accuracy) + ", not " +
+                          option(now.accuracy));
   }
   if (stored.bodies != now.bodies || stored.dimensions != now.dimensions) {
     differences.push_back(fmt::format("{} points in {}-D, not {} in {}-D",

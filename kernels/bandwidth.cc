@@ -54,7 +54,7 @@ double EpanechnikovOverGaussian(int dimensions) {
 }
 
 double RuleOfThumb(const KdTree& tree, const WeightedMean& mean,
-                   BandwidthMethod rule, KernelFunction function) {
+                   BandwidthMethod method, KernelFunction function) {
   const int d = FreeDimensions(tree);
   const double count = mean.EffectiveCount();
   double variance = 0;
@@ -64,7 +64,7 @@ double RuleOfThumb(const KdTree& tree, const WeightedMean& mean,
     variance += mean.Of((x - mean.Of(x)).square()) / d * count / (count - 1);
   }
   const double n =
-      rule == BandwidthMethod::kScott ? count : count * (d + 2) / 4;
+      method == BandwidthMethod::kScott ? count : count * (d + 2) / 4;
   return std::sqrt(variance) * std::pow(n, -1.0 / (d + 4)) *
          (tree.space().on_sphere() ? 180 / std::numbers::pi : 1) *
          (function == KernelFunction::kGaussian ? 1
@@ -119,11 +119,11 @@ double CrossValidated(const KdTree& tree, const WeightedMean& mean,
 
 }  // namespace
 
-double ChooseBandwidth(const KdTree& points, BandwidthMethod rule,
+double ChooseBandwidth(const KdTree& points, BandwidthMethod method,
                        KernelFunction function, const RunOptions& options) {
   internal::RequireSameCall(
       "ChooseBandwidth",
-      fmt::format("rule = {}, function = {}", static_cast<int>(rule),
+      fmt::format("method = {}, function = {}", static_cast<int>(method),
                   static_cast<int>(function)),
       points, points);
   internal::RequireEuclidean("densities", points);
@@ -133,14 +133,14 @@ double ChooseBandwidth(const KdTree& points, BandwidthMethod rule,
     throw InputError(
         "choosing a bandwidth takes two points or more that have weight");
   }
-  const bool is_cross_validated = rule == BandwidthMethod::kCrossValidation;
+  const bool is_cross_validated = method == BandwidthMethod::kCrossValidation;
   const double chosen = is_cross_validated
                             ? CrossValidated(tree, mean, function, options)
-                            : RuleOfThumb(tree, mean, rule, function);
+                            : RuleOfThumb(tree, mean, method, function);
   if (chosen > 0) return chosen;
   throw InputError(is_cross_validated
                        ? "every point has a duplicate, so cross-validation "
-                         "would choose a bandwidth of 0: use another rule"
+                         "would choose a bandwidth of 0: use another method"
                        : "all points lie in one place, which gives no "
                          "bandwidth: give it as a number");
 }

@@ -21,7 +21,7 @@ enum class BandwidthMethod {
 // For another function, the bandwidth is widened so that it smooths just as
 // much. Throws InputError if the points give no bandwidth, as when they all lie
 // in one place.
-double ChooseBandwidth(const KdTree& points, BandwidthMethod rule,
+double ChooseBandwidth(const KdTree& points, BandwidthMethod method,
                        KernelFunction function = KernelFunction::kGaussian,
                        const RunOptions& options = {});
 

@@ -39,7 +39,7 @@ class KdeCommand final : public KernelCommand {
             "--bandwidth takes a number, scott, silverman or cv, not " +
             internal::Quoted(*name));
       }
-      rule_ = static_cast<BandwidthMethod>(
+      method_ = static_cast<BandwidthMethod>(
           ChoiceOf("bandwidth", *name, {"scott", "silverman", "cv"}));
     } else {
       RequireWithin("bandwidth", width = std::get<double>(*bandwidth_), 1e-150,
@@ -54,7 +54,7 @@ class KdeCommand final : public KernelCommand {
                        ChoiceOf("kernel-function", function_.value_or(""),
                                 {"gaussian", "epanechnikov"})),
                    tolerance_.value_or(0), leave_one_out_};
-    return rule_ ? Words{"log_density", "bandwidth"} : Words{"log_density"};
+    return method_ ? Words{"log_density", "bandwidth"} : Words{"log_density"};
   }
 
   std::optional<Tolerance> ToleranceOf(
@@ -68,23 +68,25 @@ class KdeCommand final : public KernelCommand {
     const KdTree queries = work.BuildQueries(references);
     KdeParameters parameters = parameters_;
     Eigen::VectorXd log_density = NamingTheFile(work.inputs.input, [&] {
-      if (rule_)
-        parameters.bandwidth =
-            ChooseBandwidth(references, *rule_, parameters.function, work.run);
+      if (method_)
+        parameters.bandwidth = ChooseBandwidth(references, *method_,
+                                               parameters.function, work.run);
       return Kde(queries, references, parameters, work.run);
     });
     work.unit.ReportLogDensity(log_density);
     work.AddRows("log_density", std::move(log_density));
-    if (!rule_) return;
+    if (!method_) return;
     Eigen::VectorXd chosen = Eigen::VectorXd::Constant(1, parameters.bandwidth);
     work.unit.Report(chosen);
-    work.remarks.push_back(fmt::format("The bandwidth is {:.6g}.", chosen[0]));
+    work.remarks.push_back(
+        fmt::format("The bandwidth is {:.6g}{}{}.", chosen[0],
+                    work.unit_name.empty() ? "" : " ", work.unit_name));
     work.AddShared("bandwidth", std::move(chosen));
   }
 
  private:
   std::optional<NumberOrName> bandwidth_;
-  std::optional<BandwidthMethod> rule_;
+  std::optional<BandwidthMethod> method_;
   std::optional<std::string> function_;
   std::optional<double> tolerance_;
   bool leave_one_out_ = false;

@@ -119,7 +119,8 @@ class AuditTraversal final : public GrainTask {
     const auto verdict = pass_.rule.Score(queries_.ViewWithBound(index), view);
     if (!verdict.prune) {
       if (!verdict.summarizes() || !State::MaySummarize(visited)) return false;
-      if constexpr (kSummarizes<Rule, Kind>) state_.SummarizeNode(index, references_.tree(), view);
+      if constexpr (kSummarizes<Rule, Kind>)
+        state_.SummarizeNode(index, references_.tree(), view);
     }
     const Node& query_node = *queries_[index].node;
     audit_.Follow(

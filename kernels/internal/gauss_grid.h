@@ -37,7 +37,8 @@ class GaussGrid {
   // Collective. For each owned query, the sum of share * kernel over the
   // references on the grid, where the kernel is 1 at its peak. Its error is at
   // most tolerance * sum + floor().
-  Eigen::VectorXd SumsAt(const KdTree& queries, const RunOptions& options) const;
+  Eigen::VectorXd SumsAt(const KdTree& queries,
+                         const RunOptions& options) const;
   double floor() const { return layout_.floor; }
 
   // Lengths are in bandwidths, but for the bandwidth and `step`.

@@ -69,8 +69,7 @@ auto TimesPowerOfTwo(int exponent, const auto& values) {
 
 }  // namespace
 
-GravityUnits::GravityUnits(const KdTree& bodies,
-                           double softening)
+GravityUnits::GravityUnits(const KdTree& bodies, double softening)
     : bodies_(bodies), law_{softening} {
   ScaleLengths();
   ScaleMasses();

@@ -18,8 +18,8 @@ class GravityUnits {
   const KdTree& bodies() const { return bodies_; }
   const NewtonLaw& law() const { return law_; }
 
-  // Collective. A GravityRule's results, in the caller's units. Throws InputError if
-  // one of them is beyond the range of doubles.
+  // Collective. A GravityRule's results, in the caller's units. Throws
+  // InputError if one of them is beyond the range of doubles.
   GravityField FieldOf(const Matrix<double>& results) const;
 
  private:

@@ -49,6 +49,16 @@ def _keys_of(name: str, given: Any, columns: Any) -> list[Any]:
     return keys
 
 
+def _table_of_columns(name: str, given: Any, keys: list[Any]) -> Array:
+    if keys != names_in(given):
+        return choose_columns(name, given, keys)
+    try:
+        return as_table(name, given)
+    except ValueError as error:
+        advice = f"All its columns count as coordinates, unless `columns` chooses among {keys}"
+        raise ValueError(f"{error}. {advice}") from None
+
+
 def coordinates_of(
     name: str, given: Any, like: Layout, columns: Any = None, others: Sequence[str] = ()
 ) -> tuple[Array, Layout]:
@@ -63,7 +73,7 @@ def coordinates_of(
         else:
             keys = _usual_columns(name, [key for key in names if key not in others], like)
         if keys or names:
-            table = as_table(name, given) if keys == names else choose_columns(name, given, keys)
+            table = _table_of_columns(name, given, keys)
             return table, Layout(like.angles, keys if _are_texts(keys) else None, table.shape[1])
     table = as_table(name, given)
     if like.dimensions and len(table) in (0, like.dimensions) and np.ndim(given) == 1:
