@@ -194,7 +194,7 @@ def test_names_what_does_not_exist():
 
 
 def test_a_column_of_text_is_refused_with_the_way_to_leave_it_out():
-    towns = pytest.importorskip("pandas").DataFrame({"name": ["A", "B"], "x": [0, 3]})
+    towns = pd.DataFrame({"name": ["A", "B"], "x": [0, 3]})
     with pytest.raises(ValueError, match=r"`columns` chooses among \['name', 'x'\]"):
         copse.knn(towns, k=1)
     assert copse.knn(towns, k=1, columns=["x"]).distances.tolist() == [[3], [3]]
