@@ -1,11 +1,9 @@
 #include "copse/kernels/internal/centers.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cmath>
 #include <numbers>
-#include <span>
 #include <vector>
 
 #include "copse/comm/threads.h"
@@ -38,29 +36,17 @@ class Offsets {
     });
     sides_.resize(tree.dimensions());
     const auto ids = tree.owned_ids();
-    // Members are picked with no branch, as half of them may be the lowest.
-    constexpr std::int64_t kAtOnce = 1 << 12;
-    ForRanges(tree.context(), ids.size(), kAtOnce, [&](auto begin, auto end) {
-      std::array<std::int64_t, kAtOnce> picked;
-      std::size_t count = 0;
-      for (std::int64_t i = begin; i < end; ++i) {
-        picked[count] = i;
-        count += ids[i] == lowest[groups.of(i)] ? 1 : 0;
-      }
+    ForEachIndex(tree.context(), ids.size(), [&](std::int64_t i) {
+      if (ids[i] != lowest[groups.of(i)]) return;
       for (int axis = 0; axis < points_.cols(); ++axis) {
-        for (const std::int64_t i : std::span(picked).first(count))
-          anchors_(groups.of(i), axis) = points_(i, axis);
+        anchors_(groups.of(i), axis) = points_(i, axis);
       }
     });
     groups.Reduce(anchors_, tree.dimensions());
   }
 
-  double Unwrapped(std::int64_t i, int axis) const {
-    return points_(i, axis) - anchors_(groups_.of(i), axis);
-  }
-
   double operator()(std::int64_t i, int axis) const {
-    const double offset = Unwrapped(i, axis);
+    const double offset = points_(i, axis) - anchors_(groups_.of(i), axis);
     const double side = sides_[axis];
     if (side == 0 || 2 * std::abs(offset) <= side) return offset;
     return offset - std::copysign(side, offset);
@@ -123,22 +109,16 @@ Matrix<double> CentersOf(const KdTree& tree, const Groups& groups,
   }
   // For each axis, whether any point is a quarter of the box from its anchor.
   std::vector<std::atomic<bool>> reaches_far(dimensions);
-  const auto moment = [&](std::int64_t i, int axis) {
-    const double offset = offsets(i, axis);
-    if (offsets.side(axis) > 0 && 4 * std::abs(offset) >= offsets.side(axis) &&
-        !reaches_far[axis]) {
-      reaches_far[axis] = true;
-    }
-    return weights != nullptr ? weights[i] * factors[groups.of(i)] * offset
-                              : offset;
-  };
-  const auto plain = [&](std::int64_t i, int axis) {
-    return offsets.Unwrapped(i, axis);
-  };
-  auto centers =
-      weights == nullptr && tree.space().sides().empty()
-          ? FoldGroups<Matrix<double>>(tree, groups, dimensions, plain)
-          : FoldGroups<Matrix<double>>(tree, groups, dimensions, moment);
+  auto centers = FoldGroups<Matrix<double>>(
+      tree, groups, dimensions, [&](std::int64_t i, int axis) {
+        const double offset = offsets(i, axis);
+        if (offsets.side(axis) > 0 &&
+            4 * std::abs(offset) >= offsets.side(axis) && !reaches_far[axis]) {
+          reaches_far[axis] = true;
+        }
+        return weights != nullptr ? weights[i] * factors[groups.of(i)] * offset
+                                  : offset;
+      });
   ForEachIndex(tree.context(), groups.size(), [&](std::int64_t group) {
     const double mass =
         masses[group] * (weights != nullptr ? factors[group] : 1);

@@ -55,7 +55,7 @@ std::optional<GaussGrid::Layout> GridLayoutFor(
   for (std::size_t axis = 0; axis < space.means().size(); ++axis) {
     const double farthest =
         std::abs(space.means()[axis] / space.deviations()[axis]) +
-        references.bounding_box().row(axis).cwiseAbs().maxCoeff();
+        box.row(axis).cwiseAbs().maxCoeff();
     if (is_too_coarse(farthest)) return std::nullopt;
   }
   return layout;

@@ -159,8 +159,7 @@ class SearchRounds {
   const std::int64_t first_fragment_;
   // For each fragment.
   Numbers keys_;
-  Eigen::VectorXd
-      least_exits_;  // None of its edges to another component is shorter.
+  Eigen::VectorXd least_exits_;  // No edge to another component is shorter.
   // For each owned point.
   Narrow<Row> group_of_;
   Numbers fragment_of_;
