@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "copse/framework/results/nearest_lanes.h"
+#include "copse/framework/results/tags.h"
 #include "copse/trees/internal/rows.h"
 
 namespace copse::internal {
@@ -15,8 +16,7 @@ namespace copse::internal {
 // quicker.
 //
 // An entry's square and id stay in the cell where they were put. What is sorted
-// is a list of 32-bit tags. A tag is the entry's grade, which is the top bits
-// of its square, followed by the number of its cell. One step of an insertion
+// is a list of tags, each with the number of a cell. One step of an insertion
 // into all eight lists is then one minimum and one maximum.
 //
 // Entries of one grade are in no order, and those of neighbouring grades may be
@@ -41,7 +41,7 @@ class CoarseLists {
         cell_bits_(~0U >> std::countl_zero(static_cast<unsigned>(k))) {}
 
   void Clear() {
-    for (int i = 0; i <= k_; ++i) tags_[i] = Tags{} + (kEmpty + k_ - i);
+    for (int i = 0; i <= k_; ++i) tags_[i] = Tags{} + (kEmptyTag + k_ - i);
     tags_[k_ + 1] = Tags{};
   }
 
@@ -85,7 +85,8 @@ class CoarseLists {
   // A squared distance above this is worse than all k entries.
   Reals Limit() const {
     const Tags above = (tags_[1] | cell_bits_) + 2;
-    return RealOfBits(Widen(above < kEmpty ? above : Tags{} + kEmpty, 32));
+    return RealOfBits(
+        Widen(above < kEmptyTag ? above : Tags{} + kEmptyTag, 32));
   }
 
   // Writes the squares and ids by grade, from the best on. It uses no gather
@@ -100,32 +101,19 @@ class CoarseLists {
         SetLane(slot.key, lane, cell.value);
         SetLane(slot.id, lane, cell.id);
       }
-      if (!AnyOf(tags >= kEmpty)) [[likely]]
+      if (!AnyOf(tags >= kEmptyTag)) [[likely]]
         continue;
-      const Mask is_filled = Widen(tags, 0) < kEmpty;
+      const Mask is_filled = Widen(tags, 0) < kEmptyTag;
       slot = {Select(is_filled, slot.key, kInfinity),
               Select(is_filled, slot.id, kNoId)};
     }
   }
 
  private:
-  static_assert(std::endian::native == std::endian::little);
-  using Tags [[gnu::vector_size(4 * kLanes), gnu::aligned(8), gnu::may_alias]] =
-      std::uint32_t;
-
-  static constexpr std::uint32_t kEmpty =
-      std::bit_cast<std::uint64_t>(kInfinity) >> 32;
-
   template <int kCount>
   static void CopyTags(const Tags* from, Tags* to) {
 #pragma GCC unroll 32
     for (int i = 0; i < kCount; ++i) to[i] = from[i];
-  }
-
-  static Tags TopsOf(const Reals& squares) {
-    const auto* const halves = reinterpret_cast<const Tags*>(&squares);
-    return __builtin_shufflevector(halves[0], halves[1], 1, 3, 5, 7, 9, 11, 13,
-                                   15);
   }
 
   static Integers Widen(const Tags& values, int shift) {
@@ -138,27 +126,6 @@ class CoarseLists {
           Integers::Tag(),
           hn::ShiftLeftSame(hn::PromoteTo(kWide, narrow), shift));
     });
-  }
-
-  static bool AnyOf(const Tags& flags) {
-    constexpr PartTag<std::uint32_t> kTag;
-    const auto* const words = reinterpret_cast<const std::uint32_t*>(&flags);
-    auto any = hn::LoadU(kTag, words);
-    for (int at = hn::MaxLanes(kTag); at < kLanes; at += hn::MaxLanes(kTag)) {
-      any = hn::Or(any, hn::LoadU(kTag, words + at));
-    }
-    return !hn::AllFalse(kTag, hn::MaskFromVec(any));
-  }
-
-  static void Sift(Tags* tags, int k, const Tags& entry) {
-    Tags here = ~Tags{};
-#pragma GCC unroll 25
-    for (int i = 0; i <= k; ++i) {
-      const Tags next = tags[i + 1];
-      const Tags higher = next > entry ? next : entry;
-      tags[i] = here < higher ? here : higher;
-      here = next;
-    }
   }
 
   // In bytes, of each lane's cell of this number.
@@ -187,7 +154,7 @@ class CoarseLists {
   std::uint32_t CloseTags() const { return 2 * cell_bits_ + 1; }
 
   Tags Tied(const Tags* tags) const {
-    return tags[0] - tags[1] <= CloseTags() && tags[0] < kEmpty;
+    return tags[0] - tags[1] <= CloseTags() && tags[0] < kEmptyTag;
   }
 
   ValueAndId& CellOf(std::uint32_t tag, int lane) const {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "copse/framework/results/coarse_lists.h"
+#include "copse/framework/results/sorted_lists.h"
 #include "copse/trees/internal/rows.h"
 
 namespace copse::internal {
@@ -15,10 +16,8 @@ HWY_FLATTEN void InsertByKey(Candidates* slots, int k, bool on_sphere,
                              NearestLanes::Offers& offers, int count) {
   Candidates& worst = slots[kWorstSlot];
   for (int i = 0; i < count; ++i) {
-    const Mask near = offers.squares[i] < kInfinity;
-    const Candidates entry = {
-        Select(near, KeyOfSquare(offers.squares[i], on_sphere), kInfinity),
-        Select(near, offers.ids[i], kNoId)};
+    const Candidates entry =
+        CandidatesOf(offers.squares[i], offers.ids[i], on_sphere);
     if (k == 1) {
       worst = Either(IsBetter(entry, worst), entry, worst);
     } else {
@@ -73,61 +72,83 @@ HWY_FLATTEN void InsertInLists(Candidates* slots, int k, bool on_sphere,
   slots[kLimitSlot].key = Min(slots[kLimitSlot].key, lists.Limit());
 }
 
+template <int kHeld>
+HWY_FLATTEN void InsertInOrder(Candidates* slots, int k, bool on_sphere,
+                               NearestLanes::Offers& offers, int count) {
+  const SortedLists lists(slots + kFirstListSlot, k, on_sphere);
+  if (!lists.IsEmpty() || !lists.Fill<kHeld>(offers, count)) {
+    for (int i = 0; i < count; ++i)
+      lists.Insert(offers.squares[i], offers.ids[i]);
+  }
+  slots[kWorstSlot] = slots[kFirstListSlot + k - 1];
+  slots[kLimitSlot].key = LimitOfKey(slots[kWorstSlot].key);
+}
+
 // An insertion sort, as few entries are out of order.
 void SortLists(const CoarseLists& lists, int k, bool on_sphere,
                Candidates* sorted) {
   lists.CopyRoughly(sorted);
-  for (int next = 0; next < k; ++next) {
-    Candidates entry = sorted[next];
-    entry.key =
-        Select(entry.id == kNoId, kInfinity, KeyOfSquare(entry.key, on_sphere));
-    int place = next;
-    for (; place > 0; --place) {
-      const Candidates before = sorted[place - 1];
-      const Mask moves = IsBetter(entry, before);
-      if (!Any(moves)) break;
-      sorted[place] = Either(moves, before, entry);
-      entry = Either(moves, entry, before);
-    }
-    sorted[place] = entry;
+  for (int place = 0; place < k; ++place) {
+    SortIn(CandidatesOf(sorted[place].key, sorted[place].id, on_sphere), place,
+           sorted);
   }
 }
 
 }  // namespace
 
 std::int64_t NearestLanes::SlotsFor(std::int64_t k) {
-  if (k == 1) return 2;
-  return 2 + (k > CoarseLists::kLongest ? k : CoarseLists::SlotsFor(k));
+  if (k == 1) return kFirstListSlot;
+  return kFirstListSlot +
+         (k > CoarseLists::kLongest
+              ? k
+              : Max(CoarseLists::SlotsFor(k), k + SortedLists::kSpare));
 }
 
-void NearestLanes::Clear() {
-  std::fill_n(slots_, 2, Candidates{kInfinity, kNoId});
-  if (k_ > CoarseLists::kLongest) {
+void NearestLanes::Clear(ListForm form) {
+  if (k_ == 1) return;
+  if (form == ListForm::kSorted) {
+    std::fill_n(slots_ + kFirstListSlot, k_, Candidates{kInfinity, kNoId});
+  } else if (k_ > CoarseLists::kLongest) {
     LaneHeaps(slots_ + kFirstListSlot, k_).Clear();
-  } else if (k_ > 1) {
+  } else {
     CoarseLists(slots_ + kFirstListSlot, k_).Clear();
   }
 }
 
-HWY_FLATTEN void NearestLanes::Sort(Candidates* sorted) {
+HWY_FLATTEN const Candidates* NearestLanes::Sort(ListForm form,
+                                                 Candidates* room) {
+  Candidates* const lists = slots_ + kFirstListSlot;
   if (k_ == 1) {
-    sorted[0] = slots_[kWorstSlot];
+    room[0] = slots_[kWorstSlot];
+  } else if (form == ListForm::kSorted) {
+    if (!Any(lists[k_ - 1].id == kNoId)) return lists;
+    std::copy_n(lists, k_, room);
   } else if (k_ > CoarseLists::kLongest) {
-    LaneHeaps(slots_ + kFirstListSlot, k_).Sort(sorted);
+    LaneHeaps(lists, k_).Sort(room);
   } else {
-    SortLists(CoarseLists(slots_ + kFirstListSlot, k_), k_, on_sphere_, sorted);
+    SortLists(CoarseLists(lists, k_), k_, on_sphere_, room);
   }
-  MarkEmptyPlaces(sorted, k_);
+  MarkEmptyPlaces(room, k_);
+  return room;
 }
 
-NearestLanes::Inserter NearestLanes::InserterFor(int k) {
-  constexpr auto kHolding =
+NearestLanes::Inserter NearestLanes::InserterFor(int k, ListForm form) {
+  constexpr auto kUnsorted =
       []<int... kHeld>(std::integer_sequence<int, kHeld...>) {
     return std::array<Inserter, sizeof...(kHeld)>{InsertInLists<kHeld + 2>...};
   }
   (std::make_integer_sequence<int, CoarseLists::kLongestHeld - 1>());
+  // Each serves two lengths.
+  constexpr auto kSorted =
+      []<int... kHalf>(std::integer_sequence<int, kHalf...>) {
+    return std::array<Inserter, sizeof...(kHalf)>{
+        InsertInOrder<2 * kHalf + 2 + SortedLists::kSpare>...};
+  }
+  (std::make_integer_sequence<int, kLongestSorted / 2>());
   if (k == 1 || k > CoarseLists::kLongest) return InsertByKey;
-  return k > CoarseLists::kLongestHeld ? InsertInLists<0> : kHolding[k - 2];
+  if (form == ListForm::kSorted && k <= kLongestSorted)
+    return kSorted[(k - 1) / 2];
+  return k > CoarseLists::kLongestHeld ? InsertInLists<0> : kUnsorted[k - 2];
 }
 
 }  // namespace copse::internal

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <mutex>
+#include <span>
 #include <utility>
 
 #include "copse/framework/pass/delivery.h"
@@ -176,6 +177,10 @@ class GrainState {
                       store_.SquaredLimit(block), {tree, at}, points.size());
         if (near == 0) continue;
       }
+      for (const std::int64_t index : left_out_) {
+        const std::uint64_t i = tree.first + index - at;
+        near &= i < kSieveWidth ? ~(1U << i) : ~0U;
+      }
       const auto queries = queries_.ViewBlock(space, block, active);
       store_.Update(block, active, [&](auto& result) {
         for (; near != 0; near &= near - 1) {
@@ -189,6 +194,33 @@ class GrainState {
       });
     }
   }
+
+  // Runs the base cases of a block and the points of `tree` with these indices.
+  HWY_NOINLINE HWY_FLATTEN void ListedCases(
+      int block, const Subtree& tree, std::span<const std::int32_t> indices) {
+    const Space space = this->space();
+    const Mask active = queries_.LanesOf(block);
+    const QueryBlock span = queries_.span(block);
+    const auto filter = pass_.filter;
+    computed_pairs_ += span.size * std::ssize(indices);
+    if constexpr (requires { store_.ExpectShortlist(block); }) {
+      if (!indices.empty()) store_.ExpectShortlist(block);
+    }
+    const auto queries = queries_.ViewBlock(space, block, active);
+    store_.Update(block, active, [&](auto& result) {
+      for (const std::int32_t index : indices) {
+        const PointView<typename Views::References> point(space, tree, index);
+        if (filter.skips_self())
+          result.set_active(active &&
+                            filter.Visited(span.first, point.position()));
+        rule_.BaseCase(PairOf(queries, point), result);
+      }
+    });
+  }
+
+  // Until the next call, `SievedCases` leaves out the points with these
+  // indices.
+  void LeaveOut(std::span<const std::int32_t> indices) { left_out_ = indices; }
 
   // The base case of one lane and a node of one point, in flat space.
   void MeasuredCase(int block, int lane, const Subtree& tree, const Node& point,
@@ -415,6 +447,7 @@ class GrainState {
   Store store_;
   GlobalOf<Rule> global_;
   typename Views::NodePairs waiting_pairs_;
+  std::span<const std::int32_t> left_out_;
   std::int64_t computed_pairs_ = 0;
 };
 

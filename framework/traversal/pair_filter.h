@@ -74,6 +74,7 @@ class PairFilter {
     return (step >= least_step_ && step <= half_) || step < -half_;
   }
 
+  bool skips_self() const { return skips_self_; }
   // Whether each pair is visited one way only.
   bool halves() const { return kSymmetric && one_way_; }
 

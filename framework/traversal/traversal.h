@@ -5,6 +5,7 @@
 
 #include "copse/framework/pass/grain_task.h"
 #include "copse/framework/products/product_screen.h"
+#include "copse/framework/screen/screened_start.h"
 #include "copse/framework/traversal/fetch_ahead.h"
 #include "copse/framework/traversal/grain_state.h"
 #include "copse/framework/traversal/visit_order.h"
@@ -17,12 +18,14 @@ namespace copse::internal {
 // High in the trees, `VisitNodes` takes pairs of nodes. From a query leaf on,
 // `VisitBlock` takes each of its blocks through the reference nodes that are
 // left, and `VisitLeaf` runs the base cases. In many dimensions, a
-// `ProductScreen` may take the place of `VisitBlock`.
+// `ProductScreen` may take the place of `VisitBlock`. In few, a search for
+// the k nearest begins with a `ScreenedStart`, which leaves little to visit.
 template <class Rule, class Kind, class Space>
 class Traversal final : public GrainTask {
   using State = GrainState<Rule, Kind, Space>;
   using Views = typename State::Views;
   using Order = VisitOrder<Rule, Kind, Space>;
+  using Start = ScreenedStart<Rule, Kind, Space>;
 
  public:
   Traversal(PassState<Rule, Kind, Space>& pass, const GrainSetting& setting)
@@ -34,7 +37,8 @@ class Traversal final : public GrainTask {
         state_(pass, setting.queries, setting.root),
         all_pairs_(filter_.Count(queries()[0].node->first,
                                  queries()[0].node->size, 0, pass.references)),
-        has_few_queries_(pass.references / 4 > pass.queries) {
+        has_few_queries_(pass.references / 4 > pass.queries),
+        start_(state_, rule_, filter_.skips_self()) {
     if constexpr (State::kMayMultiply) {
       if (pass.products == nullptr) return;
       screen_ = std::make_unique<ProductScreen>(
@@ -52,6 +56,11 @@ class Traversal final : public GrainTask {
     // grain began there.
     own_root_to_park_ =
         &references.node(root) == own_root_ ? nullptr : own_root_;
+    if constexpr (Start::kServes) {
+      if (!has_few_queries_ && IsUnbounded(query) &&
+          references_.ContainsSubtree(references_[root]))
+        return ScreenNodes(query, root);
+    }
     VisitNodes(query, root);
     state_.SummarizeWaitingPairs();
   }
@@ -131,6 +140,23 @@ class Traversal final : public GrainTask {
 
   const QueryTree<Rule, Space>& queries() const { return state_.queries(); }
   bool multiplies() const { return State::kMayMultiply && screen_ != nullptr; }
+
+  // Splits a query node until the screen can take it.
+  void ScreenNodes(int index, int root) {
+    const auto& query = queries()[index];
+    if (!start_.Pays(*query.node, references_.tree()))
+      return VisitNodes(index, root);
+    poller_.Tick();
+    const auto walk = [&](const Node& leaf, int block, const Mask& lanes) {
+      VisitBlock(state_.space(), block, lanes, leaf, root);
+    };
+    if (start_.Run(index, references_.tree(), root, walk))
+      return RefreshBoundsFrom(index);
+    if (query.is_leaf()) return VisitNodes(index, root);
+    ScreenNodes(query.child, root);
+    ScreenNodes(query.child + 1, root);
+    state_.RefreshBound(index);
+  }
 
   // Takes the numbers of a query node and of a reference node.
   HWY_FLATTEN void VisitNodes(int index, int reference) {
@@ -413,6 +439,7 @@ class Traversal final : public GrainTask {
   State state_;
   const double all_pairs_;
   const bool has_few_queries_;
+  Start start_;
   const double squared_radius_ = SquaredBaseCaseRadius(rule_);
   double summarized_pairs_ = 0;
   std::int64_t lone_pairs_ = 0;  // What the last few single queries computed.

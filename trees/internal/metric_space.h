@@ -50,6 +50,7 @@ class MetricSpace {
   bool on_sphere() const { return on_sphere_; }
   // Open space has no periodic sides.
   bool is_open() const { return periods_ == nullptr; }
+  const double* periods() const { return periods_; }
   const M& metric() const { return metric_; }
 
   // A space that gives the same bits for points in these boxes. It skips the
