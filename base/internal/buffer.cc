@@ -3,10 +3,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 
 namespace copse::internal {
@@ -80,6 +82,43 @@ class SpareBlocks {
 
 thread_local SpareBlocks spare_blocks;
 
+// The last few large blocks that were freed. An algorithm that works in rounds
+// asks for the same sizes again, and the system would clear each page anew. A
+// request for another size frees them, so they seldom add to the peak.
+class SpareMappings {
+ public:
+  void* Take(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    for (auto& mapping : kept_) {
+      if (mapping.size() == bytes) return std::exchange(mapping, {}).data();
+    }
+    for (auto& mapping : kept_) Unmap(std::exchange(mapping, {}));
+    return nullptr;
+  }
+
+  void Give(std::span<std::byte> mapping) {
+    if (mapping.size() <= kLargest) {
+      const std::lock_guard lock(mutex_);
+      // An empty place is the least.
+      std::swap(mapping,
+                *std::ranges::min_element(kept_, {}, std::ranges::size));
+    }
+    Unmap(mapping);
+  }
+
+ private:
+  static constexpr std::size_t kLargest = 16 << 20;
+
+  static void Unmap(std::span<std::byte> mapping) {
+    if (!mapping.empty()) munmap(mapping.data(), mapping.size());
+  }
+
+  std::mutex mutex_;
+  std::array<std::span<std::byte>, 4> kept_{};
+};
+
+constinit SpareMappings spare_mappings;
+
 // malloc keeps small blocks at hand for each thread, but not if it must align
 // them. So such a block is aligned here, and the byte before it says by how
 // much it was moved.
@@ -110,6 +149,7 @@ void* AllocateBlock(std::size_t bytes) {
   if (SpareBlocks::Covers(bytes)) return spare_blocks.Take(bytes);
   if (bytes < kLargeBlock) return ::operator new(bytes, kAlignment);
   bytes = MappedBytes(bytes);
+  if (void* spare = spare_mappings.Take(bytes)) return spare;
   void* mapped = mmap(nullptr, bytes + kLargeBlock, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
@@ -130,7 +170,7 @@ void FreeBlock(void* block, std::size_t bytes) {
   } else if (bytes < kLargeBlock) {
     ::operator delete(block, kAlignment);
   } else {
-    munmap(block, MappedBytes(bytes));
+    spare_mappings.Give({static_cast<std::byte*>(block), MappedBytes(bytes)});
   }
 }
 

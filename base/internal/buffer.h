@@ -10,7 +10,7 @@ namespace copse::internal {
 inline constexpr std::size_t kCacheLine = 64;
 
 // Blocks are aligned to a cache line. Large ones come straight from the system,
-// on huge pages, and go back to it when they are freed.
+// on huge pages, and all but a few go back to it when they are freed.
 void* AllocateBlock(std::size_t bytes);
 void FreeBlock(void* block, std::size_t bytes);
 

@@ -28,7 +28,7 @@ ListedEdges::ListedEdges(const KdTree& tree, std::int64_t min_samples,
       ids_(tree.owned_ids().data()),
       points_(tree.owned_points()),
       is_mutual_(min_samples > 1),
-      counts_(points_ / kRange + 1, -1) {
+      counts_(points_ / kRange + 1) {
   const std::int64_t k = Min(ListLengthFor(min_samples), tree.size() - 1);
   if (k == 0) {
     unlisted_ = cores_ = CoreDistances(tree, min_samples, options);
@@ -41,57 +41,87 @@ ListedEdges::ListedEdges(const KdTree& tree, std::int64_t min_samples,
           Evaluated<Eigen::VectorXd>(context_, lengths_.col(min_samples - 2));
     ends_ = {context_, points_ * k};
     const std::int64_t first = ShareOffsets(context_, points_)[context_.rank()];
-    unlisted_ = VectorOf(context_, points_, [&](std::int64_t point) {
-      return PutInOrder(point, &nearest.indices(point, 0), first);
+    open_ = {context_, points_};
+    Together(context_,
+             [&] { unlisted_ = Unfilled<Eigen::VectorXd>(points_, 1); });
+    ForRanges(context_, points_, kRange, [&](auto begin, auto end) {
+      counts_[begin / kRange] = end - begin;
+      for (; begin < end; begin += kLanes) {
+        const auto count = static_cast<int>(Min(end - begin, kLanes));
+        if (!ListInOrder(begin, count, nearest.indices, first))
+          Reorder(begin, count);
+        for (auto point = Row(begin); point < begin + count; ++point)
+          open_[point] = {lengths_(point, 0), point, ends_[point * k]};
+      }
     });
   }
-  open_ = {context_, k == 0 ? 0 : points_};
   exits_ = {context_, points_};
 }
 
-double ListedEdges::PutInOrder(std::int64_t point,
-                               const std::int64_t* positions,
-                               std::int64_t first_position) {
-  const auto k = static_cast<int>(lengths_.cols());
-  Row* const ends = &ends_[point * k];
-  double* const lengths = &lengths_(point, 0);
-  const double* const cores = is_mutual_ ? cores_.data() : nullptr;
-  double unlisted = lengths[k - 1];
-  bool rises = cores == nullptr;
-  for (int i = 0; i < k; ++i) {
-    const std::int64_t row = positions[i] - first_position;
-    ends[i] = static_cast<Row>(row);
-    if (row < 0 || row >= points_) [[unlikely]] {
-      ends[i] = static_cast<Row>(point);
-      unlisted = Min(unlisted, lengths[i]);
+bool ListedEdges::ListInOrder(std::int64_t first, int count,
+                              const Matrix<std::int64_t>& positions,
+                              std::int64_t first_position) {
+  const std::int64_t k = lengths_.cols();
+  const std::uint64_t points = points_;
+  bool rises = !is_mutual_;
+  for (std::int64_t point = first; point < first + count; ++point) {
+    Row* const ends = &ends_[point * k];
+    const double* const lengths = &lengths_(point, 0);
+    double unlisted = lengths[k - 1];
+    for (int i = 0; i < k; ++i) {
+      const std::uint64_t row = positions(point, i) - first_position;
+      ends[i] = static_cast<Row>(row);
+      if (row >= points) [[unlikely]] {
+        ends[i] = static_cast<Row>(point);
+        unlisted = Min(unlisted, lengths[i]);
+      }
+      rises &= i == 0 || lengths[i - 1] < lengths[i];
     }
-    rises &= i == 0 || lengths[i - 1] < lengths[i];
+    unlisted_[point] = is_mutual_ ? Max(unlisted, cores_[point]) : unlisted;
   }
-  if (rises) return unlisted;
+  return rises;
+}
 
-  // Each edge's place is the number of those that come before it.
-  std::array<Row, kLongestList> given;
-  std::array<double, kLongestList> keys{};
-  std::array<std::int64_t, kLongestList> ids{};
-  for (int i = 0; i < k; ++i) {
-    given[i] = ends[i];
-    keys[i] =
-        cores ? Max(lengths[i], Max(cores[point], cores[ends[i]])) : lengths[i];
-    ids[i] = ends[i] == point ? -1 - i : ids_[ends[i]];
-  }
-  for (int first = 0; first < k; first += kLanes) {
-    const Reals key = Reals::Load(&keys[first]);
-    const Integers id = Integers::Load(&ids[first]);
-    Integers before = 0;
-    for (int i = 0; i < k; ++i)
-      before += CountIf(keys[i] < key || (keys[i] == key && ids[i] < id));
-    const auto places = before.ToArray();
-    for (int i = first; i < Min(first + kLanes, k); ++i) {
-      ends[places[i - first]] = given[i];
-      lengths[places[i - first]] = keys[i];
+// Each point is on a lane. An edge's place is the number of those before it.
+[[gnu::flatten]] void ListedEdges::Reorder(std::int64_t first, int count) {
+  const auto k = static_cast<int>(lengths_.cols());
+  Row* const ends = &ends_[first * k];
+  double* const lengths = &lengths_(first, 0);
+  const double* const cores = is_mutual_ ? cores_.data() : nullptr;
+  std::array<std::array<Row, kLanes>, kLongestList> given;
+  std::array<std::array<double, kLanes>, kLongestList> keys;
+  std::array<std::array<std::int64_t, kLanes>, kLongestList> ids;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const int row = std::min(lane, count - 1);
+    const double core = cores ? cores[first + row] : 0;
+    for (int i = 0; i < k; ++i) {
+      const Row end = given[i][lane] = ends[row * k + i];
+      keys[i][lane] =
+          Max(Max(lengths[row * k + i], core), cores ? cores[end] : 0);
+      ids[i][lane] = ids_[end];
     }
   }
-  return cores ? Max(unlisted, cores[point]) : unlisted;
+  std::array<Integers, kLongestList> places;
+  for (int i = 0; i < k; ++i) {
+    const Reals key = Reals::Load(keys[i].data());
+    const Integers id = Integers::Load(ids[i].data());
+    Integers place = i;
+    for (int j = 0; j < i; ++j) {
+      const Reals other = Reals::Load(keys[j].data());
+      const Integers passes = CountIf(
+          key < other || (key == other && id < Integers::Load(ids[j].data())));
+      places[j] += passes;
+      place -= passes;
+    }
+    places[i] = place;
+  }
+  for (int i = 0; i < k; ++i) {
+    const auto place = places[i].ToArray();
+    for (int lane = 0; lane < count; ++lane) {
+      ends[lane * k + place[lane]] = given[i][lane];
+      lengths[lane * k + place[lane]] = keys[i][lane];
+    }
+  }
 }
 
 ListedEdges::Listed ListedEdges::FirstExit(Row from, const Row* set_of) const {
@@ -124,16 +154,15 @@ void ListedEdges::FindExits(const Row* set_of, std::int64_t sets,
   ForEachIndex(context_, sets, [&](auto set) { exits_[set] = kNoRow; });
   ForRanges(context_, open_.size(), kRange, [&](auto begin, auto end) {
     std::int64_t& count = counts_[begin / kRange];
-    const bool is_first = count < 0;
-    if (!is_first) end = begin + count;
+    end = begin + count;
     std::int64_t kept = begin;
     for (std::int64_t place = begin; place < end; ++place) {
-      if (constexpr int kAhead = 16; !is_first && place + kAhead < end) {
+      if (constexpr int kAhead = 16; place + kAhead < end) {
         const Row later = open_[place + kAhead].from;
         __builtin_prefetch(&ends_[later * lengths_.cols()]);
         __builtin_prefetch(&lengths_(later, 0));
       }
-      Listed edge = is_first ? Listed{0, Row(place), Row(place)} : open_[place];
+      Listed edge = open_[place];
       if (set_of[edge.from] == set_of[edge.to])
         edge = FirstExit(edge.from, set_of);
       open_[kept] = edge;

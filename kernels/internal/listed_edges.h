@@ -50,9 +50,12 @@ class ListedEdges {
  private:
   static constexpr std::int64_t kRange = 1 << 13;
 
-  // Fills a point's `ends_` and `lengths_`, and returns its `unlisted`.
-  double PutInOrder(std::int64_t point, const std::int64_t* positions,
-                    std::int64_t first_position);
+  // Both take `count` points, which is at most kLanes. The one fills their
+  // `ends_` and `unlisted_`, and returns false if the other must follow.
+  bool ListInOrder(std::int64_t first, int count,
+                   const Matrix<std::int64_t>& positions,
+                   std::int64_t first_position);
+  void Reorder(std::int64_t first, int count);
   // The point's first edge to another set, which may be one to kNoRow.
   Listed FirstExit(Row from, const Row* set_of) const;
   void Offer(Row place, Row& exit) const;
@@ -68,7 +71,7 @@ class ListedEdges {
   Eigen::VectorXd cores_;
   Eigen::VectorXd unlisted_;
   // The first exits of the points that still have one. Those of a range of
-  // points lie at its start, and `counts_` has their number, or -1 at first.
+  // points lie at its start, and `counts_` has their number.
   Slab<Listed> open_;
   std::vector<std::int64_t> counts_;
   Narrow<Row> exits_;  // Places in `open_`.
