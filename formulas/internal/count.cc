@@ -4,8 +4,8 @@
 namespace copse::internal {
 namespace {
 
-template <class Basis>
-struct PairCountRule : FormulaRule<PairCountRule<Basis>, Basis> {
+template <class Rule, class Basis>
+struct CountsPairs : FormulaRule<Rule, Basis> {
   using Basis::filter;
   using Result = std::int64_t;
 
@@ -17,12 +17,23 @@ struct PairCountRule : FormulaRule<PairCountRule<Basis>, Basis> {
                  auto& count) const {
     count += reference.size();
   }
+};
 
+template <class Basis>
+struct PairCountRule : CountsPairs<PairCountRule<Basis>, Basis> {
   void LeafCase(const auto& query, const auto& leaf, auto& count) const {
-    filter.ForEachPair(query, leaf,
-                       [&](const Mask& lanes, const auto& /*pair*/) {
-                         count += CountIf(lanes);
-                       });
+    this->filter.ForEachPair(query, leaf,
+                             [&](const Mask& lanes, const auto& /*pair*/) {
+                               count += CountIf(lanes);
+                             });
+  }
+};
+
+template <>
+struct PairCountRule<ReachBasis>
+    : CountsPairs<PairCountRule<ReachBasis>, ReachBasis> {
+  void BaseCase(const auto& pair, auto& count) const {
+    count += CountIf(filter.Takes(pair));
   }
 };
 
@@ -30,24 +41,23 @@ struct PairCountRule : FormulaRule<PairCountRule<Basis>, Basis> {
 struct DistanceListRule : FormulaRule<DistanceListRule, ReachBasis> {
   using Record = double;
 
-  PairCountRule<ReachBasis> CountingRule() const { return {{*this}}; }
+  PairCountRule<ReachBasis> CountingRule() const { return {{{*this}}}; }
 
   auto Score(const auto& query, const auto& reference) const {
     return PruneIf(
         filter.Prunes(query, reference, MinDistance(query, reference)));
   }
 
-  void LeafCase(const auto& query, const auto& leaf, auto& list) const {
-    filter.ForEachPair(query, leaf, [&](const Mask& lanes, const auto& pair) {
-      if (Any(lanes)) list.EmitIf(lanes, pair, Sqrt(pair.distance.squared()));
-    });
+  void BaseCase(const auto& pair, auto& list) const {
+    if (const Mask lanes = filter.Takes(pair); Any(lanes))
+      list.EmitIf(lanes, pair, Sqrt(pair.distance.squared()));
   }
 };
 
 struct ListRule : FormulaRule<ListRule> {
   using Record = double;
 
-  PairCountRule<FilterBasis> CountingRule() const { return {{*this}}; }
+  PairCountRule<FilterBasis> CountingRule() const { return {{{*this}}}; }
 
   auto Score(const auto& query, const auto& reference) const {
     return PruneIf(

@@ -20,6 +20,20 @@ struct LinkRule : FormulaRule<LinkRule<Basis>, Basis> {
   }
 };
 
+template <>
+struct LinkRule<ReachBasis> : FormulaRule<LinkRule<ReachBasis>, ReachBasis> {
+  using Result = Links;
+  static constexpr bool kSymmetric = true;
+
+  auto Score(const auto& query, const auto& reference) const {
+    return filter.Score(query, reference);
+  }
+
+  void BaseCase(const auto& pair, auto& links) const {
+    links.LinkIf(filter.Takes(pair), pair);
+  }
+};
+
 }  // namespace
 
 Eigen::VectorX<std::int64_t> LinkOver(const PairSelection& pairs) {

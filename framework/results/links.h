@@ -45,6 +45,7 @@ class LinksKind {
       }
 
       // For the engine.
+      void set_active(const Mask& active) { active_ = active; }
       void Flush() {
         if (count_ > 0) store_.LinkWaiting(block_, count_);
         count_ = 0;

@@ -8,59 +8,81 @@
 namespace copse::internal {
 namespace {
 
+// Each grain makes a screen, and this keeps its memory for the next.
+class RecycledScreen : public NeighborScreen {
+ public:
+  static void* operator new(std::size_t bytes) { return AllocateBlock(bytes); }
+  static void operator delete(void* block, std::size_t bytes) {
+    FreeBlock(block, bytes);
+  }
+};
+
+// No pair across a periodic side has so low a square, for queries whose places
+// are from low(axis) to high(axis).
 template <int kAxes>
-class Screen final : public NeighborScreen {
+auto BeforeWrapping(const double* periods, const Node& references, auto low,
+                    auto high) {
+  decltype(low(0)) least = kInfinity;
+  if (periods == nullptr) return least;
+  for (int axis = 0; axis < kAxes; ++axis) {
+    least = Min(least, periods[axis] - Max(high(axis) - references.low(axis),
+                                           references.high(axis) - low(axis)));
+  }
+  return least * least * (1 - 0x1p-30) - std::numeric_limits<double>::min();
+}
+
+template <int kAxes>
+class NearestScreen final : public RecycledScreen {
   using Search = RoughSearch<kAxes>;
 
  public:
-  Screen(const double* periods, int k) : periods_(periods), k_(k) {}
-
-  // Each grain makes one, and these keep its memory for the next.
-  static void* operator new(std::size_t bytes) { return AllocateBlock(bytes); }
-  static void operator delete(void* block) { FreeBlock(block, sizeof(Screen)); }
+  explicit NearestScreen(const Setting& setting)
+      : periods_(setting.periods), k_(setting.k) {}
 
   HWY_FLATTEN bool StartGroup(const Subtree& queries, const Node& group,
                               std::span<const Node* const> leaves,
                               const Subtree& references, int root) override {
-    if (!CanMeasure(group) || !references_.StartAtHome(group, references, root))
-      return false;
+    references_.Start(group, references);
+    if (!references_.AddHome(group, root)) return false;
     queries_ = &queries;
     leaves_ = leaves;
     root_ = &references.node(root);
-    typename RoughLeaves<kAxes>::Reaches reaches{};
-    for (std::size_t i = 0; i < leaves.size(); ++i) {
-      if (leaves[i]->size > kLargestLeaf) return false;
+    for (int i = 0; i < std::ssize(leaves); ++i) {
       Search& search = searches_[i];
       search.Start(queries, *leaves[i], k_, references_, sieved_);
       SearchAtHome(search);
-      for (int side = 0; side < 2 * kAxes; ++side)
-        reaches.boxes[side][i] = search.box()[side];
-      reaches.squares[i] = search.LargestLimit();
+      references_.Want(i, *leaves[i], search.LargestLimit());
     }
-    return references_.AddWanted(reaches, root);
+    return references_.AddWanted(root);
   }
 
-  HWY_FLATTEN void SearchLeaf(int leaf) override {
+  HWY_FLATTEN bool SearchLeaf(int leaf) override {
     leaf_ = leaf;
     Search& search = searches_[leaf];
     for (auto slots = references_.WantedBy(leaf);
          !slots.empty() && !search.HasGivenUp();) {
-      const std::size_t batch = Min(slots.size(), Search::kMostAtOnce);
+      const std::size_t batch = Min(slots.size(), kMostSieved);
       search.Add(slots.first(batch));
       slots = slots.subspan(batch);
     }
-    if (!search.HasGivenUp()) search.SieveAgain();
+    if (search.HasGivenUp()) return false;
+    search.SieveAgain();
+    return true;
   }
 
   HWY_FLATTEN Shortlist ShortlistOf(int block) override {
     const Search& search = searches_[leaf_];
-    if (search.HasGivenUp()) return {{}, -1};
     const auto points = search.ListNear(block);
     // Only ties make it so long, and the usual walk prunes those by their ids.
     if (std::ssize(points) > kLanes * (k_ + 4)) return {{}, -1};
     const double unit = references_.unit();
-    return {points,
-            Min(search.Covered(block) * (unit * unit), BeforeWrapping(block))};
+    const auto place = [&](int axis) {
+      return Reals::Load(queries_->coordinates + axis * queries_->axis_stride +
+                         (leaves_[leaf_]->first - queries_->first) +
+                         block * kLanes);
+    };
+    return {points, Min(search.Covered(block) * (unit * unit),
+                        BeforeWrapping<kAxes>(periods_, *root_, place, place))};
   }
 
  private:
@@ -77,20 +99,6 @@ class Screen final : public NeighborScreen {
     }
   }
 
-  // No pair across a periodic side has so low a square.
-  Reals BeforeWrapping(int block) const {
-    Reals least = kInfinity;
-    if (periods_ == nullptr) return least;
-    const double* first = queries_->coordinates + block * kLanes +
-                          (leaves_[leaf_]->first - queries_->first);
-    for (int axis = 0; axis < kAxes; ++axis) {
-      const Reals place = Reals::Load(first + axis * queries_->axis_stride);
-      least = Min(least, periods_[axis] - Max(place - root_->low(axis),
-                                              root_->high(axis) - place));
-    }
-    return least * least * (1 - 0x1p-30) - std::numeric_limits<double>::min();
-  }
-
   const double* const periods_;
   const int k_;
   const Subtree* queries_;
@@ -99,16 +107,84 @@ class Screen final : public NeighborScreen {
   int leaf_;
   RoughLeaves<kAxes> references_;
   std::array<Search, kMostLeaves> searches_;
-  typename Search::Sieved sieved_;
+  Sieved sieved_;
 };
+
+template <int kAxes>
+class RadiusScreen final : public RecycledScreen {
+ public:
+  explicit RadiusScreen(const Setting& setting) : setting_(setting) {}
+
+  HWY_FLATTEN bool StartGroup(const Subtree& queries, const Node& group,
+                              std::span<const Node* const> leaves,
+                              const Subtree& references, int root) override {
+    queries_ = &queries;
+    leaves_ = leaves;
+    root_ = &references.node(root);
+    first_ = references.first;
+    references_.Start(group, references);
+    const double unit = references_.unit();
+    const float limit = hn::GetLane(RoughLimitOf(AllFloats(
+        static_cast<float>(setting_.squared_radius / (unit * unit)))));
+    sieve_.limits().fill(limit);
+    for (int i = 0; i < std::ssize(leaves); ++i)
+      references_.Want(i, *leaves[i], limit);
+    return references_.AddWanted(root, SkippedBy(group));
+  }
+
+  HWY_FLATTEN bool SearchLeaf(int number) override {
+    const Node& leaf = *leaves_[number];
+    const std::span slots = references_.WantedBy(number);
+    const PositionRange skipped = SkippedBy(leaf);
+    std::size_t count = 0;
+    for (const int slot : slots) {
+      // A slot that begins before the leaf also ends there.
+      const std::int64_t first = first_ + references_.slots()[slot].first;
+      slots[count] = slot;
+      count += Contains(skipped, first, 1) ? 0 : 1;
+    }
+    const double unwrapped = BeforeWrapping<kAxes>(
+        setting_.periods, *root_, [&](int axis) { return leaf.low(axis); },
+        [&](int axis) { return leaf.high(axis); });
+    if (count > kMostSieved || setting_.squared_radius > unwrapped)
+      return false;
+    sieve_.Load(*queries_, leaf, references_, sieved_);
+    sieve_.Sieve(slots.first(count));
+    return true;
+  }
+
+  HWY_FLATTEN Shortlist ShortlistOf(int block) override {
+    return {sieve_.ListNear(block), setting_.squared_radius};
+  }
+
+ private:
+  PositionRange SkippedBy(const Node& queries) const {
+    const std::int64_t size = setting_.skipped_before - (queries.size - 1);
+    return {queries.first - size, size};
+  }
+
+  const Setting setting_;
+  const Subtree* queries_;
+  std::span<const Node* const> leaves_;
+  const Node* root_;
+  std::int64_t first_;  // Of the references' tree.
+  RoughLeaves<kAxes> references_;
+  RoughSieve<kAxes> sieve_;
+  Sieved sieved_;
+};
+
+template <int kAxes>
+std::unique_ptr<NeighborScreen> MakeScreen(
+    const NeighborScreen::Setting& setting) {
+  if (setting.k > 0) return std::make_unique<NearestScreen<kAxes>>(setting);
+  return std::make_unique<RadiusScreen<kAxes>>(setting);
+}
 
 }  // namespace
 
-std::unique_ptr<NeighborScreen> NeighborScreen::Make(int dimensions,
-                                                     const double* periods,
-                                                     int k) {
-  if (dimensions == 2) return std::make_unique<Screen<2>>(periods, k);
-  return std::make_unique<Screen<3>>(periods, k);
+std::unique_ptr<NeighborScreen> NeighborScreen::Make(const Setting& setting) {
+  return setting.dimensions == 2 ? MakeScreen<2>(setting)
+                                 : MakeScreen<3>(setting);
 }
 
 }  // namespace copse::internal

@@ -9,9 +9,9 @@
 
 namespace copse::internal {
 
-// A quick start for a search of the k nearest. It finds them roughly, in single
-// precision and without the rule. The base cases then run on those points
-// alone, and not on all that would have been among the nearest for a time.
+// Finds each query's neighbours roughly, in single precision and without the
+// rule, so that the base cases need run on those points alone. The neighbours
+// are the k nearest, or those within a radius.
 //
 // It serves the Euclidean metric in two and three dimensions, and works on a
 // *group*: a query node of a few leaves.
@@ -22,15 +22,24 @@ class NeighborScreen {
   static constexpr int kMostLeaves = 16;
   static constexpr int kMostQueries = kMostLeaves * kLargestLeaf;
 
+  struct Setting {
+    int dimensions;
+    const double* periods;  // Null in open space.
+    int k = 0;              // With none, the radius decides.
+    double squared_radius = kInfinity;
+    // Within a radius, it may leave out the references that are up to so many
+    // positions before a query.
+    std::int64_t skipped_before = 0;
+  };
+
   struct Shortlist {
     std::span<const std::int32_t> points;  // Indices in the references' tree.
-    // The list has every point whose squared distance is this or less.
+    // The list has every point whose squared distance is this or less. Within a
+    // radius, it is the radius's square.
     Reals covered;
   };
 
-  // `periods` is null in open space.
-  static std::unique_ptr<NeighborScreen> Make(int dimensions,
-                                              const double* periods, int k);
+  static std::unique_ptr<NeighborScreen> Make(const Setting& setting);
   virtual ~NeighborScreen() = default;
 
   // Whether the node is of a size that single precision can measure.
@@ -44,8 +53,8 @@ class NeighborScreen {
                           std::span<const Node* const> leaves,
                           const Subtree& references, int root) = 0;
 
-  // Takes a place in `leaves`.
-  virtual void SearchLeaf(int leaf) = 0;
+  // Takes a place in `leaves`, and returns false if it gives up on that leaf.
+  virtual bool SearchLeaf(int leaf) = 0;
 
   // For a block of that leaf, counted from 0. It lasts until the next call.
   virtual Shortlist ShortlistOf(int block) = 0;

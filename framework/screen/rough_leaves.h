@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "copse/framework/result_kind.h"
 #include "copse/framework/screen/float_lanes.h"
 #include "copse/framework/screen/neighbor_screen.h"
 #include "copse/trees/internal/unread_chunks.h"
@@ -23,6 +24,11 @@ struct alignas(64) RoughLeaf {
   std::int32_t first;  // The index of its first point in its tree.
 };
 
+inline bool Contains(PositionRange range, std::int64_t first,
+                     std::int64_t size) {
+  return (first >= range.first) & (first + size <= range.first + range.size);
+}
+
 // Single-precision copies of the reference leaves near a group of queries. Each
 // copy has a *slot*. Places are measured from the group's middle, in units of
 // its diameter, so rounding moves a query by less than 2^-24.
@@ -32,23 +38,21 @@ class RoughLeaves {
   static constexpr int kMostSlots = 512;
   static constexpr int kMostAtHome = 32;
 
-  // The leaves of a group, with one on each lane.
-  struct Reaches {
-    using Row = std::array<float, NeighborScreen::kMostLeaves>;
-
-    std::array<Row, 2 * kAxes> boxes;
-    Row squares;  // A leaf wants what is nearer than this to its box.
-  };
-
-  // Fills the first slots from the group's *home*, a small subtree around its
-  // middle. It and `AddWanted` return false if the leaves do not fit.
-  HWY_FLATTEN bool StartAtHome(const Node& group, const Subtree& tree,
-                               int root) {
+  // Begins with no slots.
+  void Start(const Node& group, const Subtree& tree) {
     tree_ = &tree;
     unit_ = group.diameter;
     scale_ = 1 / unit_;
     for (int side = 0; side < 2 * kAxes; ++side)
       origin_[side] = group.middle(side / 2);
+    home_ = -1;
+    at_home_ = count_ = 0;
+    reaches_ = {};
+  }
+
+  // Fills the first slots from the group's *home*, a small subtree around its
+  // middle. It and `AddWanted` return false if the leaves do not fit.
+  HWY_FLATTEN bool AddHome(const Node& group, int root) {
     for (home_ = root;; home_ = ChildToward(group, home_)) {
       count_ = 0;
       const Node& node = Opened(home_);
@@ -60,9 +64,19 @@ class RoughLeaves {
     return CopyFrom(0);
   }
 
-  // Adds the other leaves below `root` that some leaf of the group wants. The
-  // walk is breadth first, so it has no branch that depends on a box.
-  HWY_NOINLINE HWY_FLATTEN bool AddWanted(const Reaches& reaches, int root) {
+  // The leaf with this number in the group wants the leaves whose rough squared
+  // distance from its box is below `limit`.
+  void Want(int number, const Node& leaf, float limit) {
+    const RoughBox<kAxes> box = BoxOf(leaf);
+    for (int side = 0; side < 2 * kAxes; ++side)
+      reaches_.boxes[side][number] = box[side];
+    reaches_.limits[number] = limit;
+  }
+
+  // Adds the wanted leaves below `root`, but for those at home or `skipped`.
+  // The walk is breadth first, so it has no branch that depends on a box.
+  HWY_NOINLINE HWY_FLATTEN bool AddWanted(int root,
+                                          PositionRange skipped = {}) {
     queue_[0] = root;
     int count = count_;
     for (int next = 0, queued = 1; next < queued;) {
@@ -72,13 +86,15 @@ class RoughLeaves {
       std::array<std::uint32_t, kBatch> wanters;
       for (int i = 0; i < batch; ++i)
         boxes[i] = BoxOf(NodeAt(queue_[next + i]));
-      for (int i = 0; i < batch; ++i) wanters[i] = WantersOf(boxes[i], reaches);
+      for (int i = 0; i < batch; ++i) wanters[i] = WantersOf(boxes[i]);
       for (int i = 0; i < batch; ++i) {
         const int index = queue_[next++];
-        const bool is_wanted = (wanters[i] != 0) & (index != home_);
+        const Node& node = NodeAt(index);
+        const bool is_wanted = (wanters[i] != 0) & (index != home_) &
+                               !Contains(skipped, node.first, node.size);
         if (tree_->unread != nullptr && is_wanted) [[unlikely]]
           Opened(index);
-        const int child = NodeAt(index).child;
+        const int child = node.child;
         nodes_[count] = index;
         wanters_[count] = static_cast<std::int32_t>(wanters[i]);
         queue_[queued] = child;
@@ -105,7 +121,7 @@ class RoughLeaves {
   }
 
   // The slots away from home that a leaf of the group wants.
-  std::span<const std::int32_t> WantedBy(int leaf) {
+  std::span<std::int32_t> WantedBy(int leaf) {
     std::int32_t* end = wanted_.data();
     for (int slot = at_home_; slot < count_; slot += 32) {
       const auto wants = [&](int first) {
@@ -138,6 +154,14 @@ class RoughLeaves {
   }
 
  private:
+  // The leaves of the group, with one on each lane.
+  struct Reaches {
+    using Row = std::array<float, NeighborScreen::kMostLeaves>;
+
+    std::array<Row, 2 * kAxes> boxes;
+    Row limits;
+  };
+
   static constexpr int kMostNodes = 4 * kMostSlots;
   static constexpr int kBatch = 32;
 
@@ -184,17 +208,16 @@ class RoughLeaves {
     return box;
   }
 
-  static std::uint32_t WantersOf(const RoughBox<kAxes>& box,
-                                 const Reaches& reaches) {
+  std::uint32_t WantersOf(const RoughBox<kAxes>& box) const {
     return BitsWhere<NeighborScreen::kMostLeaves>([&](int first) {
       const auto gap = [&](int axis) {
-        const Floats low = LoadFloats(reaches.boxes[2 * axis][first]);
-        const Floats high = LoadFloats(reaches.boxes[2 * axis + 1][first]);
+        const Floats low = LoadFloats(reaches_.boxes[2 * axis][first]);
+        const Floats high = LoadFloats(reaches_.boxes[2 * axis + 1][first]);
         return hn::Max(hn::Max(AllFloats(box[2 * axis]) - high,
                                low - AllFloats(box[2 * axis + 1])),
                        AllFloats(0));
       };
-      return SumOfSquares<kAxes>(gap) < LoadFloats(reaches.squares[first]);
+      return SumOfSquares<kAxes>(gap) < LoadFloats(reaches_.limits[first]);
     });
   }
 
@@ -205,6 +228,7 @@ class RoughLeaves {
   int home_;
   int at_home_;
   int count_;
+  Reaches reaches_;
   std::array<RoughLeaf<kAxes>, kMostSlots> slots_;
   std::array<std::int32_t, kMostSlots + kBatch> nodes_;
   std::array<std::int32_t, kMostSlots + kBatch> wanters_;  // A bit for each.

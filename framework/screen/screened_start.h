@@ -16,38 +16,56 @@ template <class Rule, class Kind, class Space>
 class ScreenedStart {
   using State = GrainState<Rule, Kind, Space>;
 
- public:
-  static constexpr bool kServes =
-      State::kMayBeSieved && !kSummarizes<Rule, Kind> && !kIsSymmetric<Rule> &&
+  static constexpr bool kHasSpace =
       (Space::kDimensions == 2 || Space::kDimensions == 3) &&
-      std::is_same_v<typename Space::MetricType, Euclidean> &&
+      std::is_same_v<typename Space::MetricType, Euclidean>;
+  static constexpr bool kIsNearest =
+      State::kMayBeSieved && !kSummarizes<Rule, Kind> && !kIsSymmetric<Rule> &&
       requires(const Rule& rule) {
     rule.ResultWidth();
   };
+  static constexpr bool kIsWithin = !State::kMayBeSieved &&
+                                    kDeclaresBaseCaseRadius<Rule> &&
+                                    kDeclaresBaseCase<Rule>;
 
-  ScreenedStart(State& state, const Rule& rule, bool skips_self)
-      : state_(state) {
-    if constexpr (kServes) k_ = rule.ResultWidth() + (skips_self ? 1 : 0);
+ public:
+  static constexpr bool kServes = kHasSpace && (kIsNearest || kIsWithin);
+
+  ScreenedStart(State& state, const Rule& rule, const auto& filter)
+      : state_(state),
+        setting_{Space::kDimensions, state.space().periods(), 0,
+                 SquaredBaseCaseRadius(rule), filter.skipped_before()} {
+    if constexpr (kIsNearest) {
+      setting_.k = Min(rule.ResultWidth(), NeighborScreen::kMostNeighbors + 1) +
+                   (filter.skips_self() ? 1 : 0);
+    }
   }
 
-  bool Pays(const Node& queries, const Subtree& references) const {
-    return k_ > 0 && k_ <= NeighborScreen::kMostNeighbors &&
-           NeighborScreen::CanMeasure(queries) && queries.size > kLanes &&
+  // Whether to screen the query node, or else some of its parts.
+  bool Pays(int index, const Subtree& references) const {
+    const auto& query = state_.queries()[index];
+    if constexpr (kIsNearest) {
+      if (setting_.k > NeighborScreen::kMostNeighbors ||
+          !State::Bounds::IsInfinite(query.bound))
+        return false;
+    }
+    return !IsCrowded(*query.node) && NeighborScreen::CanMeasure(*query.node) &&
+           query.node->size > kLanes &&
            references.axis_stride <= std::numeric_limits<std::int32_t>::max() &&
            misses_ <= NeighborScreen::kLargestLeaf + screened_ / 4;
   }
 
-  // Returns false, having done nothing, if the query node is too large for the
-  // screen. It calls walk(leaf, block, lanes) for the lanes that it misses.
-  bool Run(int index, const Subtree& references, int root, auto walk) {
+  // Returns false, having done nothing, if the query node is too much for the
+  // screen. The usual walk is called for what the screen misses, as
+  // visit_leaf(index) or visit_lanes(leaf, block, lanes).
+  bool Run(int index, const Subtree& references, int root, auto visit_leaf,
+           auto visit_lanes) {
     const auto& queries = state_.queries();
-    if (queries[index].node->size > NeighborScreen::kMostQueries) return false;
     count_ = 0;
-    if (!ListLeaves(index)) return false;
-    if (screen_ == nullptr) {
-      screen_ = NeighborScreen::Make(Space::kDimensions,
-                                     state_.space().periods(), k_);
-    }
+    if (queries[index].node->size > NeighborScreen::kMostQueries ||
+        !ListLeaves(index))
+      return false;
+    if (screen_ == nullptr) screen_ = NeighborScreen::Make(setting_);
     if (!screen_->StartGroup(queries.tree(), *queries[index].node,
                              std::span(nodes_).first(count_), references,
                              root)) {
@@ -55,39 +73,60 @@ class ScreenedStart {
       return false;
     }
     for (int i = 0; i < count_; ++i) {
-      screen_->SearchLeaf(i);
       const auto& leaf = queries[leaves_[i]];
+      screened_ += leaf.node->size;
+      if (IsCrowded(*leaf.node) || !screen_->SearchLeaf(i)) {
+        misses_ += kLanes;
+        visit_leaf(leaves_[i]);
+        continue;
+      }
       for (int block = leaf.first_block; block < leaf.end_block; ++block) {
         const auto [points, covered] =
             screen_->ShortlistOf(block - leaf.first_block);
         state_.ListedCases(block, references, points);
-        const Mask missed =
-            queries.LanesOf(block) && state_.SquaredLimit(block) > covered;
-        screened_ += kLanes;
-        if (!Any(missed)) [[likely]]
-          continue;
-        misses_ += std::popcount(missed.bits());
-        state_.LeaveOut(points);
-        walk(*leaf.node, block, missed);
-        state_.LeaveOut({});
+        if constexpr (kIsNearest) {
+          const Mask missed =
+              queries.LanesOf(block) && state_.SquaredLimit(block) > covered;
+          if (!Any(missed)) [[likely]]
+            continue;
+          misses_ += std::popcount(missed.bits());
+          state_.LeaveOut(points);
+          visit_lanes(*leaf.node, block, missed);
+          state_.LeaveOut({});
+        }
       }
     }
     return true;
   }
 
  private:
+  // Whether the radius holds so many points that the usual walk is quicker, as
+  // it takes some nodes whole. It is judged from the node's own points.
+  bool IsCrowded(const Node& node) const {
+    if constexpr (kIsNearest) return false;
+    constexpr double kMostNeighbors = 36;
+    const double share =
+        setting_.squared_radius / (double{node.diameter} * node.diameter);
+    // The share of a square or a cube that is within the radius of one point.
+    const double within =
+        Space::kDimensions == 2 ? 6.3 * share : 22 * share * std::sqrt(share);
+    return !(within * static_cast<double>(node.size) <= kMostNeighbors);
+  }
+
   bool ListLeaves(int index) {
     const auto& query = state_.queries()[index];
     if (!query.is_leaf())
       return ListLeaves(query.child) && ListLeaves(query.child + 1);
-    if (count_ == NeighborScreen::kMostLeaves) return false;
+    if (count_ == NeighborScreen::kMostLeaves ||
+        query.node->size > NeighborScreen::kLargestLeaf)
+      return false;
     leaves_[count_] = index;
     nodes_[count_++] = query.node;
     return true;
   }
 
   State& state_;
-  std::int64_t k_ = 0;
+  NeighborScreen::Setting setting_;
   std::int64_t screened_ = 0;
   std::int64_t misses_ = 0;
   std::unique_ptr<NeighborScreen> screen_;

@@ -202,20 +202,35 @@ class GrainState {
     const Mask active = queries_.LanesOf(block);
     const QueryBlock span = queries_.span(block);
     const auto filter = pass_.filter;
+    const LocalRule rule = rule_;
     computed_pairs_ += span.size * std::ssize(indices);
     if constexpr (requires { store_.ExpectShortlist(block); }) {
       if (!indices.empty()) store_.ExpectShortlist(block);
     }
-    const auto queries = queries_.ViewBlock(space, block, active);
-    store_.Update(block, active, [&](auto& result) {
+    const bool visits_all = !filter.skips_self() && !filter.halves();
+    const auto lanes_for = [&](std::int32_t index) {
+      return visits_all
+                 ? active
+                 : active && filter.Visited(span.first, tree.first + index);
+    };
+    using Point = PointView<typename Views::References>;
+    if constexpr (kSetsActiveLanes) {
+      const auto queries = queries_.ViewBlock(space, block, active);
+      store_.Update(block, active, [&](auto& result) {
+        for (const std::int32_t index : indices) {
+          result.set_active(lanes_for(index));
+          rule.BaseCase(PairOf(queries, Point(space, tree, index)), result);
+        }
+      });
+    } else {
       for (const std::int32_t index : indices) {
-        const PointView<typename Views::References> point(space, tree, index);
-        if (filter.skips_self())
-          result.set_active(active &&
-                            filter.Visited(span.first, point.position()));
-        rule_.BaseCase(PairOf(queries, point), result);
+        const auto queries = queries_.ViewBlock(space, block, lanes_for(index));
+        if (filter.halves() && !Any(queries.active())) continue;
+        Update(block, queries.active(), [&](auto&... outputs) {
+          rule.BaseCase(PairOf(queries, Point(space, tree, index)), outputs...);
+        });
       }
-    });
+    }
   }
 
   // Until the next call, `SievedCases` leaves out the points with these
@@ -305,6 +320,12 @@ class GrainState {
   using LocalRule = std::conditional_t<Plain<Rule> && sizeof(Rule) <= 256 &&
                                            std::is_copy_constructible_v<Rule>,
                                        Rule, const Rule&>;
+
+  // Whether one update can serve base cases with different active lanes.
+  static constexpr bool kSetsActiveLanes =
+      kMayBeSieved || (!kHasGlobal<Rule> && requires(typename Store::Handle h) {
+        h.set_active(Mask());
+      });
 
   static PositionRange PositionsOf(const Node& node) {
     return {node.first, node.size};

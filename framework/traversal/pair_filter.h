@@ -75,6 +75,8 @@ class PairFilter {
   }
 
   bool skips_self() const { return skips_self_; }
+  // No query visits the references up to so many positions before it.
+  std::int64_t skipped_before() const { return halves() ? half_ : 0; }
   // Whether each pair is visited one way only.
   bool halves() const { return kSymmetric && one_way_; }
 

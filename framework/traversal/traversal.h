@@ -19,7 +19,7 @@ namespace copse::internal {
 // `VisitBlock` takes each of its blocks through the reference nodes that are
 // left, and `VisitLeaf` runs the base cases. In many dimensions, a
 // `ProductScreen` may take the place of `VisitBlock`. In few, a search for
-// the k nearest begins with a `ScreenedStart`, which leaves little to visit.
+// near neighbours begins with a `ScreenedStart`, which leaves little to visit.
 template <class Rule, class Kind, class Space>
 class Traversal final : public GrainTask {
   using State = GrainState<Rule, Kind, Space>;
@@ -38,7 +38,7 @@ class Traversal final : public GrainTask {
         all_pairs_(filter_.Count(queries()[0].node->first,
                                  queries()[0].node->size, 0, pass.references)),
         has_few_queries_(pass.references / 4 > pass.queries),
-        start_(state_, rule_, filter_.skips_self()) {
+        start_(state_, rule_, filter_) {
     if constexpr (State::kMayMultiply) {
       if (pass.products == nullptr) return;
       screen_ = std::make_unique<ProductScreen>(
@@ -56,12 +56,11 @@ class Traversal final : public GrainTask {
     // grain began there.
     own_root_to_park_ =
         &references.node(root) == own_root_ ? nullptr : own_root_;
-    if constexpr (Start::kServes) {
-      if (!has_few_queries_ && IsUnbounded(query) &&
-          references_.ContainsSubtree(references_[root]))
-        return ScreenNodes(query, root);
+    if (Start::kServes && MayScreen(references_[root])) {
+      if constexpr (Start::kServes) ScreenNodes(query, root);
+    } else {
+      VisitNodes(query, root);
     }
-    VisitNodes(query, root);
     state_.SummarizeWaitingPairs();
   }
 
@@ -141,16 +140,27 @@ class Traversal final : public GrainTask {
   const QueryTree<Rule, Space>& queries() const { return state_.queries(); }
   bool multiplies() const { return State::kMayMultiply && screen_ != nullptr; }
 
+  // The screen takes a whole subtree, with no stub of an empty rank in it. Its
+  // leaves of queries share their work, so they must not lie far apart.
+  bool MayScreen(const Node& root) const {
+    return !has_few_queries_ && root.size > 0 &&
+           references_.ContainsSubtree(root) &&
+           (root.is_leaf() || references_[root.child].size > 0);
+  }
+
   // Splits a query node until the screen can take it.
   void ScreenNodes(int index, int root) {
     const auto& query = queries()[index];
-    if (!start_.Pays(*query.node, references_.tree()))
-      return VisitNodes(index, root);
+    if (!start_.Pays(index, references_.tree())) return VisitNodes(index, root);
+    const auto reference = references_.View(state_.space(), root);
+    if (rule_.Score(queries().ViewWithBound(index), reference).prune) return;
     poller_.Tick();
-    const auto walk = [&](const Node& leaf, int block, const Mask& lanes) {
+    const auto visit_leaf = [&](int leaf) { VisitNodes(leaf, root); };
+    const auto visit_lanes = [&](const Node& leaf, int block,
+                                 const Mask& lanes) {
       VisitBlock(state_.space(), block, lanes, leaf, root);
     };
-    if (start_.Run(index, references_.tree(), root, walk))
+    if (start_.Run(index, references_.tree(), root, visit_leaf, visit_lanes))
       return RefreshBoundsFrom(index);
     if (query.is_leaf()) return VisitNodes(index, root);
     ScreenNodes(query.child, root);

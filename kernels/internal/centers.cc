@@ -10,6 +10,7 @@
 #include "copse/kernels/internal/group_fold.h"
 #include "copse/kernels/internal/magnitudes.h"
 #include "copse/kernels/internal/on_threads.h"
+#include "copse/kernels/internal/slab.h"
 #include "copse/kernels/options.h"
 
 namespace copse::internal {
@@ -36,8 +37,11 @@ class Offsets {
     });
     sides_.resize(tree.dimensions());
     const auto ids = tree.owned_ids();
-    ForEachIndex(tree.context(), ids.size(), [&](std::int64_t i) {
-      if (ids[i] != lowest[groups.of(i)]) return;
+    const Slab<std::int64_t> anchors =
+        Kept(tree.context(), ids.size(),
+             [&](auto i) { return ids[i] == lowest[groups.of(i)]; });
+    ForEachIndex(tree.context(), anchors.size(), [&](std::int64_t anchor) {
+      const std::int64_t i = anchors[anchor];
       for (int axis = 0; axis < points_.cols(); ++axis) {
         anchors_(groups.of(i), axis) = points_(i, axis);
       }
