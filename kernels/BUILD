@@ -61,6 +61,7 @@ _KERNELS = {
         [
             "bandwidth",
             "internal/gauss_grid",
+            "internal/gauss_lattice",
             "kde",
         ],
         [":knn"],

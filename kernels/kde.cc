@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "copse/framework/prepared_run.h"
 #include "copse/framework/rows.h"
 #include "copse/kernels/internal/ball.h"
 #include "copse/kernels/internal/gauss_grid.h"
+#include "copse/kernels/internal/gauss_lattice.h"
 #include "copse/kernels/internal/kde_rules.h"
 #include "copse/kernels/internal/magnitudes.h"
 #include "copse/kernels/internal/on_threads.h"
@@ -162,9 +164,56 @@ struct Budget {
   double error;
 };
 
+template <bool kOnSphere>
+internal::KdeInSpace<kOnSphere> MomentsFor(const KdTree& references,
+                                           const KdeParameters& parameters) {
+  return {{parameters.bandwidth * (kOnSphere ? kRadiansPerDegree : 1),
+           HalfOfShortestSide(references.space()), !parameters.leave_one_out}};
+}
+
+using RestRule = internal::GaussianRestRule;
+
+RestRule RestRuleFor(const internal::KdeInSpace<false>& moments,
+                     double tolerance) {
+  const Budget budget(tolerance);
+  return {{moments, budget.error, budget.is_rough}};
+}
+
+// For each owned query, the logarithm of a sum that starts at
+// exp(known(query)).
+Matrix<double> AddToKnown(const PreparedSearch<RestRule>& search,
+                          const RestRule& rule, const KdTree& queries,
+                          const RunOptions& options, auto known) {
+  KdTree owned = queries.InTreeOrder();
+  owned.SetOwnedValues(
+      RestRule::kLogKnown,
+      internal::VectorOf(queries.context(), queries.owned_points(), known));
+  return search.Run(rule, owned, internal::WithoutProgress(options));
+}
+
+std::int64_t CountMissing(const Context& context, const Eigen::VectorXd& logs) {
+  return AllReduce(context, internal::CountOf(context, logs.array().isNaN()));
+}
+
+// Far from all references, the error of a grid or a lattice may be too large a
+// share of the density. Those owned queries have NaN, and are done again here.
+void FillMissing(const PreparedSearch<RestRule>& whole, const RestRule& rule,
+                 const KdTree& queries, const RunOptions& options,
+                 double log_mass, Eigen::VectorXd& logs) {
+  const Matrix<double> again =
+      AddToKnown(whole, rule, queries, options, [&](auto i) {
+        return std::isnan(logs[i]) ? -kInfinity : RestRule::kSkipped;
+      });
+  internal::Assign(
+      queries.context(), logs,
+      logs.array().isNaN().select(again.col(0).array() - log_mass, logs));
+}
+
+// The shares of the tolerance leave room for its square only up to this.
+constexpr double kLargestSharedTolerance = 0.02;
+
 // Takes the crowded references from a grid, and adds the others by the usual
-// rule. Far from all references, the grid's error may be too large a share of
-// the density. Those queries are then done again without it.
+// rule.
 class GriddedDensity {
  public:
   // Of the tolerance.
@@ -177,8 +226,8 @@ class GriddedDensity {
       : grid_(std::move(grid)),
         tolerance_(tolerance),
         log_mass_(log_mass),
-        rest_rule_(RuleFor(moments, 0.4 * tolerance)),
-        whole_rule_(RuleFor(moments, tolerance)),
+        rest_rule_(RestRuleFor(moments, 0.4 * tolerance)),
+        whole_rule_(RestRuleFor(moments, tolerance)),
         rest_(rest_rule_,
               WithLogShares(references,
                             internal::Evaluated<Eigen::VectorXd>(
@@ -189,55 +238,70 @@ class GriddedDensity {
   Eigen::VectorXd operator()(const KdTree& queries,
                              const RunOptions& options) const {
     const Context& context = queries.context();
-    const auto for_each_query = [&](auto value) {
-      return internal::VectorOf(context, queries.owned_points(), value);
-    };
-    const auto add = [&, unreported = internal::WithoutProgress(options)](
-                         const auto& search, const Rule& rule, auto known) {
-      KdTree owned = queries.InTreeOrder();
-      owned.SetOwnedValues(Rule::kLogKnown, for_each_query(known));
-      return search.Run(rule, owned, unreported);
-    };
     const Eigen::VectorXd gridded = grid_.SumsAt(queries, options);
-    const Matrix<double> sums = add(rest_, rest_rule_, [&](auto i) {
-      const double own = rest_rule_.self_pairs ? 0 : grid_.shares()[i];
-      return std::log(Max(gridded[i] - own, 0));
-    });
-    Eigen::VectorXd logs = for_each_query([&](auto i) {
-      const double error = kGridShare * tolerance_ * gridded[i] + grid_.floor();
-      return error <= 0.55 * tolerance_ * Exp(sums(i, 0))
-                 ? sums(i, 0) - log_mass_
-                 : NAN;
-    });
-    if (AllReduce(context, internal::CountOf(context, logs.array().isNaN())) >
-        0) {
-      const Matrix<double> again = add(whole_, whole_rule_, [&](auto i) {
-        return std::isnan(logs[i]) ? -kInfinity : Rule::kSkipped;
-      });
-      internal::Assign(
-          context, logs,
-          logs.array().isNaN().select(again.col(0).array() - log_mass_, logs));
-    }
+    const Matrix<double> sums =
+        AddToKnown(rest_, rest_rule_, queries, options, [&](auto i) {
+          const double own = rest_rule_.self_pairs ? 0 : grid_.shares()[i];
+          return std::log(Max(gridded[i] - own, 0));
+        });
+    Eigen::VectorXd logs =
+        internal::VectorOf(context, gridded.size(), [&](auto i) {
+          const double error =
+              kGridShare * tolerance_ * gridded[i] + grid_.floor();
+          return error <= 0.55 * tolerance_ * Exp(sums(i, 0))
+                     ? sums(i, 0) - log_mass_
+                     : NAN;
+        });
+    if (CountMissing(context, logs) > 0)
+      FillMissing(whole_, whole_rule_, queries, options, log_mass_, logs);
     return AsResultRows(queries, std::move(logs));
   }
 
  private:
-  using Rule = internal::GaussianRestRule;
-
-  static Rule RuleFor(const internal::KdeInSpace<false>& moments,
-                      double tolerance) {
-    const Budget budget(tolerance);
-    return {{moments, budget.error, budget.is_rough}};
-  }
-
   internal::GaussGrid grid_;
   double tolerance_;
   double log_mass_;
-  Rule rest_rule_;
-  Rule whole_rule_;
-  PreparedSearch<Rule> rest_;
-  PreparedSearch<Rule> whole_;
+  RestRule rest_rule_;
+  RestRule whole_rule_;
+  PreparedSearch<RestRule> rest_;
+  PreparedSearch<RestRule> whole_;
 };
+
+// Returns nothing if lattices do not serve these points, or miss many queries.
+std::optional<Eigen::VectorXd> LatticeDensity(const KdTree& queries,
+                                              const KdTree& references,
+                                              const Shares& shares,
+                                              const KdeParameters& parameters,
+                                              const RunOptions& options) {
+  if (parameters.function != KernelFunction::kGaussian || shares.whole != 1)
+    return std::nullopt;
+  const Context& context = queries.context();
+  constexpr double kLatticeShare = 0.8;
+  const double tolerance =
+      std::min(parameters.tolerance, kLargestSharedTolerance);
+  const auto sums =
+      internal::SumOnLattices(queries, references, shares.values,
+                              parameters.bandwidth, kLatticeShare * tolerance);
+  if (!sums) return std::nullopt;
+  const double log_mass = LogKernelMass(references, parameters);
+  Eigen::VectorXd logs =
+      internal::VectorOf(context, sums->values.size(), [&](auto i) {
+        const double all = sums->values[i];
+        const double sum =
+            all - (parameters.leave_one_out ? shares.values[i] : 0);
+        const double error = kLatticeShare * tolerance * all + sums->floor;
+        return sum > 0 && error <= 0.95 * tolerance * sum
+                   ? std::log(sum) - log_mass
+                   : NAN;
+      });
+  if (CountMissing(context, logs) > queries.size() / 64) return std::nullopt;
+  // Even with none missing, a run checks the trees and the options.
+  const RestRule rule =
+      RestRuleFor(MomentsFor<false>(references, parameters), tolerance);
+  FillMissing({rule, WithLogShares(references, shares.values, 0)}, rule,
+              queries, options, log_mass, logs);
+  return AsResultRows(queries, std::move(logs));
+}
 
 template <bool kOnSphere>
 Evaluation PrepareDensity(const KdTree& references, const Shares& shares,
@@ -247,12 +311,9 @@ Evaluation PrepareDensity(const KdTree& references, const Shares& shares,
   const double log_whole = std::log(shares.whole);
   const double log_mass = LogKernelMass(references, parameters);
   const auto [rough, budget] = Budget(tolerance);
-  const internal::KdeInSpace<kOnSphere> moments{
-      {kOnSphere ? bandwidth * kRadiansPerDegree : bandwidth,
-       HalfOfShortestSide(references.space()), !leave_one_out}};
+  const auto moments = MomentsFor<kOnSphere>(references, parameters);
   if constexpr (!kOnSphere) {
-    // The shares of the tolerance leave room for its square only up to this.
-    const double small = std::min(tolerance, 0.02);
+    const double small = std::min(tolerance, kLargestSharedTolerance);
     if (function == KernelFunction::kGaussian && shares.whole == 1) {
       if (auto grid = internal::GaussGrid::Of(
               references, shares.values,
@@ -276,44 +337,63 @@ Evaluation PrepareDensity(const KdTree& references, const Shares& shares,
       sources, log_mass + log_whole);
 }
 
-Evaluation PrepareKde(const KdTree& references, const KdeParameters& parameters,
-                      double queries_per_reference) {
-  CheckKde(references, parameters);
-  Shares shares = SharesOf(references);
-  Evaluation sums =
-      (references.space().on_sphere()
-           ? PrepareDensity<true>
-           : PrepareDensity<false>)(references, shares, parameters,
-                                    queries_per_reference);
-  if (!parameters.leave_one_out) return sums;
-  return [references, shares = std::move(shares), sums = std::move(sums)](
-             const KdTree& queries, const RunOptions& options) {
-    Together(references.context(), [&] {
-      if (queries != references)
-        throw InputError("leave-one-out is for one set of points");
-    });
-    Eigen::VectorXd log_density = sums(queries, options);
-    internal::Assign(queries.context(), log_density,
-                     log_density - LogShareOfOthers(queries, shares));
-    return log_density;
-  };
+Evaluation PrepareInSpace(const KdTree& references, const Shares& shares,
+                          const KdeParameters& parameters,
+                          double queries_per_reference) {
+  return (references.space().on_sphere()
+              ? PrepareDensity<true>
+              : PrepareDensity<false>)(references, shares, parameters,
+                                       queries_per_reference);
+}
+
+// Collective. Calls sum() for the densities, and allows for a point left out.
+Eigen::VectorXd DensitiesBy(const KdTree& queries, const KdTree& references,
+                            const Shares& shares, bool leave_one_out,
+                            auto sum) {
+  if (!leave_one_out) return sum();
+  Together(references.context(), [&] {
+    if (queries != references)
+      throw InputError("leave-one-out is for one set of points");
+  });
+  Eigen::VectorXd log_density = sum();
+  internal::Assign(queries.context(), log_density,
+                   log_density - LogShareOfOthers(queries, shares));
+  return log_density;
 }
 
 }  // namespace
 
 PreparedKde::PreparedKde(const KdTree& references,
-                         const KdeParameters& parameters)
-    : run_(PrepareKde(references, parameters, 1)) {}
+                         const KdeParameters& parameters) {
+  CheckKde(references, parameters);
+  Shares shares = SharesOf(references);
+  run_ = PrepareInSpace(references, shares, parameters, 1);
+  if (!parameters.leave_one_out) return;
+  run_ = [references, shares = std::move(shares), sums = std::move(run_)](
+             const KdTree& queries, const RunOptions& options) {
+    return DensitiesBy(queries, references, shares, true,
+                       [&] { return sums(queries, options); });
+  };
+}
 
 Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
                     const KdeParameters& parameters,
                     const RunOptions& options) {
   internal::RequireSameCall("Kde", "its trees", queries, references);
-  const double queries_per_reference =
-      static_cast<double>(queries.size() + 1) /
-      static_cast<double>(references.size() + 1);
-  return PrepareKde(references, parameters, queries_per_reference)(queries,
-                                                                   options);
+  CheckKde(references, parameters);
+  const Shares shares = SharesOf(references);
+  const auto sum = [&] {
+    if (auto logs =
+            LatticeDensity(queries, references, shares, parameters, options))
+      return std::move(*logs);
+    const double queries_per_reference =
+        static_cast<double>(queries.size() + 1) /
+        static_cast<double>(references.size() + 1);
+    return PrepareInSpace(references, shares, parameters,
+                          queries_per_reference)(queries, options);
+  };
+  return DensitiesBy(queries, references, shares, parameters.leave_one_out,
+                     sum);
 }
 
 Eigen::VectorXd Kde(const Context& context, const Points& points,

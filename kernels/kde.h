@@ -38,7 +38,7 @@ class PreparedKde {
  public:
   PreparedKde(const KdTree& references, const KdeParameters& parameters);
 
-  // As `Kde`.
+  // Gives what `Kde` does, within the tolerance.
   Eigen::VectorXd Run(const KdTree& queries,
                       const RunOptions& options = {}) const {
     return run_(queries, options);

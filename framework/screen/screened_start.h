@@ -104,7 +104,7 @@ class ScreenedStart {
   // it takes some nodes whole. It is judged from the node's own points.
   bool IsCrowded(const Node& node) const {
     if constexpr (kIsNearest) return false;
-    constexpr double kMostNeighbors = 36;
+    constexpr double kMostNeighbors = 120;
     const double share =
         setting_.squared_radius / (double{node.diameter} * node.diameter);
     // The share of a square or a cube that is within the radius of one point.
