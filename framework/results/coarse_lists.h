@@ -6,8 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "copse/framework/results/candidate_tags.h"
 #include "copse/framework/results/nearest_lanes.h"
-#include "copse/framework/results/tags.h"
 #include "copse/trees/internal/rows.h"
 
 namespace copse::internal {
@@ -30,19 +30,19 @@ class CoarseLists {
   static constexpr int kLongestHeld = 24;
 
   static std::int64_t SlotsFor(std::int64_t k) {
-    constexpr std::int64_t kPerSlot = sizeof(Candidates) / sizeof(Tags);
+    constexpr std::int64_t kPerSlot = sizeof(Candidates) / sizeof(LaneTags);
     return k + 1 + (k + 1 + kPerSlot) / kPerSlot;
   }
 
   CoarseLists(Candidates* slots, int k)
       : cells_(reinterpret_cast<ValueAndId*>(slots)),
-        tags_(reinterpret_cast<Tags*>(slots + k + 1)),
+        tags_(reinterpret_cast<LaneTags*>(slots + k + 1)),
         k_(k),
         cell_bits_(~0U >> std::countl_zero(static_cast<unsigned>(k))) {}
 
   void Clear() {
-    for (int i = 0; i <= k_; ++i) tags_[i] = Tags{} + (kEmptyTag + k_ - i);
-    tags_[k_ + 1] = Tags{};
+    for (int i = 0; i <= k_; ++i) tags_[i] = LaneTags{} + (kEmptyTag + k_ - i);
+    tags_[k_ + 1] = LaneTags{};
   }
 
   // Takes offers from `next`, and returns the one that it stops before: the
@@ -50,12 +50,12 @@ class CoarseLists {
   // 0 to leave the tags in memory.
   template <int kHeld>
   int InsertUntilTie(const NearestLanes::Offers& offers, int next, int end) {
-    Tags held[kHeld + 2];
-    Tags* const tags = kHeld > 0 ? held : tags_;
+    LaneTags held[kHeld + 2];
+    LaneTags* const tags = kHeld > 0 ? held : tags_;
     if constexpr (kHeld > 0) CopyTags<kHeld + 1>(tags_, held);
-    held[kHeld + 1] = Tags{};
+    held[kHeld + 1] = LaneTags{};
     do {
-      const Tags cells = tags[0] & cell_bits_;
+      const LaneTags cells = tags[0] & cell_bits_;
       Put(offers.squares[next], offers.ids[next], cells);
       Sift(tags, kHeld > 0 ? kHeld : k_,
            (TopsOf(offers.squares[next]) & ~cell_bits_) | cells);
@@ -73,7 +73,7 @@ class CoarseLists {
   // lane's worst.
   template <class OnTie>
   void BreakTies(bool on_sphere, OnTie on_tie) {
-    const Tags tied = Tied(tags_);
+    const LaneTags tied = Tied(tags_);
     unsigned lanes = 0;
     for (int lane = 0; lane < kLanes; ++lane) lanes |= tied[lane] & 1U << lane;
     for (; lanes != 0; lanes &= lanes - 1) {
@@ -84,17 +84,17 @@ class CoarseLists {
 
   // A squared distance above this is worse than all k entries.
   Reals Limit() const {
-    const Tags above = (tags_[1] | cell_bits_) + 2;
+    const LaneTags above = (tags_[1] | cell_bits_) + 2;
     return RealOfBits(
-        Widen(above < kEmptyTag ? above : Tags{} + kEmptyTag, 32));
+        Widen(above < kEmptyTag ? above : LaneTags{} + kEmptyTag, 32));
   }
 
   // Writes the squares and ids by grade, from the best on. It uses no gather
   // instruction, which is slower on most processors.
   void CopyRoughly(Candidates* slots) const {
     for (int place = 0; place < k_; ++place) {
-      const Tags tags = tags_[k_ - place];
-      const volatile Tags offsets = OffsetsOf(tags & cell_bits_);
+      const LaneTags tags = tags_[k_ - place];
+      const volatile LaneTags offsets = OffsetsOf(tags & cell_bits_);
       Candidates& slot = slots[place];
       for (int lane = 0; lane < kLanes; ++lane) {
         const ValueAndId& cell = *CellAt(offsets[lane]);
@@ -111,12 +111,12 @@ class CoarseLists {
 
  private:
   template <int kCount>
-  static void CopyTags(const Tags* from, Tags* to) {
+  static void CopyTags(const LaneTags* from, LaneTags* to) {
 #pragma GCC unroll 32
     for (int i = 0; i < kCount; ++i) to[i] = from[i];
   }
 
-  static Integers Widen(const Tags& values, int shift) {
+  static Integers Widen(const LaneTags& values, int shift) {
     return FromParts<Integers>([&](int i) {
       constexpr PartTag<std::uint64_t> kWide;
       const auto narrow = hn::LoadU(
@@ -129,8 +129,9 @@ class CoarseLists {
   }
 
   // In bytes, of each lane's cell of this number.
-  static Tags OffsetsOf(const Tags& cells) {
-    return (cells * kLanes + Tags{0, 1, 2, 3, 4, 5, 6, 7}) * sizeof(ValueAndId);
+  static LaneTags OffsetsOf(const LaneTags& cells) {
+    return (cells * kLanes + LaneTags{0, 1, 2, 3, 4, 5, 6, 7}) *
+           sizeof(ValueAndId);
   }
 
   ValueAndId* CellAt(std::uint32_t offset) const {
@@ -138,10 +139,10 @@ class CoarseLists {
                                          offset);
   }
 
-  void Put(const Reals& squares, std::int64_t id, const Tags& cells) const {
+  void Put(const Reals& squares, std::int64_t id, const LaneTags& cells) const {
     using Entry [[gnu::vector_size(sizeof(ValueAndId))]] = double;
     // Through memory, since taking a lane from a register costs more.
-    const volatile Tags offsets = OffsetsOf(cells);
+    const volatile LaneTags offsets = OffsetsOf(cells);
     Entry entry = {0, RealOfBits(id)};
     for (int lane = 0; lane < kLanes; ++lane) {
       entry[0] = GetLane(squares, lane);
@@ -153,7 +154,7 @@ class CoarseLists {
   // The most by which tags of neighbouring grades differ.
   std::uint32_t CloseTags() const { return 2 * cell_bits_ + 1; }
 
-  Tags Tied(const Tags* tags) const {
+  LaneTags Tied(const LaneTags* tags) const {
     return tags[0] - tags[1] <= CloseTags() && tags[0] < kEmptyTag;
   }
 
@@ -190,7 +191,7 @@ class CoarseLists {
   ValueAndId* cells_;  // k + 1 for each lane.
   // The first is that of the spare cell. The next k run from the worst entry to
   // the best, and a 0 ends them.
-  Tags* tags_;
+  LaneTags* tags_;
   int k_;
   std::uint32_t cell_bits_;
 };

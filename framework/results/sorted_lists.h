@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "copse/framework/results/candidate_tags.h"
 #include "copse/framework/results/nearest_lanes.h"
-#include "copse/framework/results/tags.h"
 
 namespace copse::internal {
 
@@ -55,19 +55,19 @@ class SortedLists {
     offers.squares[kNumbers] = kInfinity;
     offers.ids[kNumbers] = kNoId;
     // The first is the one that drops out next.
-    Tags held[kHeld + 2];
-    for (Tags& tags : held) tags = Tags{} + kEmptyTag + kNumbers;
-    held[kHeld + 1] = Tags{};
-    Tags number{};
+    LaneTags held[kHeld + 2];
+    for (LaneTags& tags : held) tags = LaneTags{} + kEmptyTag + kNumbers;
+    held[kHeld + 1] = LaneTags{};
+    LaneTags number{};
     for (int i = 0; i < count; ++i, number += 1) {
       Sift(held, kHeld, (TopsOf(offers.squares[i]) & ~kNumbers) | number);
     }
-    Tags rising[kHeld];
+    LaneTags rising[kHeld];
 #pragma GCC unroll 32
     for (int i = 0; i < kHeld; ++i) rising[i] = held[kHeld - i];
 
     // Neighbouring grades may hold one rounded distance.
-    const Tags close = (rising[k_ - 1] | kNumbers) + kNumbers + 1;
+    const LaneTags close = (rising[k_ - 1] | kNumbers) + kNumbers + 1;
     int places = k_;
     while (AnyOf(rising[places] <= close && rising[places] < kEmptyTag)) {
       if (++places == k_ + kSpare) return false;

@@ -161,6 +161,44 @@ TEST(Kde, KeepsItsToleranceOnAGrid) {
   }
 }
 
+TEST(Kde, KeepsItsToleranceOnLattices) {
+  constexpr int kChecked = 60;
+  for (int seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    const int dimensions = 1 + seed % 3;
+    // Clumps or a few repeated places, and some points far out in their tail.
+    Matrix<double> points =
+        internal::AwkwardPoints(seed % 2 == 0 ? 1 : 3, 150'000, dimensions);
+    Matrix<double> queries = internal::AwkwardPoints(0, 3000, dimensions);
+    const Eigen::VectorXd tail = Eigen::VectorXd::LinSpaced(10, 1.3, 5);
+    const bool one_set = seed % 4 < 2;
+    (one_set ? points : queries).col(0).head(tail.size()) = tail;
+    points.array() += seed % 5 * 1e5;
+    queries.array() += seed % 5 * 1e5;
+    if (one_set) queries = points;
+    const Eigen::VectorXd weights =
+        Eigen::ArrayXd::LinSpaced(points.rows(), 1, 0).pow(seed % 5);
+    KdTree tree = BuildTree(World(), ShareOf(World(), points));
+    tree.SetColumn(kWeight, ShareOf(World(), weights));
+    const KdeParameters parameters{
+        .bandwidth = 0.5,
+        .tolerance = std::array{1e-3, 1e-8, 0.5, 1e-5}[seed / 3],
+        .leave_one_out = seed % 4 == 0};
+    Statistics statistics;
+    ExpectWithin(
+        parameters.tolerance,
+        Kde(one_set ? tree : BuildQueries(tree, ShareOf(World(), queries)),
+            tree, parameters, {.statistics = &statistics}),
+        DirectLogDensity(AllDistances(queries.topRows(kChecked).eval(), points),
+                         weights, dimensions, parameters));
+    // Only the blocks in the tail may meet the references.
+    if (World().size() == 1 && seed != 5) {
+      EXPECT_LT(statistics.computed_pairs + statistics.summarized_pairs,
+                100.0 * points.rows());
+    }
+  }
+}
+
 TEST(Kde, KeepsItsToleranceInTheCornerOfAVastBox) {
   const Matrix<double> points = ClumpAndStrays(1, 2);
   const KdeParameters parameters{.bandwidth = 0.1};
