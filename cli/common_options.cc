@@ -157,7 +157,10 @@ std::vector<Option> CommonOptions::Options(const Abilities& abilities) {
                        &sphere});
     options.push_back(
         Rare({"unit", "NAME",
-              "Length unit on --sphere: deg, arcmin, arcsec, rad, km", &unit}));
+              abilities.results
+                  ? "Length unit on --sphere: deg, arcmin, arcsec, rad, km"
+                  : "An index keeps none: give it to each search instead",
+              &unit}));
   }
   if (abilities.metric) {
     options.push_back(Rare(

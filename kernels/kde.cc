@@ -188,7 +188,7 @@ Matrix<double> AddToKnown(const PreparedSearch<RestRule>& search,
   owned.SetOwnedValues(
       RestRule::kLogKnown,
       internal::VectorOf(queries.context(), queries.owned_points(), known));
-  return search.Run(rule, owned, internal::WithoutProgress(options));
+  return search.Run(rule, owned, options);
 }
 
 std::int64_t CountMissing(const Context& context, const Eigen::VectorXd& logs) {
@@ -239,8 +239,9 @@ class GriddedDensity {
                              const RunOptions& options) const {
     const Context& context = queries.context();
     const Eigen::VectorXd gridded = grid_.SumsAt(queries, options);
+    const RunOptions unreported = internal::WithoutProgress(options);
     const Matrix<double> sums =
-        AddToKnown(rest_, rest_rule_, queries, options, [&](auto i) {
+        AddToKnown(rest_, rest_rule_, queries, unreported, [&](auto i) {
           const double own = rest_rule_.self_pairs ? 0 : grid_.shares()[i];
           return std::log(Max(gridded[i] - own, 0));
         });
@@ -253,7 +254,7 @@ class GriddedDensity {
                      : NAN;
         });
     if (CountMissing(context, logs) > 0)
-      FillMissing(whole_, whole_rule_, queries, options, log_mass_, logs);
+      FillMissing(whole_, whole_rule_, queries, unreported, log_mass_, logs);
     return AsResultRows(queries, std::move(logs));
   }
 
@@ -295,7 +296,7 @@ std::optional<Eigen::VectorXd> LatticeDensity(const KdTree& queries,
                    : NAN;
       });
   if (CountMissing(context, logs) > queries.size() / 64) return std::nullopt;
-  // Even with none missing, a run checks the trees and the options.
+  // Even with none missing, a run checks the trees and reports to the options.
   const RestRule rule =
       RestRuleFor(MomentsFor<false>(references, parameters), tolerance);
   FillMissing({rule, WithLogShares(references, shares.values, 0)}, rule,

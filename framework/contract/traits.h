@@ -99,16 +99,16 @@ bool CountsSelfPairs(const Rule& rule) {
   }
 }
 
-// In flat space, no base case with a greater square changes anything. A formula
-// has that square already, and gives it as a Distance.
+// No base case with a greater square changes anything. A formula has that
+// square already, and gives it as a Distance.
 template <class Rule>
-double SquaredBaseCaseRadius(const Rule& rule) {
+double SquaredBaseCaseRadius(const Rule& rule, bool on_sphere) {
   if constexpr (!kDeclaresBaseCaseRadius<Rule>) {
     return kInfinity;
   } else if constexpr (requires { rule.BaseCaseRadius().squared(); }) {
     return rule.BaseCaseRadius().squared();
   } else {
-    return rule.BaseCaseRadius().squared(false);
+    return rule.BaseCaseRadius().squared(on_sphere);
   }
 }
 

@@ -53,7 +53,8 @@ Global CombineOverRanks(const Context& context, const Rule& rule,
 
 template <class Rule, class Kind, class Space>
 ScreenedSearch ScreenedSearchOf(const Rule& rule) {
-  ScreenedSearch search{.squared_radius = SquaredBaseCaseRadius(rule)};
+  ScreenedSearch search{.squared_radius =
+                            SquaredBaseCaseRadius(rule, /*on_sphere=*/false)};
   if constexpr (GrainState<Rule, Kind, Space>::kMayBeSieved) {
     search.neighbors = ScreenedSearch::kUsualNeighbors;
     if constexpr (requires { rule.ResultWidth(); })

@@ -36,8 +36,7 @@ class NearestScreen final : public RecycledScreen {
   using Search = RoughSearch<kAxes>;
 
  public:
-  explicit NearestScreen(const Setting& setting)
-      : periods_(setting.periods), k_(setting.k) {}
+  explicit NearestScreen(const Setting& setting) : setting_(setting) {}
 
   HWY_FLATTEN bool StartGroup(const Subtree& queries, const Node& group,
                               std::span<const Node* const> leaves,
@@ -49,7 +48,8 @@ class NearestScreen final : public RecycledScreen {
     root_ = &references.node(root);
     for (int i = 0; i < std::ssize(leaves); ++i) {
       Search& search = searches_[i];
-      search.Start(queries, *leaves[i], k_, references_, sieved_);
+      search.Start(queries, *leaves[i], setting_.k, setting_.squared_radius,
+                   references_, sieved_);
       SearchAtHome(search);
       references_.Want(i, *leaves[i], search.LargestLimit());
     }
@@ -74,15 +74,16 @@ class NearestScreen final : public RecycledScreen {
     const Search& search = searches_[leaf_];
     const auto points = search.ListNear(block);
     // Only ties make it so long, and the usual walk prunes those by their ids.
-    if (std::ssize(points) > kLanes * (k_ + 4)) return {{}, -1};
+    if (std::ssize(points) > kLanes * (setting_.k + 4)) return {{}, -1};
     const double unit = references_.unit();
     const auto place = [&](int axis) {
       return Reals::Load(queries_->coordinates + axis * queries_->axis_stride +
                          (leaves_[leaf_]->first - queries_->first) +
                          block * kLanes);
     };
-    return {points, Min(search.Covered(block) * (unit * unit),
-                        BeforeWrapping<kAxes>(periods_, *root_, place, place))};
+    return {points,
+            Min(search.Covered(block) * (unit * unit),
+                BeforeWrapping<kAxes>(setting_.periods, *root_, place, place))};
   }
 
  private:
@@ -99,8 +100,7 @@ class NearestScreen final : public RecycledScreen {
     }
   }
 
-  const double* const periods_;
-  const int k_;
+  const Setting setting_;
   const Subtree* queries_;
   std::span<const Node* const> leaves_;
   const Node* root_;
@@ -123,9 +123,8 @@ class RadiusScreen final : public RecycledScreen {
     root_ = &references.node(root);
     first_ = references.first;
     references_.Start(group, references);
-    const double unit = references_.unit();
-    const float limit = hn::GetLane(RoughLimitOf(AllFloats(
-        static_cast<float>(setting_.squared_radius / (unit * unit)))));
+    const float limit = hn::GetLane(
+        RoughLimitOf(AllFloats(references_.InUnits(setting_.squared_radius))));
     sieve_.limits().fill(limit);
     for (int i = 0; i < std::ssize(leaves); ++i)
       references_.Want(i, *leaves[i], limit);

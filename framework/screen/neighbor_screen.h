@@ -25,7 +25,7 @@ class NeighborScreen {
   struct Setting {
     int dimensions;
     const double* periods;  // Null in open space.
-    int k = 0;              // With none, the radius decides.
+    int k = 0;              // With 0, it seeks all within the radius.
     double squared_radius = kInfinity;
     // Within a radius, it may leave out the references that are up to so many
     // positions before a query.

@@ -112,6 +112,9 @@ class RoughLeaves {
   const RoughLeaf<kAxes>* slots() const { return slots_.data(); }
   int at_home() const { return at_home_; }
   double unit() const { return unit_; }
+  float InUnits(double square) const {
+    return static_cast<float>(square * (scale_ * scale_));
+  }
 
   // The slot at home that is about the nearest to the node.
   int SlotToward(const Node& query) const {

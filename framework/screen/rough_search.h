@@ -16,14 +16,14 @@ class RoughSearch : public RoughSieve<kAxes> {
   using Base::limits_, Base::own_, Base::sieved_, Base::slots_;
 
  public:
-  // Begins with all the points of one slot.
-  void Start(const Subtree& queries, const Node& leaf, int k,
+  // Begins with all the points of one slot. No square above `most` is sought.
+  void Start(const Subtree& queries, const Node& leaf, int k, double most,
              const RoughLeaves<kAxes>& references, Sieved& sieved) {
     this->Load(queries, leaf, references, sieved);
     // Lists are of even length, and a zero fills up the others.
     held_ = k + k % 2;
     for (int i = 0; i < held_; ++i)
-      least_[i].fill(i < k % 2 ? 0 : kInfiniteFloat);
+      least_[i].fill(i < k % 2 ? 0 : references.InUnits(most));
     used_[0] = references.SlotToward(leaf);
     uses_ = 1;
     const std::int32_t* end =

@@ -34,7 +34,8 @@ class ScreenedStart {
   ScreenedStart(State& state, const Rule& rule, const auto& filter)
       : state_(state),
         setting_{Space::kDimensions, state.space().periods(), 0,
-                 SquaredBaseCaseRadius(rule), filter.skipped_before()} {
+                 SquaredBaseCaseRadius(rule, state.space().on_sphere()),
+                 filter.skipped_before()} {
     if constexpr (kIsNearest) {
       setting_.k = Min(rule.ResultWidth(), NeighborScreen::kMostNeighbors + 1) +
                    (filter.skips_self() ? 1 : 0);
@@ -43,7 +44,12 @@ class ScreenedStart {
 
   // Whether to screen the query node, or else some of its parts.
   bool Pays(int index, const Subtree& references) const {
-    const auto& query = state_.queries()[index];
+    const auto& queries = state_.queries();
+    const auto& query = queries[index];
+    // A leaf costs the screen the same however few points it has.
+    constexpr int kLeastMeanLeaf = 11;
+    if (2 * queries[0].node->size < kLeastMeanLeaf * (queries.nodes() + 1))
+      return false;
     if constexpr (kIsNearest) {
       if (setting_.k > NeighborScreen::kMostNeighbors ||
           !State::Bounds::IsInfinite(query.bound))

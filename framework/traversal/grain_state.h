@@ -109,7 +109,7 @@ class GrainState {
 
   // Base cases with greater squares change nothing.
   Reals SquaredLimit(int block) {
-    const double fixed = SquaredBaseCaseRadius(rule_);
+    const double fixed = SquaredBaseCaseRadius(rule_, space().on_sphere());
     if constexpr (kMayBeSieved) {
       if constexpr (kDeclaresRefresh<Store>) store_.Refresh(block);
       return Min(store_.SquaredLimit(block), fixed);

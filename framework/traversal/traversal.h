@@ -450,7 +450,8 @@ class Traversal final : public GrainTask {
   const double all_pairs_;
   const bool has_few_queries_;
   Start start_;
-  const double squared_radius_ = SquaredBaseCaseRadius(rule_);
+  const double squared_radius_ =
+      SquaredBaseCaseRadius(rule_, state_.space().on_sphere());
   double summarized_pairs_ = 0;
   std::int64_t lone_pairs_ = 0;  // What the last few single queries computed.
   Bytes lone_box_;

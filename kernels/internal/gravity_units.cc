@@ -16,23 +16,8 @@ constexpr int kOrdinaryExponent = 20;
 
 // The longest side of the box around all bodies.
 double ExtentOf(const KdTree& bodies) {
-  const auto places = bodies.owned_coordinates();
-  // Lows are negated, so that one maximum serves both ends.
-  using Ends = Eigen::RowVectorXd;
-  const auto ends_of = [&](std::int64_t begin, std::int64_t end) {
-    const auto some = places.middleRows(begin, end - begin);
-    Ends ends(2 * places.cols());
-    ends << some.colwise().maxCoeff(), -some.colwise().minCoeff();
-    return ends;
-  };
-  Ends ends = Ends::Constant(2 * places.cols(), -kInfinity);
-  for (const Ends& some :
-       MapRanges(bodies.context(), places.rows(), kRowsPerRange, ends_of)) {
-    ends = ends.cwiseMax(some);
-  }
-  ends = AllReduce(bodies.context(), ends, std::ranges::max);
-  return std::max(
-      0.0, (ends.head(places.cols()) + ends.tail(places.cols())).maxCoeff());
+  const auto box = bodies.bounding_box();
+  return std::max(0.0, (box.col(1) - box.col(0)).maxCoeff());
 }
 
 // The median step along a sample of the bodies in tree order, which a few far

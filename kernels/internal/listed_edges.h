@@ -50,11 +50,12 @@ class ListedEdges {
  private:
   static constexpr std::int64_t kRange = 1 << 13;
 
-  // Both take `count` points, which is at most kLanes. The one fills their
-  // `ends_` and `unlisted_`, and returns false if the other must follow.
+  // Fills `ends_` and `unlisted_` for `count` points, which is at most kLanes.
+  // Returns whether their edges are sure to be in order already.
   bool ListInOrder(std::int64_t first, int count,
                    const Matrix<std::int64_t>& positions,
                    std::int64_t first_position);
+  // Gives those points' edges their mutual lengths, if any, and sorts them.
   void Reorder(std::int64_t first, int count);
   // The point's first edge to another set, which may be one to kNoRow.
   Listed FirstExit(Row from, const Row* set_of) const;

@@ -1,10 +1,11 @@
 // Searches that are large enough for the single-precision screen, on points
 // that single precision cannot tell apart.
 
-#include <numeric>
+#include <algorithm>
 
 #include "copse/formulas/over.h"
 #include "copse/framework/checker/awkward_points.h"
+#include "copse/kernels/dbscan.h"
 #include "copse/kernels/knn.h"
 #include "copse/kernels/range.h"
 #include "copse/tests/support/oracle.h"
@@ -53,7 +54,7 @@ struct ScreenCase {
         query_tree(one_set ? tree : Build(queries, seed + 1)) {}
 
   KdTree Build(const Matrix<double>& all, int seed) const {
-    const int leaf_size = std::array{32, 32, 21, 8}[Draw(seed, 5, 0, 3)];
+    const int leaf_size = std::array{32, 32, 21, 13}[Draw(seed, 5, 0, 3)];
     return BuildTree(context, ShareOf(context, all), {space, leaf_size});
   }
 
@@ -102,6 +103,21 @@ TEST(Screen, FindsTheNearestExactly) {
         seed % 3 == 0 ? Draw(seed, 10, 20, 27) : Draw(seed, 10, 1, 13);
     drawn.ExpectNearest(Knn(drawn.query_tree, drawn.tree, {k}, drawn.run),
                         kAll);
+  }
+}
+
+TEST(Screen, KeepsToAGreatestDistance) {
+  for (int seed = 0; seed < kShapes; ++seed) {
+    SCOPED_TRACE(seed);
+    const ScreenCase drawn(seed);
+    const double longest = drawn.Nearest(7, 3, kAll).back().first;
+    Neighbors all = Knn(drawn.query_tree, drawn.tree, {8}, drawn.run);
+    drawn.ExpectNearest(all, kAll);
+    const auto is_near = (all.distances.array() <= longest).eval();
+    all.indices = is_near.select(all.indices, -1);
+    const Neighbors near =
+        Knn(drawn.query_tree, drawn.tree, {8, longest}, drawn.run);
+    EXPECT_EQ(Flat(near.indices), Flat(all.indices));
   }
 }
 
@@ -167,6 +183,16 @@ TEST(Screen, LeavesFewBaseCases) {
   EXPECT_LT(
       pairs_for_each([&](auto run) { RangeCounts(tree, tree, {0.02}, run); }),
       45);
+}
+
+TEST(Screen, TakesARadiusOnTheSphereAsAnAngle) {
+  const Matrix<double> places = AwkwardPoints(0, 60'000, 2) * 60;
+  const KdTree tree =
+      BuildTree(World(), ShareOf(World(), places), {Space::Sphere()});
+  Statistics statistics;
+  Dbscan(tree, {0.01, 2},
+         {.scheduler = Scheduler::kStatic, .statistics = &statistics});
+  EXPECT_LT(AllReduce(World(), statistics.computed_pairs), 32 * places.rows());
 }
 
 }  // namespace
