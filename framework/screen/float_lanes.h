@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <limits>
@@ -48,18 +49,36 @@ std::uint32_t BitsWhere(auto test) {
   return all;
 }
 
+// For each byte, the numbers of its bits that are set.
+inline constexpr auto kBitsOfByte = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (int byte = 0; byte < 256; ++byte) {
+    for (int bit = 0, count = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1) != 0) table[byte][count++] = bit;
+    }
+  }
+  return table;
+}();
+
 // Writes first + i for each bit i that is set, and returns the new end. It may
 // overwrite kFloatLanes numbers beyond that.
 inline std::int32_t* AppendBits(std::uint32_t bits, std::int32_t first,
                                 std::int32_t* end) {
   constexpr WordTag kTag;
-#pragma GCC unroll 8
+#pragma GCC unroll 32
   for (int at = 0; at < 32; at += kFloatLanes) {
     const std::uint64_t part = bits >> at & ((1U << kFloatLanes) - 1);
-    const auto mask =
-        hn::LoadMaskBits(kTag, reinterpret_cast<const std::uint8_t*>(&part));
-    hn::StoreU(hn::Compress(hn::Iota(kTag, at) + hn::Set(kTag, first), mask),
-               kTag, end);
+    const Words start = hn::Set(kTag, first) + hn::Set(kTag, at);
+    // Highway 1.0 compresses narrower vectors very slowly.
+    if constexpr (kFloatLanes > 8) {
+      const auto mask =
+          hn::LoadMaskBits(kTag, reinterpret_cast<const std::uint8_t*>(&part));
+      hn::StoreU(hn::Compress(hn::Iota(kTag, 0) + start, mask), kTag, end);
+    } else {
+      const auto numbers = hn::LoadU(hn::Rebind<std::uint8_t, WordTag>(),
+                                     kBitsOfByte[part].data());
+      hn::StoreU(hn::PromoteTo(kTag, numbers) + start, kTag, end);
+    }
     end += std::popcount(part);
   }
   return end;
