@@ -62,6 +62,7 @@ _KERNELS = {
             "bandwidth",
             "internal/gauss_grid",
             "internal/gauss_lattice",
+            "internal/smooth_density",
             "kde",
         ],
         [":knn"],

@@ -10,18 +10,17 @@
 #include "copse/framework/prepared_run.h"
 #include "copse/framework/rows.h"
 #include "copse/kernels/internal/ball.h"
-#include "copse/kernels/internal/gauss_grid.h"
-#include "copse/kernels/internal/gauss_lattice.h"
-#include "copse/kernels/internal/kde_rules.h"
 #include "copse/kernels/internal/magnitudes.h"
 #include "copse/kernels/internal/on_threads.h"
 #include "copse/kernels/internal/parameter_checks.h"
+#include "copse/kernels/internal/smooth_density.h"
 #include "copse/kernels/internal/weights.h"
 
 namespace copse {
 namespace {
 
-constexpr double kRadiansPerDegree = std::numbers::pi / 180;
+using internal::DensityEvaluation;
+using internal::WithLogShares;
 
 void CheckKde(const KdTree& references, const KdeParameters& parameters) {
   internal::RequireSameCall(
@@ -97,24 +96,6 @@ Eigen::VectorXd LogShareOfOthers(const KdTree& tree, const Shares& shares) {
               std::log(shares.whole)));
 }
 
-// The tree with the logarithms of the values, less `offset`, as its kLogShare.
-KdTree WithLogShares(KdTree tree, const Eigen::VectorXd& values,
-                     double offset) {
-  const auto logs =
-      values.unaryExpr([=](double x) { return std::log(x) - offset; });
-  tree.SetOwnedValues(internal::kLogShare, internal::Evaluated<Eigen::VectorXd>(
-                                               tree.context(), logs));
-  return tree;
-}
-
-Radius HalfOfShortestSide(const Space& space) {
-  double shortest = kInfinity;
-  for (const double side : space.sides()) {
-    if (side > 0) shortest = std::min(shortest, side);
-  }
-  return Radius(shortest / 2);
-}
-
 // The logarithm of the integral of a kernel that is 1 at its peak.
 double LogKernelMass(const KdTree& references,
                      const KdeParameters& parameters) {
@@ -125,9 +106,9 @@ double LogKernelMass(const KdTree& references,
     const auto kernel = [&](double x) {
       return is_gaussian ? std::exp(-x * x / 2) : 1 - x * x;
     };
-    return 2 * std::log(width) +
-           std::log(internal::SphereIntegral(width * kRadiansPerDegree,
-                                             is_gaussian ? 9 : 1, kernel));
+    return 2 * std::log(width) + std::log(internal::SphereIntegral(
+                                     width * internal::kRadiansPerDegree,
+                                     is_gaussian ? 9 : 1, kernel));
   }
   return is_gaussian
              ? dimensions * std::log(width * std::sqrt(2 * std::numbers::pi))
@@ -135,13 +116,10 @@ double LogKernelMass(const KdTree& references,
                    std::log(dimensions / 2.0 + 1);
 }
 
-using Evaluation =
-    std::function<Eigen::VectorXd(const KdTree&, const RunOptions&)>;
-
 // Gives the first column of the rule's results, less an offset.
 template <class Rule>
-Evaluation EvaluationBy(const Rule& rule, const KdTree& sources,
-                        double offset) {
+DensityEvaluation EvaluationBy(const Rule& rule, const KdTree& sources,
+                               double offset) {
   return [=, search = PreparedSearch(rule, sources)](
              const KdTree& queries, const RunOptions& options) {
     const auto sums = search.Run(rule, queries, options);
@@ -150,181 +128,14 @@ Evaluation EvaluationBy(const Rule& rule, const KdTree& sources,
   };
 }
 
-// The error that a rule may spend. The running sums that bound the density may
-// themselves be too high by the tolerance, and the exponentials in `Score` are
-// rough.
-struct Budget {
-  explicit Budget(double tolerance)
-      : is_rough(tolerance >= 25 * kRoughExpError),
-        error(std::max(1e-15,
-                       0.999 * (tolerance - (is_rough ? kRoughExpError : 0)) /
-                           (1 + tolerance))) {}
-
-  bool is_rough;
-  double error;
-};
-
 template <bool kOnSphere>
-internal::KdeInSpace<kOnSphere> MomentsFor(const KdTree& references,
-                                           const KdeParameters& parameters) {
-  return {{parameters.bandwidth * (kOnSphere ? kRadiansPerDegree : 1),
-           HalfOfShortestSide(references.space()), !parameters.leave_one_out}};
-}
-
-using RestRule = internal::GaussianRestRule;
-
-RestRule RestRuleFor(const internal::KdeInSpace<false>& moments,
-                     double tolerance) {
-  const Budget budget(tolerance);
-  return {{moments, budget.error, budget.is_rough}};
-}
-
-// For each owned query, the logarithm of a sum that starts at
-// exp(known(query)).
-Matrix<double> AddToKnown(const PreparedSearch<RestRule>& search,
-                          const RestRule& rule, const KdTree& queries,
-                          const RunOptions& options, auto known) {
-  KdTree owned = queries.InTreeOrder();
-  owned.SetOwnedValues(
-      RestRule::kLogKnown,
-      internal::VectorOf(queries.context(), queries.owned_points(), known));
-  return search.Run(rule, owned, options);
-}
-
-std::int64_t CountMissing(const Context& context, const Eigen::VectorXd& logs) {
-  return AllReduce(context, internal::CountOf(context, logs.array().isNaN()));
-}
-
-// Far from all references, the error of a grid or a lattice may be too large a
-// share of the density. Those owned queries have NaN, and are done again here.
-void FillMissing(const PreparedSearch<RestRule>& whole, const RestRule& rule,
-                 const KdTree& queries, const RunOptions& options,
-                 double log_mass, Eigen::VectorXd& logs) {
-  const Matrix<double> again =
-      AddToKnown(whole, rule, queries, options, [&](auto i) {
-        return std::isnan(logs[i]) ? -kInfinity : RestRule::kSkipped;
-      });
-  internal::Assign(
-      queries.context(), logs,
-      logs.array().isNaN().select(again.col(0).array() - log_mass, logs));
-}
-
-// The shares of the tolerance leave room for its square only up to this.
-constexpr double kLargestSharedTolerance = 0.02;
-
-// Takes the crowded references from a grid, and adds the others by the usual
-// rule.
-class GriddedDensity {
- public:
-  // Of the tolerance.
-  static constexpr double kGridShare = 0.45;
-
-  GriddedDensity(const KdTree& references, const Eigen::VectorXd& shares,
-                 internal::GaussGrid grid,
-                 const internal::KdeInSpace<false>& moments, double tolerance,
-                 double log_mass)
-      : grid_(std::move(grid)),
-        tolerance_(tolerance),
-        log_mass_(log_mass),
-        rest_rule_(RestRuleFor(moments, 0.4 * tolerance)),
-        whole_rule_(RestRuleFor(moments, tolerance)),
-        rest_(rest_rule_,
-              WithLogShares(references,
-                            internal::Evaluated<Eigen::VectorXd>(
-                                references.context(), shares - grid_.shares()),
-                            0)),
-        whole_(whole_rule_, WithLogShares(references, shares, 0)) {}
-
-  Eigen::VectorXd operator()(const KdTree& queries,
-                             const RunOptions& options) const {
-    const Context& context = queries.context();
-    const Eigen::VectorXd gridded = grid_.SumsAt(queries, options);
-    const RunOptions unreported = internal::WithoutProgress(options);
-    const Matrix<double> sums =
-        AddToKnown(rest_, rest_rule_, queries, unreported, [&](auto i) {
-          const double own = rest_rule_.self_pairs ? 0 : grid_.shares()[i];
-          return std::log(Max(gridded[i] - own, 0));
-        });
-    Eigen::VectorXd logs =
-        internal::VectorOf(context, gridded.size(), [&](auto i) {
-          const double error =
-              kGridShare * tolerance_ * gridded[i] + grid_.floor();
-          return error <= 0.55 * tolerance_ * Exp(sums(i, 0))
-                     ? sums(i, 0) - log_mass_
-                     : NAN;
-        });
-    if (CountMissing(context, logs) > 0)
-      FillMissing(whole_, whole_rule_, queries, unreported, log_mass_, logs);
-    return AsResultRows(queries, std::move(logs));
-  }
-
- private:
-  internal::GaussGrid grid_;
-  double tolerance_;
-  double log_mass_;
-  RestRule rest_rule_;
-  RestRule whole_rule_;
-  PreparedSearch<RestRule> rest_;
-  PreparedSearch<RestRule> whole_;
-};
-
-// Returns nothing if lattices do not serve these points, or miss many queries.
-std::optional<Eigen::VectorXd> LatticeDensity(const KdTree& queries,
-                                              const KdTree& references,
-                                              const Shares& shares,
-                                              const KdeParameters& parameters,
-                                              const RunOptions& options) {
-  if (parameters.function != KernelFunction::kGaussian || shares.whole != 1)
-    return std::nullopt;
-  const Context& context = queries.context();
-  constexpr double kLatticeShare = 0.8;
-  const double tolerance =
-      std::min(parameters.tolerance, kLargestSharedTolerance);
-  const auto sums =
-      internal::SumOnLattices(queries, references, shares.values,
-                              parameters.bandwidth, kLatticeShare * tolerance);
-  if (!sums) return std::nullopt;
-  const double log_mass = LogKernelMass(references, parameters);
-  Eigen::VectorXd logs =
-      internal::VectorOf(context, sums->values.size(), [&](auto i) {
-        const double all = sums->values[i];
-        const double sum =
-            all - (parameters.leave_one_out ? shares.values[i] : 0);
-        const double error = kLatticeShare * tolerance * all + sums->floor;
-        return sum > 0 && error <= 0.95 * tolerance * sum
-                   ? std::log(sum) - log_mass
-                   : NAN;
-      });
-  if (CountMissing(context, logs) > queries.size() / 64) return std::nullopt;
-  // Even with none missing, a run checks the trees and reports to the options.
-  const RestRule rule =
-      RestRuleFor(MomentsFor<false>(references, parameters), tolerance);
-  FillMissing({rule, WithLogShares(references, shares.values, 0)}, rule,
-              queries, options, log_mass, logs);
-  return AsResultRows(queries, std::move(logs));
-}
-
-template <bool kOnSphere>
-Evaluation PrepareDensity(const KdTree& references, const Shares& shares,
-                          const KdeParameters& parameters,
-                          double queries_per_reference) {
+DensityEvaluation PrepareDensity(const KdTree& references, const Shares& shares,
+                                 const KdeParameters& parameters) {
   const auto& [bandwidth, function, tolerance, leave_one_out] = parameters;
   const double log_whole = std::log(shares.whole);
   const double log_mass = LogKernelMass(references, parameters);
-  const auto [rough, budget] = Budget(tolerance);
-  const auto moments = MomentsFor<kOnSphere>(references, parameters);
-  if constexpr (!kOnSphere) {
-    const double small = std::min(tolerance, kLargestSharedTolerance);
-    if (function == KernelFunction::kGaussian && shares.whole == 1) {
-      if (auto grid = internal::GaussGrid::Of(
-              references, shares.values,
-              {bandwidth, GriddedDensity::kGridShare * small,
-               queries_per_reference})) {
-        return GriddedDensity(references, shares.values, std::move(*grid),
-                              moments, small, log_mass);
-      }
-    }
-  }
+  const auto [rough, budget] = internal::ErrorBudget(tolerance);
+  const auto moments = internal::MomentsFor<kOnSphere>(references, parameters);
   if (function == KernelFunction::kGaussian) {
     return EvaluationBy(
         internal::GaussianRule<kOnSphere>{moments, budget, rough},
@@ -338,13 +149,27 @@ Evaluation PrepareDensity(const KdTree& references, const Shares& shares,
       sources, log_mass + log_whole);
 }
 
-Evaluation PrepareInSpace(const KdTree& references, const Shares& shares,
-                          const KdeParameters& parameters,
-                          double queries_per_reference) {
-  return (references.space().on_sphere()
-              ? PrepareDensity<true>
-              : PrepareDensity<false>)(references, shares, parameters,
-                                       queries_per_reference);
+// Nothing, unless the density is one that a grid or lattices may serve.
+std::optional<internal::GaussianSum> AsGaussianSum(
+    const KdTree& references, const Shares& shares,
+    const KdeParameters& parameters) {
+  if (references.space().on_sphere() || shares.whole != 1 ||
+      parameters.function != KernelFunction::kGaussian)
+    return std::nullopt;
+  return internal::GaussianSum{references, shares.values, parameters,
+                               LogKernelMass(references, parameters)};
+}
+
+DensityEvaluation PrepareInSpace(const KdTree& references, const Shares& shares,
+                                 const KdeParameters& parameters,
+                                 double queries_per_reference) {
+  if (const auto sum = AsGaussianSum(references, shares, parameters)) {
+    if (auto on_grid = internal::PrepareOnGrid(*sum, queries_per_reference))
+      return std::move(*on_grid);
+  }
+  return references.space().on_sphere()
+             ? PrepareDensity<true>(references, shares, parameters)
+             : PrepareDensity<false>(references, shares, parameters);
 }
 
 // Collective. Calls sum() for the densities, and allows for a point left out.
@@ -384,9 +209,10 @@ Eigen::VectorXd Kde(const KdTree& queries, const KdTree& references,
   CheckKde(references, parameters);
   const Shares shares = SharesOf(references);
   const auto sum = [&] {
-    if (auto logs =
-            LatticeDensity(queries, references, shares, parameters, options))
-      return std::move(*logs);
+    if (const auto gaussian = AsGaussianSum(references, shares, parameters)) {
+      if (auto logs = internal::DensityOnLattices(*gaussian, queries, options))
+        return std::move(*logs);
+    }
     const double queries_per_reference =
         static_cast<double>(queries.size() + 1) /
         static_cast<double>(references.size() + 1);

@@ -144,14 +144,15 @@ Eigen::VectorXd SumInDimensions(const KdTree& queries, const KdTree& references,
 
 }  // namespace
 
-std::optional<LatticeSums> SumOnLattices(const KdTree& queries,
-                                         const KdTree& references,
-                                         const Eigen::VectorXd& shares,
-                                         double bandwidth, double tolerance) {
+std::optional<Eigen::VectorXd> SumOnLattices(const KdTree& queries,
+                                             const KdTree& references,
+                                             const Eigen::VectorXd& shares,
+                                             const LatticeSetting& setting) {
+  const auto [bandwidth, tolerance, floor] = setting;
   const Space space = references.space();
   const int axes = references.dimensions();
-  if (space.on_sphere() || !space.sides().empty() || axes > 3 ||
-      axes != queries.dimensions() || tolerance < 1e-11)
+  if (!space.sides().empty() || axes > 3 || axes != queries.dimensions() ||
+      tolerance < 1e-11)
     return std::nullopt;
   // With fewer points on either side, the usual rule is as quick.
   if (std::min(queries.size(), references.size()) < 2000 ||
@@ -166,8 +167,6 @@ std::optional<LatticeSums> SumOnLattices(const KdTree& queries,
   const Eigen::ArrayXd extents = (first.col(1).cwiseMax(second.col(1)) -
                                   first.col(0).cwiseMin(second.col(0))) /
                                  bandwidth;
-  // It is small beside what an average reference adds nearby.
-  const double floor = tolerance / 10 / static_cast<double>(references.size());
   for (double spacing = 0.5;; spacing *= 0.95) {
     // A GaussGrid costs a point more than so many steps of a matrix product.
     constexpr double kProductsPerPoint = 2000;
@@ -181,9 +180,7 @@ std::optional<LatticeSums> SumOnLattices(const KdTree& queries,
       continue;
     constexpr std::array kOfAxes = {SumInDimensions<1>, SumInDimensions<2>,
                                     SumInDimensions<3>};
-    return LatticeSums{
-        kOfAxes[axes - 1](queries, references, shares, bandwidth, spacing),
-        floor};
+    return kOfAxes[axes - 1](queries, references, shares, bandwidth, spacing);
   }
 }
 
