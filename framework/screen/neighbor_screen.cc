@@ -148,7 +148,10 @@ class RadiusScreen final : public RecycledScreen {
     if (count > kMostSieved || setting_.squared_radius > unwrapped)
       return false;
     sieve_.Load(*queries_, leaf, references_, sieved_);
-    sieve_.Sieve(slots.first(count));
+    const bool skips_own_start =
+        setting_.skips_self && setting_.skipped_before >= kLargestLeaf;
+    sieve_.Sieve(slots.first(count),
+                 skips_own_start ? leaf.first - first_ : -1);
     return true;
   }
 

@@ -28,8 +28,9 @@ class NeighborScreen {
     int k = 0;              // With 0, it seeks all within the radius.
     double squared_radius = kInfinity;
     // Within a radius, it may leave out the references that are up to so many
-    // positions before a query.
+    // positions before a query, and the query itself if `skips_self`.
     std::int64_t skipped_before = 0;
+    bool skips_self = false;
   };
 
   struct Shortlist {

@@ -47,8 +47,11 @@ class RoughSieve {
 
   // Few queries are near any one slot. So it lists those that are, and then
   // takes them one by one, with the slot's points on the lanes.
-  HWY_NOINLINE HWY_FLATTEN void Sieve(
-      std::span<const std::int32_t> slots) const {
+  //
+  // In the slot whose first point is `own_first`, a query skips the points up
+  // to its own place.
+  HWY_NOINLINE HWY_FLATTEN void Sieve(std::span<const std::int32_t> slots,
+                                      std::int64_t own_first = -1) const {
     Sieved& sieved = *sieved_;
     const RoughLeaf<kAxes>* const leaves = slots_;
     std::int32_t* end = sieved.list.data();
@@ -72,8 +75,10 @@ class RoughSieve {
     for (const std::uint32_t entry : std::span(sieved.list.data(), end)) {
       const RoughLeaf<kAxes>& leaf = leaves[entry >> 16];
       const std::uint32_t lane = entry % kRoughLeafSize;
+      const std::uint64_t is_own = leaf.first == own_first ? 1 : 0;
+      const std::uint32_t skipped = (is_own << (lane + 1)) - is_own;
       sieved.near[(entry & 0xffff) / kLanes] |=
-          BitsWhere<kRoughLeafSize>([&](int first) {
+          ~skipped & BitsWhere<kRoughLeafSize>([&](int first) {
             const auto offset = [&](int axis) {
               return LoadFloats(leaf.places[axis][first]) -
                      AllFloats(own_.places[axis][lane]);

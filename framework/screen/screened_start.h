@@ -33,9 +33,12 @@ class ScreenedStart {
 
   ScreenedStart(State& state, const Rule& rule, const auto& filter)
       : state_(state),
-        setting_{Space::kDimensions, state.space().periods(), 0,
+        setting_{Space::kDimensions,
+                 state.space().periods(),
+                 0,
                  SquaredBaseCaseRadius(rule, state.space().on_sphere()),
-                 filter.skipped_before()} {
+                 filter.skipped_before(),
+                 filter.skips_self()} {
     if constexpr (kIsNearest) {
       setting_.k = Min(rule.ResultWidth(), NeighborScreen::kMostNeighbors + 1) +
                    (filter.skips_self() ? 1 : 0);

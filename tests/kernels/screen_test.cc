@@ -5,6 +5,7 @@
 
 #include "copse/formulas/over.h"
 #include "copse/framework/checker/awkward_points.h"
+#include "copse/framework/run.h"
 #include "copse/kernels/dbscan.h"
 #include "copse/kernels/knn.h"
 #include "copse/kernels/range.h"
@@ -166,6 +167,40 @@ TEST(Screen, FindsThePairsWithinARadiusExactly) {
     if (!drawn.one_set) continue;
     EXPECT_EQ(WholeFlat(drawn.context, pairs.Link()),
               LowestLinked(drawn.points.rows(), is_near));
+  }
+}
+
+struct CountEachPairOnce {
+  using Global = std::int64_t;
+  static constexpr bool kSymmetric = true;
+  static constexpr int kDimensions = 2;
+
+  Radius radius;
+  bool self_pairs;
+
+  Radius BaseCaseRadius() const { return radius; }
+  auto Score(const auto& query, const auto& reference) const {
+    return PruneIf(MinDistance(query, reference) > radius);
+  }
+  void BaseCase(const auto& pair, Global& count) const {
+    ForEachLane(pair.query.active() && pair.distance <= radius,
+                [&](int /*lane*/) { ++count; });
+  }
+  void Combine(Global& sum, const Global& other) const { sum += other; }
+};
+
+TEST(Screen, VisitsEachPairOnceForASymmetricRule) {
+  for (const int count : {40, 70, 1500}) {
+    const Matrix<double> points = AwkwardPoints(0, count, 2);
+    const KdTree tree = BuildTree(World(), ShareOf(World(), points));
+    const double radius = 1.5 / std::sqrt(count);
+    const auto others =
+        ((AllDistances(points, points).array() <= radius).count() - count) / 2;
+    for (const bool self_pairs : {false, true}) {
+      EXPECT_EQ(copse::Run(CountEachPairOnce{Radius(radius), self_pairs}, tree,
+                           tree, {.granularity = 1}),
+                others + (self_pairs ? count : 0));
+    }
   }
 }
 
