@@ -37,6 +37,7 @@ struct CountByHand : InThreeDimensions {
 
   Radius radius;
 
+  Radius BaseCaseRadius() const { return radius; }
   auto Score(const auto& query, const auto& reference) const {
     return PruneIf(MinDistance(query, reference) > radius)
         .OrSummarizeIf(MaxDistance(query, reference) <= radius);
@@ -56,6 +57,7 @@ struct FriendsByHand : InThreeDimensions {
 
   Radius reach;
 
+  Radius BaseCaseRadius() const { return reach; }
   auto Score(const auto& query, const auto& reference) const {
     return PruneIf(MinDistance(query, reference) > reach)
         .OrSummarizeIf(MaxDistance(query, reference) <= reach);
