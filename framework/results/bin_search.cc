@@ -12,7 +12,7 @@ const hn::Repartition<std::int32_t, Reals::Tag> kInts;
 const hn::Repartition<std::uint32_t, Reals::Tag> kUnsigned;
 using Floats = hn::Vec<decltype(kFloats)>;
 using Ints = hn::Vec<decltype(kInts)>;
-constexpr int kFloatLanes = 2 * kPartLanes;
+constexpr int kRoughLanes = 2 * kPartLanes;
 
 Floats LoadAsFloats(const double* values) {
   const auto half = [&](int first) {
@@ -50,8 +50,8 @@ Floats RoughLog2(Floats x) {
 }
 
 HWY_NOINLINE Ints BinsOneByOne(const BinTable& table, const double* values) {
-  std::array<std::int32_t, kFloatLanes> bins;
-  for (int i = 0; i < kFloatLanes; ++i)
+  std::array<std::int32_t, kRoughLanes> bins;
+  for (int i = 0; i < kRoughLanes; ++i)
     bins[i] = static_cast<std::int32_t>(table.BinOf(values[i]));
   return hn::LoadU(kInts, bins.data());
 }
@@ -119,7 +119,7 @@ HWY_FLATTEN void SearchAxis(const BinTable& table, const Reals* values,
   if (const auto& spacing = table.spacing()) {
     const auto search = [&](auto along) {
       const auto bins_of = BinsBySpacing(table, *spacing, along);
-      for (int first = 0; first < entries * kLanes; first += kFloatLanes)
+      for (int first = 0; first < entries * kLanes; first += kRoughLanes)
         add_axis(first, bins_of(flat + first));
     };
     switch (spacing->kind) {
@@ -134,7 +134,7 @@ HWY_FLATTEN void SearchAxis(const BinTable& table, const Reals* values,
   for (int entry = 0; entry < entries; entry += 2) {
     std::array<std::int32_t, std::size_t{2} * kLanes> found;
     LookUpBins(table, values + entry, 2, found.data());
-    for (int first = 0; first < 2 * kLanes; first += kFloatLanes)
+    for (int first = 0; first < 2 * kLanes; first += kRoughLanes)
       add_axis(entry * kLanes + first, hn::LoadU(kInts, &found[first]));
   }
 }

@@ -11,6 +11,7 @@ namespace {
 // Each grain makes a screen, and this keeps its memory for the next.
 class RecycledScreen : public NeighborScreen {
  public:
+  // NOLINTNEXTLINE(misc-new-delete-overloads): the sized delete matches it.
   static void* operator new(std::size_t bytes) { return AllocateBlock(bytes); }
   static void operator delete(void* block, std::size_t bytes) {
     FreeBlock(block, bytes);

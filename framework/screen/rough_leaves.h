@@ -26,7 +26,8 @@ struct alignas(64) RoughLeaf {
 
 inline bool Contains(PositionRange range, std::int64_t first,
                      std::int64_t size) {
-  return (first >= range.first) & (first + size <= range.first + range.size);
+  return (int{first >= range.first} &
+          int{first + size <= range.first + range.size}) != 0;
 }
 
 // Single-precision copies of the reference leaves near a group of queries. Each
@@ -90,17 +91,17 @@ class RoughLeaves {
       for (int i = 0; i < batch; ++i) {
         const int index = queue_[next++];
         const Node& node = NodeAt(index);
-        const bool is_wanted = (wanters[i] != 0) & (index != home_) &
-                               !Contains(skipped, node.first, node.size);
-        if (tree_->unread != nullptr && is_wanted) [[unlikely]]
+        const int is_wanted = int{wanters[i] != 0} & int{index != home_} &
+                              int{!Contains(skipped, node.first, node.size)};
+        if (tree_->unread != nullptr && is_wanted != 0) [[unlikely]]
           Opened(index);
         const int child = node.child;
         nodes_[count] = index;
         wanters_[count] = static_cast<std::int32_t>(wanters[i]);
         queue_[queued] = child;
         queue_[queued + 1] = child + 1;
-        count += int{is_wanted} & int{child == 0};
-        queued += 2 * (int{is_wanted} & int{child != 0});
+        count += is_wanted & int{child == 0};
+        queued += 2 * (is_wanted & int{child != 0});
       }
       if (count > kMostSlots || queued > kMostNodes) return false;
     }
